@@ -1,0 +1,1 @@
+"""The MDP: its store, builders and validation."""

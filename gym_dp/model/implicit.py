@@ -1,0 +1,67 @@
+"""A model given by functions, of which only the states that are asked about ever exist."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
+
+from gym_dp.model.assemble import wrong_sum
+from gym_dp.model.errors import ModelError
+from gym_dp.model.from_table import is_outcome
+from gym_dp.model.labels import quoted
+from gym_dp.model.mdp import Outcome, checked_gamma
+from gym_dp.model.start import SUM_TOLERANCE
+
+
+@dataclass(frozen=True)
+class ImplicitMDP:
+    """A model too large to enumerate, for `rtdp`. It takes the arguments of `MDP.from_function`.
+
+    >>> line = ImplicitMDP(0, lambda n: [-1, 1], lambda n, step: [(1.0, n + step, -1.0, n + step == 3)])
+    >>> line.expand(2)
+    {-1: [(1.0, 1, -1.0, False)], 1: [(1.0, 3, -1.0, True)]}
+    """
+
+    start: Hashable | Mapping[Any, float]
+    actions: Callable[[Any], Iterable[Hashable]]
+    transitions: Callable[[Any, Any], Iterable[Outcome]]
+    _: KW_ONLY
+    gamma: float = 1.0
+    max_states: int = 1_000_000
+    """A search that meets more states than this stops with an error."""
+    normalize: bool = False
+
+    def __post_init__(self) -> None:
+        checked_gamma(self.gamma)
+        if not isinstance(self.start, Hashable | Mapping):
+            raise ModelError(f"start is {self.start!r}, but a state must be hashable, such as a tuple")
+
+    @property
+    def start_probabilities(self) -> Mapping[Any, float]:
+        return self.start if isinstance(self.start, Mapping) else {self.start: 1.0}
+
+    def expand(self, state: Hashable) -> dict[Hashable, list[Outcome]]:
+        """The checked, normalised outcomes of each legal action."""
+        return {action: self._outcomes(state, action) for action in self.actions(state)}
+
+    def _outcomes(self, state: Hashable, action: Hashable) -> list[Outcome]:
+        def refuse(problem: str) -> ModelError:
+            return ModelError(problem.replace("{}", f"state {quoted(state)}, action {quoted(action)}", 1))
+
+        outcomes = list(self.transitions(state, action))
+        for outcome in outcomes:
+            if not is_outcome(outcome):
+                raise refuse(
+                    f"{{}} has the outcome {outcome!r:.80}, but each must be "
+                    "(probability, next_state, reward, terminated), with a hashable next state"
+                )
+            if not 0 <= outcome[0] < math.inf:
+                raise refuse(f"a probability of {{}} is {outcome[0]}, but it must be from 0 to 1")
+            if not math.isfinite(outcome[2]):
+                raise refuse(f"a reward of {{}} is {outcome[2]}, but it must be finite")
+        total = math.fsum([outcome[0] for outcome in outcomes])
+        if total == 0 or (abs(total - 1) > SUM_TOLERANCE and not self.normalize):
+            raise refuse(wrong_sum(total))
+        return [(chance / total, to, float(pay), bool(ends)) for chance, to, pay, ends in outcomes if chance]

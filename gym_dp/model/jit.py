@@ -1,0 +1,97 @@
+"""Kernels: plain functions that run uncompiled on small jobs and through Numba on large ones.
+
+A kernel computes the same bits either way. It allocates nothing: callers pass every buffer, which lets
+Numba drop reference counting from the inner loops. Keep each call short, because Ctrl-C waits for it.
+"""
+
+from __future__ import annotations
+
+import functools
+import inspect
+import sys
+import threading
+import time
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Generic, ParamSpec, TypeVar
+
+import numpy as np
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+LARGEST_UNCOMPILED_ARRAY = 12_000
+# A kernel is compiled once it has spent about as long uncompiled as loading it would take.
+SECONDS_BEFORE_LOADING_NUMBA = 0.25
+SECONDS_ONCE_NUMBA_IS_LOADED = 0.02
+
+_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
+_helpers: set[Callable[..., Any]] = set()
+_registered: set[Callable[..., Any]] = set()
+
+
+def helper(function: Function) -> Function:
+    """Mark a function that kernels may call, by its bare name. Python can still call it too."""
+    _helpers.add(function)
+    return function
+
+
+class kernel(Generic[Arguments, Result]):
+    """Decorate a loop over arrays, numbers and tuples of them. It releases the GIL once compiled."""
+
+    def __init__(self, function: Callable[Arguments, Result]) -> None:
+        functools.update_wrapper(self, function)
+        self._function = function
+        self._compiled: Callable[Arguments, Result] | None = None
+        self._seconds_uncompiled = 0.0
+        self._lock = threading.Lock()
+
+    def __call__(self, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+        if self._compiled is not None:
+            return self._compiled(*args, **kwargs)
+        allowance = SECONDS_ONCE_NUMBA_IS_LOADED if "numba" in sys.modules else SECONDS_BEFORE_LOADING_NUMBA
+        if self._seconds_uncompiled > allowance or _largest_array(args) > LARGEST_UNCOMPILED_ARRAY:
+            return self.compiled()(*args, **kwargs)
+        started = time.perf_counter()
+        with np.errstate(all="ignore"):
+            result = self._function(*args, **kwargs)
+        self._seconds_uncompiled += time.perf_counter() - started
+        return result
+
+    def compiled(self) -> Callable[Arguments, Result]:
+        """The Numba version, for callers who know that small arrays hide a long job."""
+        with self._lock:
+            if self._compiled is None:
+                self._compiled = _compile(self._function)
+        return self._compiled
+
+
+def _largest_array(value: object) -> int:
+    if isinstance(value, tuple):
+        return max(map(_largest_array, value), default=0)
+    return value.size if isinstance(value, np.ndarray) else 0
+
+
+def _helpers_of(function: Callable[..., Any]) -> set[Callable[..., Any]]:
+    named = (function.__globals__.get(name) for name in function.__code__.co_names)
+    direct = {value for value in named if inspect.isfunction(value) and value in _helpers}
+    return direct.union(*map(_helpers_of, direct))
+
+
+def _compile(function: Callable[..., Any]) -> Any:
+    import numba
+    from numba.extending import register_jitable
+
+    helpers = _helpers_of(function)
+    for unregistered in helpers - _registered:
+        register_jitable(forceinline=True, **_OPTIONS)(unregistered)
+        _registered.add(unregistered)
+    # Numba's cache notices edits to the kernel's own file only, so the helpers' files go into its name.
+    files = sorted({inspect.getfile(used) for used in helpers} | {__file__})
+    function.__qualname__ += f"_{zlib.crc32(b''.join(Path(file).read_bytes() for file in files)):x}"
+    try:
+        return numba.njit(function, cache=True, nogil=True, **_OPTIONS)
+    except RuntimeError:  # No cache folder is writable.
+        return numba.njit(function, nogil=True, **_OPTIONS)

@@ -1,0 +1,83 @@
+"""Names for states and actions, and the way back from a name to a number."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Hashable, Iterable, Sequence
+from functools import cached_property
+from numbers import Integral
+
+from gym_dp.model.errors import ModelError
+
+
+class Names:
+    """The states or the actions of one model: how many there are, and their labels if they have any."""
+
+    def __init__(self, kind: str, count: int, labels: Sequence[Hashable] | None = None) -> None:
+        self.kind = kind
+        self.count = count
+        self.labels = None if labels is None else tuple(labels)
+        if self.labels is None:
+            return
+        if len(self.labels) != count:
+            raise ModelError(f"there are {count} {kind}s but {len(self.labels)} {kind} labels")
+        if len(self._numbers) != count:
+            twice = next(label for at, label in enumerate(self.labels) if self._numbers[label] != at)
+            raise ModelError(f"two {kind}s have the label {quoted(twice)}")
+
+    @cached_property
+    def _numbers(self) -> dict[Hashable, int]:
+        return {label: number for number, label in enumerate(self.labels or ())}
+
+    @cached_property
+    def _some_look_like_numbers(self) -> bool:
+        return any(str(label).lstrip("-").isdecimal() for label in self.labels or ())
+
+    def label(self, number: int) -> Hashable:
+        """The label, or the number itself where there are no labels."""
+        return int(number) if self.labels is None else self.labels[number]
+
+    def show(self, number: int) -> str:
+        """The label as an error message writes it."""
+        return quoted(self.label(number))
+
+    def number(self, label: Hashable) -> int:
+        """The number of a label. A plain number stands for itself unless it could be taken for a label."""
+        if label in self._numbers:
+            return self._numbers[label]
+        if isinstance(label, Integral):
+            if str(label) in self._numbers:
+                return self._numbers[str(label)]
+            if 0 <= int(label) < self.count and not self._some_look_like_numbers:
+                return int(label)
+        if self.labels is None:
+            raise ModelError(f"there is no {self.kind} {quoted(label)}: they are 0 to {self.count - 1}")
+        raise ModelError(f"there is no {self.kind} {quoted(label)}{suggestion(label, self.labels)}")
+
+
+def quoted(label: object) -> str:
+    """A label for a message: text in double quotes with control characters escaped, the rest as it is."""
+    return f'"{repr(str(label))[1:-1]}"' if isinstance(label, str) else printable(label)
+
+
+def printable(label: object) -> str:
+    """A label as text that cannot move the cursor or recolour a terminal."""
+    return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in str(label))
+
+
+def suggestion(wrong: object, known: Sequence[object]) -> str:
+    """ "; did you mean ...?" if one of the known names is close, otherwise nothing."""
+    nearby = {str(name): name for name in known[:10_000]}
+    close = difflib.get_close_matches(str(wrong), nearby, n=1)
+    return f"; did you mean {quoted(nearby[close[0]])}?" if close else ""
+
+
+def in_natural_order(labels: Iterable[Hashable]) -> list[Hashable]:
+    """Distinct labels in order of first appearance, or in numeric order if all are whole numbers.
+
+    States called 0 to n - 1 thus get their own numbers, in whatever order they were met.
+    """
+    distinct = list(dict.fromkeys(labels))
+    if all(str(label).removeprefix("-").isdecimal() and len(str(label)) < 20 for label in distinct):
+        distinct.sort(key=lambda label: int(str(label)))
+    return distinct

@@ -1,0 +1,176 @@
+"""What every planner and learner returns."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from functools import cached_property
+from numbers import Integral
+from os import PathLike
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gym_dp.model.mdp import MDP
+from gym_dp.model.rows import Flags, Floats, Integers
+from gym_dp.planning.steps import Step
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.axes import Axes
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Solution:
+    """Values and a policy, with a proven bound on their error. It is also an agent.
+
+    >>> import gym_dp as dp
+    >>> solution = dp.solve({"dry": {"water": [(1.0, "wet", 2.0, True)], "wait": [(1.0, "dry", 0.0, False)]}})
+    >>> solution.action_of("dry"), solution.value_of("dry"), solution.error_bound <= 1e-6
+    ('water', 2.0, True)
+    """
+
+    mdp: MDP
+    """The model that the arrays refer to."""
+    values: Floats
+    policy: NDArray[Any]
+    """(S,) actions; or (S, A) probabilities, after evaluating such a policy."""
+    method: str
+    gamma: float
+    error_bound: float
+    """No covered state's value is further than this from the truth."""
+    converged: bool
+    """Whether the requested rule, `tol` or `theta`, was met."""
+    tol: float = 1e-6
+    covered: Flags
+    """The states that `error_bound` speaks for: all of them, except after `rtdp`."""
+    sweeps: int = 0
+    improvements: int = 0
+    backups: int = 0
+    backup_counts: Integers
+    seconds: float = 0.0
+    history: list[Step] = field(default_factory=list)
+    occupancy: Floats | None = None
+    """From `linear_program`: (S, A) expected discounted visits, from the start distribution."""
+    policies: NDArray[Any] | None = None
+    """Under a horizon: row `k - 1` is the policy with `k` steps left."""
+    known_q_values: Floats | None = None
+    """Q-values that do not follow from `values`: a learner's table, or those under a horizon."""
+    implicit: bool = False
+    """Whether `mdp` is only the explored part of an `ImplicitMDP`."""
+
+    @property
+    def states(self) -> tuple[Hashable, ...] | range:
+        """The state that each entry of the arrays refers to."""
+        return self.mdp.state_labels or range(len(self.values))
+
+    @property
+    def horizon(self) -> int | None:
+        return None if self.policies is None else len(self.policies)
+
+    @property
+    def start_value(self) -> float:
+        """The value of the start distribution."""
+        starts = self.mdp.start > 0
+        return float(self.mdp.start[starts] @ self.values[starts])
+
+    @cached_property
+    def q_values(self) -> Floats:
+        """(S, A): the value of each action, `-inf` where it is illegal."""
+        from gym_dp.planning.greedy import q_values
+
+        if self.known_q_values is not None:
+            return self.known_q_values
+        return q_values(self.mdp, self.values, gamma=self.gamma)
+
+    @cached_property
+    def greedy_actions(self) -> Flags:
+        """(S, A): the legal actions within `tol`, or rounding, of the best."""
+        best = self.q_values.max(axis=1, keepdims=True)
+        return np.logical_and(self.q_values >= best - self.tol - 1e-14 * np.abs(best), self.mdp.legal)
+
+    def value_of(self, state: Hashable) -> float:
+        """The value of the state with this label."""
+        return float(self.values[self.mdp.state_names.number(state)])
+
+    def action_of(self, state: Hashable, *, steps_left: int | None = None) -> Hashable:
+        """The label of the action to take in the state with this label."""
+        return self.mdp.action_names.label(self._choose(self.mdp.state_names.number(state), steps_left))
+
+    def state_number(self, observation: Any) -> int:
+        """The state that an observation stands for. A whole number is the state's number."""
+        if isinstance(observation, np.ndarray | np.generic):
+            observation = observation.tolist()
+        if isinstance(observation, list):
+            observation = tuple(observation)
+        if not isinstance(observation, Integral):
+            return self.mdp.state_names.number(observation)
+        if not 0 <= int(observation) < len(self.values):
+            raise ValueError(f"there is no state {observation}: they are 0 to {len(self.values) - 1}")
+        return int(observation)
+
+    def act(self, observation: Any, *, steps_left: int | None = None) -> Any:
+        """The action to pass to `env.step`. An implicit model has no numbers, so there it is `action_of`."""
+        if self.implicit:
+            return self.action_of(observation)
+        return self._choose(self.state_number(observation), steps_left)
+
+    def predict(
+        self, observation: Any, state: Any = None, episode_start: Any = None, deterministic: bool = True
+    ) -> tuple[NDArray[Any], None]:
+        """`act` as Stable-Baselines3 spells it, for one observation or an array of state numbers."""
+        if isinstance(observation, np.ndarray | list) and np.ndim(observation) > 0:
+            return np.array([self.act(one) for one in observation]), None
+        return np.array(self.act(observation)), None
+
+    def seed(self, seed: int | None) -> None:
+        """Restart the random numbers with which a stochastic policy acts."""
+        self._generator = np.random.default_rng(seed)
+
+    @cached_property
+    def _generator(self) -> np.random.Generator:
+        return np.random.default_rng(0)
+
+    def _choose(self, state: int, steps_left: int | None) -> int:
+        if self.policies is not None:
+            if steps_left is None or not 1 <= steps_left <= len(self.policies):
+                raise ValueError(
+                    f"this policy depends on the time: pass steps_left= from 1 to {len(self.policies)}"
+                    + ("" if steps_left is None else f", not {steps_left}")
+                )
+            return int(self.policies[steps_left - 1, state])
+        if self.policy.ndim == 2:
+            return int(self._generator.choice(self.policy.shape[1], p=self.policy[state]))
+        return int(self.policy[state])
+
+    def to_frame(self) -> pd.DataFrame:
+        """One labelled row per state: its action and its value."""
+        from gym_dp.formats import to_frame
+
+        return to_frame(self)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write a `.npz` that `dp.load` reads back whole, or a `.csv` or `.html` policy table."""
+        from gym_dp.formats import save
+
+        save(self, path)
+
+    def plot(self, ax: Axes | None = None, **options: Any) -> Axes:
+        """Draw the values and the policy with Matplotlib."""
+        from gym_dp.view import plot_solution
+
+        return plot_solution(self, ax, **options)
+
+    def __str__(self) -> str:
+        from gym_dp.planning.text import describe
+
+        return describe(self)
+
+    def __repr__(self) -> str:
+        return f"<Solution by {self.method}: start value {self.start_value:.6g} ± {self.error_bound:.2g}>"
+
+    def _repr_html_(self) -> str:
+        from gym_dp.view import to_html
+
+        return to_html(self)
