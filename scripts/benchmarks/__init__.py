@@ -1,0 +1,1 @@
+"""Times gym_dp against its peers. Run it with scripts/benchmark."""
