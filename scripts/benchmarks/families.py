@@ -32,7 +32,7 @@ class Model(NamedTuple):
         n_states, n_actions = self.R.shape
         pairs = np.arange(n_states * n_actions)
         stays = (self.T[pairs, pairs // n_actions] > 1 - 1e-12).reshape(self.R.shape)
-        return np.asarray(((stays & (self.R == 0)) | (self.R == -np.inf)).all(axis=1))
+        return np.asarray(((stays & (self.R == 0)) | np.isneginf(self.R)).all(axis=1))
 
 
 Family = Callable[[int, float, int], Model]
