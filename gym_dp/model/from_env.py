@@ -54,7 +54,7 @@ def step_limit(env: object) -> int | None:
 def as_mdp(source: Source) -> MDP:
     """The model behind a planner's first argument."""
     if isinstance(source, MDP):
-        return source
+        return source.known()
     if isinstance(source, gym.Env):
         return from_env(source)
     if isinstance(source, ImplicitMDP):

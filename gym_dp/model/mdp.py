@@ -16,6 +16,7 @@ from numpy.typing import ArrayLike, NDArray
 from gym_dp.model.errors import ModelError
 from gym_dp.model.labels import Names
 from gym_dp.model.layout import Layout
+from gym_dp.model.numbering import Numbering
 from gym_dp.model.rows import Flags, Floats, Indices, Rows, frozen, make_rows, owners
 from gym_dp.model.start import Start, start_distribution
 from gym_dp.model.table_view import TableView
@@ -57,6 +58,11 @@ class MDP:
     layout: Layout | None = None
     reward_error: float = 0.0
     """What cancellation may have cost the expected rewards; see `expected_rewards`."""
+    observation_numbering: Numbering | None = None
+    """How an environment's observations map to states, unless they are the states' numbers or labels."""
+    action_numbering: Numbering | None = None
+    stand_in: bool = False
+    """Whether this only names the states and actions of an environment whose transitions are unknown."""
 
     def __post_init__(self) -> None:
         settled = {
@@ -92,7 +98,16 @@ class MDP:
     @cached_property
     def P(self) -> TableView:
         """`P[state][action]` lists (probability, next_state, reward, terminated), as in Gymnasium."""
-        return TableView(self)
+        return TableView(self.known())
+
+    def known(self) -> MDP:
+        """This model, unless it is a stand-in, which has no transitions to read or plan with."""
+        if self.stand_in:
+            raise ModelError(
+                "this was learned on an environment that has no model, so its transitions are unknown; "
+                "dp.estimate_model(env) estimates them"
+            )
+        return self
 
     @cached_property
     def legal(self) -> Flags:
@@ -113,7 +128,7 @@ class MDP:
 
     def outcomes(self, state: int, action: int) -> list[Outcome]:
         """What an action leads to. An illegal one acts as the nearest legal number, the lower of two."""
-        if self.terminal[state]:
+        if self.known().terminal[state]:
             return [(1.0, int(state), 0.0, True)]
         legal = self.legal_actions(state)
         above = min(bisect.bisect_left(legal, action), len(legal) - 1)
@@ -243,6 +258,8 @@ class MDP:
 
     def __repr__(self) -> str:
         sizes = (self.n_states, "state"), (self.n_actions, "action"), (len(self.rows.successor), "transition")
+        if self.stand_in:
+            return f"<MDP: {counted(*sizes[0])}, {counted(*sizes[1])}, transitions unknown>"
         return f"<MDP: {', '.join(counted(*size) for size in sizes)}, gamma {self.gamma:.15g}>"
 
     def _repr_html_(self) -> str:

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 from functools import cached_property
-from numbers import Integral
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gym_dp.model.mdp import MDP
+from gym_dp.model.observations import action_for_step, state_of
 from gym_dp.model.rows import Flags, Floats, Integers
 from gym_dp.planning.steps import Step
 
@@ -59,6 +59,20 @@ class Solution:
     """Q-values that do not follow from `values`: a learner's table, or those under a horizon."""
     implicit: bool = False
     """Whether `mdp` is only the explored part of an `ImplicitMDP`."""
+    learning_curve: Floats | None = None
+    """From a learner: the sum of the rewards of each episode, undiscounted."""
+    episode_lengths: Integers | None = None
+    """From a learner: the steps of each episode."""
+
+    @property
+    def episodes(self) -> int:
+        """How many episodes a learner finished; 0 for a planner."""
+        return 0 if self.episode_lengths is None else len(self.episode_lengths)
+
+    @property
+    def steps(self) -> int:
+        """How many steps those episodes had."""
+        return 0 if self.episode_lengths is None else int(self.episode_lengths.sum())
 
     @property
     def states(self) -> tuple[Hashable, ...] | range:
@@ -100,29 +114,31 @@ class Solution:
 
     def state_number(self, observation: Any) -> int:
         """The state that an observation stands for. A whole number is the state's number."""
-        if isinstance(observation, np.ndarray | np.generic):
-            observation = observation.tolist()
-        if isinstance(observation, list):
-            observation = tuple(observation)
-        if not isinstance(observation, Integral):
-            return self.mdp.state_names.number(observation)
-        if not 0 <= int(observation) < len(self.values):
-            raise ValueError(f"there is no state {observation}: they are 0 to {len(self.values) - 1}")
-        return int(observation)
+        return state_of(self.mdp, observation)
 
     def act(self, observation: Any, *, steps_left: int | None = None) -> Any:
         """The action to pass to `env.step`. An implicit model has no numbers, so there it is `action_of`."""
         if self.implicit:
             return self.action_of(observation)
-        return self._choose(self.state_number(observation), steps_left)
+        return action_for_step(self.mdp, self._choose(self.state_number(observation), steps_left))
 
     def predict(
         self, observation: Any, state: Any = None, episode_start: Any = None, deterministic: bool = True
     ) -> tuple[NDArray[Any], None]:
-        """`act` as Stable-Baselines3 spells it, for one observation or an array of state numbers."""
-        if isinstance(observation, np.ndarray | list) and np.ndim(observation) > 0:
+        """`act` as Stable-Baselines3 spells it, for one observation or an array of them."""
+        if self._is_batch(observation):
             return np.array([self.act(one) for one in observation]), None
         return np.array(self.act(observation)), None
+
+    def _is_batch(self, observation: Any) -> bool:
+        if not isinstance(observation, np.ndarray | list) or np.ndim(observation) == 0:
+            return False
+        numbering, array = self.mdp.observation_numbering, np.asarray(observation)
+        if numbering is None or numbering.form == "number":
+            return True
+        if numbering.form == "bins" and array.dtype.kind in "iu":  # The numbers of bins, not raw values.
+            return True
+        return array.size != len(numbering.sizes) or (array.ndim > 1 and len(array) == 1)
 
     def seed(self, seed: int | None) -> None:
         """Restart the random numbers with which a stochastic policy acts."""

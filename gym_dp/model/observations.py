@@ -1,0 +1,41 @@
+"""Between a model's numbers and what its environment shows and takes."""
+
+from __future__ import annotations
+
+from numbers import Integral
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from gym_dp.model.mdp import MDP
+
+
+def state_of(mdp: MDP, observation: Any) -> int:
+    """The state that an observation stands for. A whole number is the state's number."""
+    if isinstance(observation, np.ndarray | np.generic) and observation.ndim == 0:
+        observation = observation.item()
+    whole = isinstance(observation, int | Integral)
+    numbering = mdp.observation_numbering
+    if numbering is not None and (numbering.form == "number" or not whole):
+        return numbering.number(observation)
+    if not whole:
+        label = observation.tolist() if isinstance(observation, np.ndarray) else observation
+        return mdp.state_names.number(tuple(label) if isinstance(label, list) else label)
+    if not 0 <= observation < mdp.n_states:
+        raise ValueError(f"there is no state {observation}: they are 0 to {mdp.n_states - 1}")
+    return int(observation)
+
+
+def observation_of(mdp: MDP, state: int, source: object) -> Any:
+    """What `source`, the origin of this model, shows in a state. A bare model shows the state's number."""
+    if isinstance(source, gym.Env) and isinstance(source.observation_space, gym.spaces.Discrete):
+        return state + int(source.observation_space.start)
+    if mdp.observation_numbering is not None:
+        return mdp.observation_numbering.element(state)
+    return mdp.state_names.label(state) if isinstance(source, gym.Env) else state
+
+
+def action_for_step(mdp: MDP, action: int) -> Any:
+    """What `env.step` takes for the action with this number."""
+    return action if mdp.action_numbering is None else mdp.action_numbering.element(action)

@@ -1,0 +1,99 @@
+"""One episode, played through `step`."""
+
+from __future__ import annotations
+
+import copy
+from dataclasses import dataclass
+from typing import Any
+
+import gymnasium as gym
+
+from gym_dp.model.from_env import step_limit
+from gym_dp.model.mdp import MDP, checked_gamma, counted
+from gym_dp.planning.solution import Solution
+from gym_dp.simulation.agents import Agent, as_function, horizon_of
+from gym_dp.simulation.limits import FEWEST_EPISODIC_STEPS, checked_count, default_step_limit
+
+
+@dataclass(frozen=True, repr=False)
+class Rollout:
+    """What happened in an episode. `states` has the observations, and one entry more than the others."""
+
+    states: list[Any]
+    actions: list[Any]
+    rewards: list[float]
+    terminated: bool
+    gamma: float
+
+    @property
+    def truncated(self) -> bool:
+        return not self.terminated
+
+    @property
+    def steps(self) -> int:
+        return len(self.rewards)
+
+    @property
+    def total_reward(self) -> float:
+        return sum(self.rewards)
+
+    @property
+    def discounted_return(self) -> float:
+        return sum(self.gamma**step * reward for step, reward in enumerate(self.rewards))
+
+    def __repr__(self) -> str:
+        ending = "terminated" if self.terminated else "truncated"
+        return f"<Rollout: {ending} after {counted(self.steps, 'step')}, total reward {self.total_reward:g}>"
+
+
+def rollout(
+    env: gym.Env[Any, Any],
+    agent: Agent = None,
+    *,
+    seed: int | None = None,
+    max_steps: int | None = None,
+    gamma: float | None = None,
+    options: dict[str, Any] | None = None,
+) -> Rollout:
+    """Play one episode. It always ends: at the latest after `max_steps`, or the agent's horizon.
+
+    The agent is a `Solution`, a policy array, a function of the observation, or an object with `act` or
+    `predict`; by default it acts at random. `max_steps` defaults to the environment's own limit, or to ten
+    steps a state (at least 1000) if it has none. `seed` and `options` go to `env.reset`. `gamma` is the
+    solution's or the model's, unless it is given.
+
+    >>> rollout(gym.make("CliffWalking-v1"), lambda state: 0, max_steps=3)
+    <Rollout: truncated after 3 steps, total reward -3>
+    """
+    if not isinstance(env, gym.Env):
+        hint = "; dp.TabularEnv(mdp) makes one from a model" if isinstance(env, MDP) else ""
+        raise TypeError(f"rollout needs an environment, not {type(env).__name__}{hint}")
+    limit = episode_limit(env, agent) if max_steps is None else checked_count("max_steps", max_steps)
+    limit = min(limit, horizon_of(agent) or limit)
+    if gamma is None:
+        known = agent if isinstance(agent, Solution) else getattr(env.unwrapped, "mdp", None)
+        gamma = getattr(known, "gamma", 1.0)
+    gamma = checked_gamma(gamma)
+    act = as_function(agent, env, seed=seed)
+
+    observation, _ = env.reset(seed=seed, options=options)
+    # Copies, because an environment may hand out the same array again and again.
+    states, actions, rewards = [copy.deepcopy(observation)], [], []
+    for step in range(limit):
+        action = act(observation, step)
+        observation, reward, terminated, truncated, _ = env.step(action)
+        states.append(copy.deepcopy(observation))
+        actions.append(action)
+        rewards.append(float(reward))
+        if terminated or truncated:
+            break
+    return Rollout(states, actions, rewards, bool(terminated), gamma)
+
+
+def episode_limit(env: gym.Env[Any, Any], agent: Agent = None) -> int:
+    """The environment's step limit, else the agent's horizon, else a default that suits its size."""
+    if limit := step_limit(env) or horizon_of(agent):
+        return limit
+    if isinstance(mdp := getattr(env.unwrapped, "mdp", None), MDP):
+        return default_step_limit(mdp)
+    return max(FEWEST_EPISODIC_STEPS, 10 * int(getattr(env.observation_space, "n", 0)))
