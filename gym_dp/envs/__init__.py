@@ -1,5 +1,26 @@
-"""The environments. Importing this registers their ids."""
+"""The environments. Importing this registers their ids; a problem's module is loaded when it is made."""
+
+import gymnasium as gym
 
 from gym_dp.envs.tabular import TabularEnv
 
-__all__ = ["TabularEnv"]
+__all__ = ["IDS", "TabularEnv"]
+
+IDS: dict[str, str] = {}
+"""Each registered id, with a one-line description."""
+
+
+def _register(env_id: str, entry_point: str, description: str) -> None:
+    IDS[env_id] = description
+    # Any wrapper would hide `.P`, so the environments guard and truncate their own episodes.
+    gym.register(
+        env_id,
+        f"gym_dp.envs.{entry_point}",
+        vector_entry_point="gym_dp.envs.vector:make_vector",
+        order_enforce=False,
+        disable_env_checker=True,
+    )
+
+
+_register("DPGrid-v0", "grid:GridEnv", "Gridworlds: the textbook's, random mazes, or any map")
+_register("RecyclingRobot-v0", "robot:RecyclingRobotEnv", "A robot that searches, waits or recharges")

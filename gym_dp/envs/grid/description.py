@@ -1,0 +1,133 @@
+"""Everything that defines a gridworld."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, fields, replace
+from os import PathLike
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gym_dp.envs import arguments
+from gym_dp.envs.grid.dynamics import MOVES, grid_mdp
+from gym_dp.envs.map_source import map_document
+from gym_dp.formats.maps import SETTINGS, read_grid, write_grid
+from gym_dp.formats.maps_cells import USUAL_REWARDS, Legend
+from gym_dp.model.errors import ModelError
+from gym_dp.model.layout import Cell, GridLayout
+from gym_dp.model.mdp import MDP, checked_gamma
+from gym_dp.model.rows import Floats, frozen
+
+Map: TypeAlias = str | PathLike[str] | Iterable[Any]
+"""A file, text, or a list of rows."""
+
+BRUSHES = {
+    "floor": Cell.FLOOR,
+    "wall": Cell.WALL,
+    "penalty": Cell.PENALTY,
+    "goal": Cell.TERMINAL,
+    "start": Cell.START,
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """A map with its rules. It is immutable: the `with_` methods return changed copies.
+
+    >>> grid = Grid.read(["S..", "..T"]).with_cell(0, 1, "wall").with_slip(0.2)
+    >>> print(grid.to_text())
+    slip: 0.2
+    S#.
+    ..T
+    >>> grid.to_mdp().P[4][1]
+    [(0.8, 5, -1.0, True), (0.2, 4, -1.0, False)]
+    """
+
+    cells: NDArray[np.uint8]
+    """(height, width) of `Cell`."""
+    rewards: Floats | None = None
+    """(height, width): a cell's own reward, NaN where it has none."""
+    jumps: tuple[tuple[int, int], ...] = ()
+    """(from state, to state)."""
+    slip: float = 0.0
+    step_reward: float = -1.0
+    bump_reward: float | None = None
+    """What a blocked move pays, if not the step's reward."""
+    moves: int = 4
+    wind: tuple[int, ...] = ()
+    """How many rows upwards each column pushes."""
+    gamma: float = 1.0
+
+    def __post_init__(self) -> None:
+        height, width = self.cells.shape
+        if self.moves not in (4, 8):
+            arguments.refuse("moves", self.moves, "4 or 8")
+        if not isinstance(self.wind, tuple | list | np.ndarray) or len(self.wind) not in (0, width):
+            arguments.refuse("wind", self.wind, f"one whole number for each of the {width} columns")
+        bump = self.bump_reward
+        self.__dict__.update(
+            cells=frozen(self.cells, np.uint8),
+            rewards=None if self.rewards is None else frozen(self.rewards, np.float64),
+            slip=arguments.probability("slip", self.slip),
+            step_reward=arguments.number("step_reward", self.step_reward),
+            bump_reward=None if bump is None else arguments.number("bump_reward", bump),
+            moves=int(self.moves),
+            wind=tuple(arguments.whole("a wind", push, -height, height) for push in self.wind),
+            gamma=checked_gamma(self.gamma),
+        )
+
+    @staticmethod
+    def read(map: Map, legend: Legend | None = None) -> Grid:
+        """From a file, from text, or from a list of rows."""
+        document = map_document(map, "map")
+        given = read_grid(document, legend)
+        try:
+            return Grid(**given)
+        except ModelError as error:
+            raise ModelError(f"{document.name}: {error}") from None
+
+    @property
+    def layout(self) -> GridLayout:
+        return GridLayout(
+            self.cells, tuple(MOVES.values())[: self.moves], self.rewards, self.wind, self.jumps
+        )
+
+    def with_cell(self, row: int, column: int, kind: Cell | str) -> Grid:
+        """A copy in which one cell is "floor", "wall", "penalty", "goal" or "start" (or that `Cell`).
+
+        A new start replaces the old ones. A jump that would land in a new wall becomes floor.
+        """
+        brush = next((name for name, cell in BRUSHES.items() if cell == kind), kind)
+        kind = BRUSHES[arguments.one_of("kind", brush, BRUSHES)]
+        height, width = self.cells.shape
+        state = arguments.whole("the row", row, 0, height - 1) * width
+        state += arguments.whole("the column", column, 0, width - 1)
+        cells = self.cells.copy()
+        if kind == Cell.START:
+            cells[cells == Cell.START] = Cell.FLOOR
+        lost = [source for source, target in self.jumps if target == state and kind == Cell.WALL]
+        cells.flat[lost], cells.flat[state] = Cell.FLOOR, kind
+        rewards = self.rewards
+        if rewards is not None or kind in USUAL_REWARDS:
+            rewards = np.full(cells.shape, np.nan) if rewards is None else rewards.copy()
+            rewards.flat[lost], rewards.flat[state] = np.nan, USUAL_REWARDS.get(kind, np.nan)
+        jumps = tuple(jump for jump in self.jumps if cells.flat[jump[0]] == Cell.JUMP)
+        return replace(self, cells=cells, rewards=rewards, jumps=jumps)
+
+    def with_slip(self, slip: float) -> Grid:
+        return replace(self, slip=slip)
+
+    def with_gamma(self, gamma: float) -> Grid:
+        return replace(self, gamma=gamma)
+
+    def to_mdp(self) -> MDP:
+        """The model. It is refused if there is no cell to start in, or cliffs but not exactly one `S`."""
+        return grid_mdp(self)
+
+    def to_text(self) -> str:
+        """The map and every rule that is not the default, as `map=` and `dp.load` read them."""
+        defaults = {field.name: field.default for field in fields(self)}
+        changed = {key: getattr(self, key) for key in SETTINGS if getattr(self, key) != defaults[key]}
+        return write_grid(self.layout, changed)

@@ -1,0 +1,95 @@
+"""The gridworld as an environment."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from gym_dp.envs import arguments
+from gym_dp.envs.grid.description import Grid, Map
+from gym_dp.envs.grid.layouts import LAYOUTS
+from gym_dp.envs.grid.mazes import RANDOM_LAYOUTS, random_grid
+from gym_dp.envs.tabular import MaxSteps, TabularEnv
+from gym_dp.formats.maps_cells import Legend
+from gym_dp.model.errors import ModelError
+from gym_dp.model.layout import Cell
+
+
+class GridEnv(TabularEnv):
+    """`DPGrid-v0`: a gridworld. By default it is the 4×4 grid of Sutton and Barto's figure 4.1.
+
+    State = row × width + column, walls included. Actions: 0 up, 1 right, 2 down, 3 left; `moves=8` adds
+    the diagonals, clockwise from up-right, which pay √2 steps and cut no corners. A blocked move stays.
+
+    `layout` names a built-in map, or "maze" or "random", which take `size` and `seed`. `map` is a path,
+    text or a list of rows: `.` floor, `#` wall, `S` start, `T` terminal, `P` penalty (-10), `C` cliff (-100,
+    and back to the start). Between spaces, a cell may also be an exit (`+1`), name its reward (`P-3`,
+    `T+5`), or jump to a row and column (`J4:1+10`). `legend` gives such cells symbols of their own.
+    `start` and `goal` mark a (row, column).
+
+    `slip` turns a move by a right angle, half of the time each way. A move pays `step_reward` (-1), or
+    `bump_reward` if it is blocked. `wind` lists how far each column pushes upwards. A rule that is left
+    out keeps the map's own value. `env.grid` is the resulting `Grid`.
+
+    >>> import gymnasium as gym
+    >>> gym.make("DPGrid-v0", map=["S.", "#T"], slip=0.2).P[1][2]
+    [(0.8, 3, -1.0, True), (0.1, 1, -1.0, False), (0.1, 0, -1.0, False)]
+    """
+
+    def __init__(
+        self,
+        *,
+        layout: str | None = None,
+        map: Map | Grid | None = None,
+        legend: Legend | None = None,
+        size: int | Sequence[int] | None = None,
+        seed: int | None = None,
+        walls: float | None = None,
+        start: Sequence[int] | None = None,
+        goal: Sequence[int] | None = None,
+        slip: float | None = None,
+        step_reward: float | None = None,
+        bump_reward: float | None = None,
+        moves: int | None = None,
+        wind: Sequence[int] | None = None,
+        gamma: float | None = None,
+        max_steps: MaxSteps = "auto",
+        render_mode: str | None = None,
+    ) -> None:
+        grid = _chosen_grid(layout, map, legend, _given(size=size, seed=seed, walls=walls))
+        for name, place in _given(start=start, goal=goal).items():
+            grid = _marked(grid, name, place)
+        rewards = _given(step_reward=step_reward, bump_reward=bump_reward)
+        self.grid = replace(grid, **rewards, **_given(slip=slip, moves=moves, wind=wind, gamma=gamma))
+        super().__init__(self.grid.to_mdp(), max_steps=max_steps, render_mode=render_mode)
+
+
+def _given(**options: Any) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def _chosen_grid(
+    layout: str | None, map: Map | Grid | None, legend: Legend | None, chance: dict[str, Any]
+) -> Grid:
+    if layout is not None and map is not None:
+        raise ModelError("give layout= or map=, not both")
+    layout = arguments.one_of("layout", "textbook" if layout is None else layout, [*LAYOUTS, *RANDOM_LAYOUTS])
+    if legend is not None and (layout in RANDOM_LAYOUTS or isinstance(map, Grid)):
+        raise ModelError("legend= explains the text of a map, but this grid has none")
+    if layout in RANDOM_LAYOUTS:
+        return random_grid(layout, **chance)
+    if chance:
+        raise ModelError(f'{next(iter(chance))}= belongs to layout="maze" and layout="random"')
+    return map if isinstance(map, Grid) else Grid.read(LAYOUTS[layout] if map is None else map, legend)
+
+
+def _marked(grid: Grid, name: str, place: Sequence[int]) -> Grid:
+    row, column = arguments.pair(name, place, "(row, column)")
+    try:
+        marked = grid.with_cell(row, column, name)
+    except ModelError as error:
+        raise ModelError(f"{name}: {error}") from None
+    if grid.cells[row, column] == Cell.WALL:
+        raise ModelError(f"{name}: row {row}, column {column} is a wall")
+    return marked

@@ -1,0 +1,27 @@
+"""Telling a file's name from the text of a map."""
+
+from __future__ import annotations
+
+import re
+from os import PathLike, path
+from typing import Any
+
+from gym_dp.envs import arguments
+from gym_dp.formats.maps import rows_as_text
+from gym_dp.formats.maps_lines import Document
+
+
+def map_document(source: Any, argument: str) -> Document:
+    """The lines of a file, of some text, or of a list of rows."""
+    if isinstance(source, PathLike) or (isinstance(source, str) and _names_a_file(source)):
+        return Document.from_file(source)
+    try:
+        text = source if isinstance(source, str) else rows_as_text(source)
+    except TypeError:
+        arguments.refuse(argument, source, "a path, text, or a list of rows")
+    return Document.from_text(text, argument)
+
+
+def _names_a_file(text: str) -> bool:
+    # Unlike Path.is_file, os.path answers for a row that is too long to be a name.
+    return "\n" not in text and (re.search(r"[/\\]|\.[a-z]{3,}$", text) is not None or path.isfile(text))  # noqa: PTH113
