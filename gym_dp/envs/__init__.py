@@ -3,8 +3,9 @@
 import gymnasium as gym
 
 from gym_dp.envs.tabular import TabularEnv
+from gym_dp.envs.vector import TabularVectorEnv
 
-__all__ = ["IDS", "TabularEnv"]
+__all__ = ["IDS", "TabularEnv", "TabularVectorEnv"]
 
 IDS: dict[str, str] = {}
 """Each registered id, with a one-line description."""
@@ -16,7 +17,7 @@ def _register(env_id: str, entry_point: str, description: str) -> None:
     gym.register(
         env_id,
         f"gym_dp.envs.{entry_point}",
-        vector_entry_point="gym_dp.envs.vector:make_vector",
+        vector_entry_point=f"gym_dp.envs.vector:{env_id}",
         order_enforce=False,
         disable_env_checker=True,
     )

@@ -2,16 +2,27 @@
 
 from __future__ import annotations
 
-from typing import Any, Literal
+import operator
+from bisect import bisect_right
+from typing import Any, Literal, TypeAlias
 
 import gymnasium as gym
 import numpy as np
+from numpy.typing import NDArray
 
-from gym_dp.model.from_env import Source, as_mdp
+from gym_dp.model.from_env import Source, as_mdp, step_limit
+from gym_dp.model.limits import checked_count, default_step_limit
+from gym_dp.model.mdp import MDP
+from gym_dp.model.observations import state_of
+from gym_dp.model.rows import Floats
+from gym_dp.model.sampling import sample_start, sampler_of, step_table
 from gym_dp.model.table_view import TableView
 
-MaxSteps = int | Literal["auto"] | None
-CONTINUING_STEPS = 200
+MaxSteps: TypeAlias = int | Literal["auto"] | None
+Move: TypeAlias = tuple[list[float], list[tuple[int, float, bool]]]
+
+# `step` keeps the moves it has made as Python lists, and starts afresh when they hold this many outcomes.
+MOST_OUTCOMES_KEPT = 500_000
 
 
 class TabularEnv(gym.Env[int, int]):
@@ -19,7 +30,8 @@ class TabularEnv(gym.Env[int, int]):
 
     An illegal action acts as the nearest legal one; `info["action_mask"]` marks those that are legal.
     An episode is truncated after `max_steps`: by default 200 for a task that never ends, and otherwise
-    ten per state, but at least 1000. `None` turns that off.
+    ten per state, but at least 1000. `None` turns that off. `reset(options={"state": s})` starts in the
+    state with that number, or with that label if it is no whole number.
 
     >>> env = TabularEnv({0: {0: [(1.0, 1, 5.0, True)]}, 1: {}})
     >>> env.reset(seed=0)[0], env.step(0)[:4]
@@ -29,11 +41,13 @@ class TabularEnv(gym.Env[int, int]):
     metadata = {"render_modes": ["human", "rgb_array", "ansi"], "render_fps": 4}  # noqa: RUF012
 
     def __init__(self, mdp: Source, *, max_steps: MaxSteps = "auto", render_mode: str | None = None) -> None:
+        if render_mode not in (None, *self.metadata["render_modes"]):
+            modes = ", ".join(f'"{mode}"' for mode in self.metadata["render_modes"])
+            raise ValueError(f"render_mode is {render_mode!r}, but must be {modes} or None")
         self.mdp = as_mdp(mdp)
-        if max_steps == "auto":
-            ends = self.mdp.rows.successor.max(initial=0) >= self.mdp.n_states
-            max_steps = max(1000, 10 * self.mdp.n_states) if ends else CONTINUING_STEPS
-        self.max_steps: int | None = max_steps
+        if isinstance(max_steps, str) and max_steps == "auto":
+            max_steps = step_limit(mdp) or default_step_limit(self.mdp)
+        self.max_steps = None if max_steps is None else checked_count("max_steps", max_steps)
         self.render_mode = render_mode
         self.observation_space = gym.spaces.Discrete(self.mdp.n_states)
         self.action_space = gym.spaces.Discrete(self.mdp.n_actions)
@@ -42,37 +56,75 @@ class TabularEnv(gym.Env[int, int]):
         self.last_action: int | None = None
         self._steps = 0
         self._renderer: Any = None
+        self._forget_moves()
 
     @property
     def P(self) -> TableView:
         return self.mdp.P
 
+    @property
+    def initial_state_distrib(self) -> Floats:
+        """The probability of starting in each state, under the name that Gymnasium's toy_text uses."""
+        return self.mdp.start
+
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[int, dict[str, Any]]:
+        chosen = chosen_start(self.mdp, options)
         super().reset(seed=seed)
-        self.s = int(self.np_random.choice(self.mdp.n_states, p=self.mdp.start))
+        draw = self.np_random.random()
+        self.s = sample_start(sampler_of(self.mdp).starts, draw) if chosen is None else chosen
         self.last_action, self._steps = None, 0
         if self.render_mode == "human":
             self.render()
-        return self.s, {"action_mask": self.mdp.legal[self.s].astype(np.int8)}
+        return self.s, {"action_mask": self.action_mask(self.s)}
 
     def step(self, action: int) -> tuple[int, float, bool, bool, dict[str, Any]]:
-        if self.s is None:
-            raise gym.error.ResetNeeded("call env.reset() before env.step()")
-        if not self.action_space.contains(action):
-            raise ValueError(f"there is no action {action!r}: they are 0 to {self.mdp.n_actions - 1}")
-        draw = self.np_random.random()
-        for probability, next_state, reward, terminated in self.P[self.s][int(action)]:  # noqa: B007
-            if (draw := draw - probability) < 0:
-                break
-        self.s, self.last_action = next_state, int(action)
+        if type(action) is not int:
+            action = self._checked(action)
+        if self._moves_of is not self.mdp:
+            self._forget_moves()
+        edges, outcomes = self._moves.get((self.s, action)) or self._look_up(action)
+        next_state, reward, terminated = outcomes[bisect_right(edges, self.np_random.random())]
+        self.s, self.last_action = next_state, action
         self._steps += 1
         truncated = not terminated and self.max_steps is not None and self._steps >= self.max_steps
         if self.render_mode == "human":
             self.render()
-        info = {"action_mask": self.mdp.legal[next_state].astype(np.int8)}
-        return next_state, reward, terminated, truncated, info
+        return next_state, reward, terminated, truncated, {"action_mask": self.action_mask(next_state)}
+
+    def action_mask(self, state: int) -> NDArray[np.int8]:
+        """1 for each action that the state allows."""
+        if (mask := self._masks.get(state)) is None:
+            mask = np.zeros(self.mdp.n_actions, np.int8)
+            mask[self.mdp.legal_actions(state)] = 1
+            if len(self._masks) * (len(mask) + 100) > 100 * MOST_OUTCOMES_KEPT:
+                self._masks.clear()
+            self._masks[state] = mask
+        return mask.copy()
+
+    def _checked(self, action: Any) -> int:
+        try:
+            if 0 <= (number := int(operator.index(action))) < self.mdp.n_actions:
+                return number
+        except TypeError:
+            pass
+        raise ValueError(f"there is no action {action!r}: they are 0 to {self.mdp.n_actions - 1}")
+
+    def _look_up(self, action: int) -> Move:
+        if self.s is None:
+            raise gym.error.ResetNeeded("call env.reset() before env.step()")
+        move = step_table(sampler_of(self.mdp), state_of(self.mdp, self.s), self._checked(action))
+        if self._room <= 0:
+            self._forget_moves()
+        self._moves[self.s, action] = move
+        self._room -= len(move[1]) + 2
+        return move
+
+    def _forget_moves(self) -> None:
+        self._moves: dict[tuple[int | None, int], Move] = {}
+        self._masks: dict[int, NDArray[np.int8]] = {}
+        self._moves_of, self._room = self.mdp, MOST_OUTCOMES_KEPT
 
     def render(self) -> Any:
         if self.render_mode is None:
@@ -87,3 +139,14 @@ class TabularEnv(gym.Env[int, int]):
         if self._renderer is not None:
             self._renderer.close()
             self._renderer = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy opens its own window and looks up its own moves."""
+        return self.__dict__ | {"_renderer": None, "_moves": {}, "_masks": {}}
+
+
+def chosen_start(mdp: MDP, options: dict[str, Any] | None) -> int | None:
+    """The state that the options of `reset` ask for, if any."""
+    if unknown := [name for name in options or () if name != "state"]:
+        raise ValueError(f'reset has no option {unknown[0]!r}; its only option is "state"')
+    return state_of(mdp, options["state"]) if options else None

@@ -9,10 +9,10 @@ from typing import Any
 import gymnasium as gym
 
 from gym_dp.model.from_env import step_limit
+from gym_dp.model.limits import FEWEST_EPISODIC_STEPS, checked_count, default_step_limit
 from gym_dp.model.mdp import MDP, checked_gamma, counted
 from gym_dp.planning.solution import Solution
 from gym_dp.simulation.agents import Agent, as_function, horizon_of
-from gym_dp.simulation.limits import FEWEST_EPISODIC_STEPS, checked_count, default_step_limit
 
 
 @dataclass(frozen=True, repr=False)
