@@ -1,0 +1,35 @@
+"""Learning from experience, and scoring what was learned against the exact answer."""
+
+from collections.abc import Callable
+
+from gym_dp.learning.dyna_q import dyna_q
+from gym_dp.learning.expected_sarsa import expected_sarsa
+from gym_dp.learning.monte_carlo import mc_control, mc_prediction
+from gym_dp.learning.q_learning import q_learning
+from gym_dp.learning.sarsa import sarsa
+from gym_dp.learning.schedules import Decay
+from gym_dp.learning.td_prediction import td_prediction
+from gym_dp.planning.solution import Solution
+
+__all__ = [
+    "LEARNERS",
+    "Decay",
+    "dyna_q",
+    "expected_sarsa",
+    "mc_control",
+    "mc_prediction",
+    "q_learning",
+    "sarsa",
+    "td_prediction",
+]
+
+LEARNERS: dict[str, Callable[..., Solution]] = {
+    "mc_prediction": mc_prediction,
+    "td_prediction": td_prediction,
+    "mc_control": mc_control,
+    "sarsa": sarsa,
+    "expected_sarsa": expected_sarsa,
+    "q_learning": q_learning,
+    "dyna_q": dyna_q,
+}
+"""Every learner by name. Those that end in "_prediction" evaluate a policy; the others look for the best."""

@@ -22,7 +22,7 @@ FEWEST_QUESTIONS = 200
 
 
 def tabulate(agent: Agent, mdp: MDP, source: Any) -> NDArray[Any]:
-    """(S,) actions or (S, A) probabilities. `source` is where `mdp` came from; it decides what is observed."""
+    """(S,) actions or (S, A) probabilities. `source`, the origin of `mdp`, decides what is observed."""
     if agent is None:
         return uniform_probabilities(mdp)
     if isinstance(agent, Solution) and agent.horizon is not None:

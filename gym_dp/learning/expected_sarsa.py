@@ -1,0 +1,39 @@
+"""Expected SARSA (Sutton and Barto, section 6.6)."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from gym_dp.learning.learner import (
+    UNDECIDED,
+    Learner,
+    Transition,
+    expected_value,
+    move_towards,
+)
+from gym_dp.learning.rule import Rule
+from gym_dp.learning.schedules import Schedule
+from gym_dp.learning.training import EPSILON, Training, control
+from gym_dp.model.from_env import Source
+from gym_dp.model.jit import helper
+from gym_dp.planning.solution import Solution
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+
+@helper
+def _expected_sarsa(learner: Learner, _: object, step: Transition) -> int:
+    future = 0.0 if step.terminated else expected_value(learner, step.next_state)
+    move_towards(learner, step.state, step.action, step.reward + learner.gamma * future)
+    return UNDECIDED
+
+
+def expected_sarsa(source: Source, *, epsilon: Schedule = EPSILON, **options: Unpack[Training]) -> Solution:
+    """SARSA with the mean over the next action in place of a sample of it.
+
+    >>> import gymnasium as gym
+    >>> int(expected_sarsa(gym.make("DPGrid-v0"), episodes=500, seed=0).policy[4])  # Up, into the corner.
+    0
+    """
+    return control("expected_sarsa", Rule(_expected_sarsa), source, epsilon, options)

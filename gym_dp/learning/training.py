@@ -1,0 +1,215 @@
+"""Everything around an update rule: the options, the run, who watches it, and the `Solution`."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Callable
+from typing import Any, Literal, TypedDict
+
+import gymnasium as gym
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from gym_dp.learning.experience import FromModel, FromSteps
+from gym_dp.learning.learner import ACTION, EPISODE, UNDECIDED, Learner
+from gym_dp.learning.rule import Rule
+from gym_dp.learning.schedules import Decay, Schedule, by_episode
+from gym_dp.learning.trust import is_trusted
+from gym_dp.model.from_env import Source, step_limit
+from gym_dp.model.labels import suggestion
+from gym_dp.model.limits import checked_count, default_step_limit
+from gym_dp.model.mdp import checked_gamma
+from gym_dp.model.rows import Floats
+from gym_dp.planning.solution import Solution
+from gym_dp.planning.steps import Audience, Step
+from gym_dp.simulation.agents import Agent
+from gym_dp.simulation.outline import outline
+from gym_dp.simulation.pacing import call_sizes
+
+EPISODES = 10_000
+MOST_EPISODES = 100_000_000
+EPSILON = Decay(1.0, 0.02)
+
+
+class Training(TypedDict, total=False):
+    """The options of every learner. The last four are those of `Watching`, and do not change the answer."""
+
+    episodes: int
+    """10,000 by default."""
+    seed: int | None
+    gamma: float | None
+    alpha: Schedule | None
+    """The step size. By default it shrinks for each entry of the table as that entry is updated."""
+    initial_values: ArrayLike
+    """One number, one for each state, or one for each state and action; 0 by default."""
+    max_steps: int | None
+    """Truncate episodes here. By default at the environment's limit, or ten steps a state if it has none."""
+    record: bool
+    callback: Callable[[Step], object] | None
+    every: Literal["sweep", "backup"] | int
+    """Watchers see each episode ("sweep"), each step ("backup"), or every so many episodes."""
+    progress: bool | None
+
+
+def control(
+    method: str,
+    rule: Rule,
+    source: Source,
+    epsilon: Schedule,
+    options: Training,
+    exploring_starts: bool = False,
+) -> Solution:
+    """Learn action values while acting ε-greedily."""
+    return _Run(method, rule, source, options, epsilon, exploring_starts=exploring_starts).finish()
+
+
+def predict(method: str, rule: Rule, source: Source, policy: Agent, options: Training) -> Solution:
+    """Learn the state values of a policy. With no policy to follow, ε = 1 makes it uniform."""
+    return _Run(method, rule, source, options, 1.0, predicting=True, policy=policy).finish()
+
+
+class _Run:
+    def __init__(
+        self,
+        method: str,
+        rule: Rule,
+        source: Source,
+        options: Training,
+        epsilon: Schedule,
+        *,
+        exploring_starts: bool = False,
+        predicting: bool = False,
+        policy: Agent = None,
+    ) -> None:
+        for name in options.keys() - (known := Training.__annotations__):
+            raise TypeError(f"{method} has no option {name!r}{suggestion(name, list(known))}")
+        self.method, self.rule, self.predicting = method, rule, predicting
+        every = options.get("every", "sweep")
+        self.stride = 1 if isinstance(every, str) else checked_count("every", every)
+        self.audience = Audience(
+            method,
+            record=options.get("record", False),
+            callback=options.get("callback"),
+            every=every if isinstance(every, str) else "sweep",
+            progress=options.get("progress"),
+        )
+        self.episodes = episodes = checked_count("episodes", options.get("episodes", EPISODES))
+        if episodes > MOST_EPISODES:
+            raise ValueError(f"episodes is {episodes:,}, but a run has at most {MOST_EPISODES:,}")
+
+        mdp, random = outline(source), np.random.default_rng(options.get("seed"))
+        limit = step_limit(source)
+        if (max_steps := options.get("max_steps")) is not None:
+            limit = min(checked_count("max_steps", max_steps), limit or 2**63)
+        limit = limit or default_step_limit(mdp)
+        self.experience: FromModel | FromSteps
+        if isinstance(source, gym.Env) and not is_trusted(source, mdp):
+            env_seed = None if options.get("seed") is None else int(random.integers(2**31))
+            self.experience = FromSteps(source, mdp, limit, exploring_starts, env_seed)
+        else:
+            self.experience = FromModel(source, mdp, limit, exploring_starts)
+
+        table = _initial_table(
+            options.get("initial_values", 0.0), mdp.n_states, 1 if predicting else mdp.n_actions
+        )
+        alpha, gamma = options.get("alpha"), options.get("gamma")
+        self.learner = Learner(
+            table=table,
+            updates=np.zeros(table.shape, np.int64),
+            legal=self.experience.legal,
+            policy=np.empty((0, 0)) if policy is None else self.experience.follow(policy),
+            gamma=mdp.gamma if gamma is None else checked_gamma(gamma),
+            alphas=np.empty(0) if alpha is None else by_episode("alpha", alpha, episodes),
+            forgetting=rule.forgetting,
+            epsilons=by_episode("epsilon", epsilon, episodes),
+            exploring_starts=exploring_starts,
+            random=random,
+            now=np.array([0, 0, UNDECIDED], np.int64),
+            returns=np.zeros(episodes),
+            lengths=np.zeros(episodes, np.int64),
+        )
+        self.shown_values = self.values()
+        self.shown_counts = np.zeros(mdp.n_states, np.int64)
+
+    def finish(self) -> Solution:
+        learner, audience = self.learner, self.audience
+        with audience:
+            self.train()
+        values, done, counts = self.values(), learner.now[EPISODE], learner.updates.sum(axis=1)
+        if not np.isfinite(values).all():
+            raise FloatingPointError(f"{self.method} diverged: its values overflowed; try a smaller alpha")
+        return Solution(
+            mdp=self.experience.mdp(),
+            values=values,
+            policy=self.policy(),
+            method=self.method,
+            gamma=learner.gamma,
+            error_bound=math.inf,
+            converged=False,
+            covered=np.ones(len(values), bool),
+            backups=int(counts.sum()),
+            backup_counts=counts,
+            seconds=time.perf_counter() - audience.started,
+            history=audience.history,
+            known_q_values=None if self.predicting else self.q_values(),
+            learning_curve=learner.returns[:done],
+            episode_lengths=learner.lengths[:done],
+        )
+
+    def train(self) -> None:
+        learner, audience, now = self.learner, self.audience, self.learner.now
+        memory, sizes = self.rule.new_memory(learner), call_sizes()
+        if audience.present:
+            self.show("start")
+        while now[EPISODE] < self.episodes and not audience.asked_to_stop:
+            steps, until = 1 if audience.wants_backups else next(sizes), self.episodes
+            if audience.present:
+                until = min(int(now[EPISODE] // self.stride + 1) * self.stride, until)
+            memory = self.rule.make_room(memory, steps)
+            self.experience.run(self.rule, learner, memory, steps, until)
+            if audience.wants_backups:
+                self.show("episode" if now[ACTION] == UNDECIDED else "backup")
+            elif audience.present and now[EPISODE] == until:
+                self.show("episode")
+            if audience.progress_is_due():
+                audience.progress(now[EPISODE] / self.episodes, f"episode {now[EPISODE]:,}")
+
+    def show(self, phase: str) -> None:
+        values, counts = self.values(), self.learner.updates.sum(axis=1)
+        updated = np.flatnonzero(counts != self.shown_counts) if self.audience.wants_backups else ()
+        self.audience.show(
+            phase=phase,
+            values=values.copy(),
+            policy=self.policy(),
+            change=float(np.abs(values - self.shown_values).max()),
+            error_bound=math.inf,
+            sweeps=int(self.learner.now[EPISODE]),
+            backups=int(counts.sum()),
+            backup_counts=counts.copy(),
+            state=int(updated[0]) if len(updated) == 1 else None,
+        )
+        self.shown_values, self.shown_counts = values, counts
+
+    def q_values(self) -> Floats:
+        table = np.where(self.experience.terminal[:, None], 0.0, self.learner.table)
+        return table if self.predicting else np.where(self.learner.legal, table, -np.inf)
+
+    def values(self) -> Floats:
+        return np.asarray(self.q_values().max(axis=1))
+
+    def policy(self) -> NDArray[Any]:
+        if not self.predicting:
+            return np.asarray(self.q_values().argmax(axis=1))
+        followed, legal = self.learner.policy, self.learner.legal
+        if not len(followed):
+            return np.asarray(legal / legal.sum(axis=1, keepdims=True))
+        return np.asarray(followed.argmax(axis=1)) if followed.max(axis=1).min() == 1 else followed.copy()
+
+
+def _initial_table(given: ArrayLike, n_states: int, columns: int) -> Floats:
+    values = np.asarray(given, np.float64)
+    if values.shape not in ((), (n_states,), (n_states, columns)) or not np.isfinite(values).all():
+        shapes = f"({n_states},)" + (f" or {(n_states, columns)}" if columns > 1 else "")
+        raise ValueError(f"initial_values must be finite: one number, or an array of shape {shapes}")
+    return np.full((n_states, columns), values[:, None] if values.ndim == 1 else values)

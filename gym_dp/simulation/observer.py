@@ -1,0 +1,79 @@
+"""An environment seen in numbers, through `reset` and `step` alone."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from gym_dp.model.from_env import layers
+from gym_dp.model.mdp import MDP
+from gym_dp.model.observations import action_for_step, state_of
+from gym_dp.model.rows import Flags, Floats
+
+
+class Observer:
+    """Plays an environment by the numbers of its `outline`, and notes masks, starts and endings."""
+
+    def __init__(self, env: gym.Env[Any, Any], outline: MDP, limit: int, seed: int | None) -> None:
+        self.legal = np.array(outline.legal)
+        """The latest `action_mask` of each state."""
+        self.on_arrival: Callable[[int, Any], None] | None = None
+        """Called with each state in which the agent may have to act, and its observation."""
+        self._env, self._outline, self._limit, self._seed = env, outline, limit, seed
+        self._starts = np.zeros(outline.n_states)
+        self._ended_in, self._went_on_in = np.zeros((2, outline.n_states), bool)
+        # Such a wrapper hands on a mask that speaks of the actions beneath it.
+        self._reads_masks = not any(isinstance(layer, gym.ActionWrapper) for layer in layers(env))
+        self._state = self._steps = 0
+
+    @property
+    def start(self) -> Floats:
+        """How often each state began an episode, as a fraction."""
+        total = self._starts.sum()
+        return self._starts / total if total else self._outline.start
+
+    @property
+    def terminal(self) -> Flags:
+        """The states that were only ever seen as the end of an episode."""
+        return self._ended_in & ~self._went_on_in
+
+    def reset(self, options: dict[str, Any] | None = None) -> int:
+        observation, info = self._env.reset(seed=self._seed, options=options)
+        self._seed, self._steps = None, 0
+        self._arrive(observation, info)
+        self._starts[self._state] += options is None
+        return self._state
+
+    def step(self, action: int) -> tuple[float, int, bool, bool]:
+        """(reward, next_state, terminated, truncated)"""
+        observation, given, terminated, truncated, info = self._env.step(
+            action_for_step(self._outline, action)
+        )
+        if not math.isfinite(reward := float(given)):
+            place = f"state {self._outline.state_names.show(self._state)}, action {action}"
+            raise ValueError(f"the environment gave the reward {reward} for {place}, but it must be finite")
+        self._steps += 1
+        if not terminated:
+            self._arrive(observation, info)
+        elif self._outline.stand_in or isinstance(observation, int | np.integer):
+            # Other final observations need not be states of the model: a hand that has gone bust is none.
+            self._state = state_of(self._outline, observation)
+            self._ended_in[self._state] = True
+        return reward, self._state, bool(terminated), bool(truncated) or self._steps >= self._limit
+
+    def _arrive(self, observation: Any, info: dict[str, Any]) -> None:
+        state = self._state = state_of(self._outline, observation)
+        self._went_on_in[state] = True
+        if self._reads_masks and (mask := info.get("action_mask")) is not None:
+            if np.shape(mask) != self.legal.shape[1:] or not np.count_nonzero(mask):
+                raise ValueError(
+                    f"the action_mask of state {self._outline.state_names.show(state)} is {mask!r:.80}, but "
+                    f"must have {self._outline.n_actions} entries and allow some action"
+                )
+            self.legal[state] = mask
+        if self.on_arrival is not None:
+            self.on_arrival(state, observation)
