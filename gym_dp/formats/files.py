@@ -2,16 +2,41 @@
 
 from __future__ import annotations
 
+import errno
+import inspect
+import os
 from collections.abc import Callable
-from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from gym_dp.model.errors import ModelError
-from gym_dp.model.mdp import MDP
+from gym_dp.model.labels import suggestion
+from gym_dp.model.mdp import MDP, checked_gamma
 from gym_dp.model.start import Start
 
-_READERS: dict[str, Callable[..., MDP]] = {}
+if TYPE_CHECKING:
+    from gym_dp.planning.solution import Solution
+
+MODEL_SUFFIXES = (".npz", ".csv", ".tsv")
+SOLUTION_SUFFIXES = (*MODEL_SUFFIXES, ".html")
+_WORKBOOKS = (".xlsx", ".xls", ".ods", ".numbers")
+
+
+def _read_table(
+    path: Path, *, normalize: bool = False, decimal: str | None = None, encoding: str = "utf-8-sig"
+) -> MDP:
+    from gym_dp.formats.read_csv import read_csv
+
+    return read_csv(path, normalize, decimal, encoding)
+
+
+def _read_archive(path: Path) -> MDP | Solution:
+    from gym_dp.formats.npz import read_npz
+
+    return read_npz(path)
+
+
+_READERS: dict[str, Callable[..., Any]] = {".csv": _read_table, ".tsv": _read_table, ".npz": _read_archive}
 
 
 def register_reader(suffix: str, reader: Callable[..., MDP]) -> None:
@@ -23,10 +48,71 @@ def register_reader(suffix: str, reader: Callable[..., MDP]) -> None:
 
 
 def load(
-    path: str | PathLike[str], *, gamma: float | None = None, start: Start | None = None, **options: Any
+    path: str | os.PathLike[str], *, gamma: float | None = None, start: Start | None = None, **options: Any
 ) -> Any:
-    """Read a model from a file."""
-    file = Path(path)
-    if file.suffix.lower() not in _READERS:
-        raise ModelError(f"{file}: the name must end in one of {', '.join(_READERS)}")
-    return _READERS[file.suffix.lower()](file, **options).replace(gamma=gamma, start=start)
+    """Read the model in a transition table, a map or a track, or the model or solution in a `.npz`.
+
+    The end of the name says which it is. A table (`.csv`, `.tsv`) takes `normalize=`, `decimal=` and
+    `encoding=`; a map or a track takes the arguments of its environment.
+
+    >>> import pathlib, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     table = pathlib.Path(folder, "coin.csv")
+    ...     _ = table.write_text("state,action,next_state,probability,reward\\nidle,toss,idle,1,0.5")
+    ...     load(table, gamma=0.9)
+    <MDP: 1 state, 1 action, 1 transition, gamma 0.9>
+    """
+    file = Path(path).expanduser()
+    if gamma is not None:
+        checked_gamma(gamma)
+    if not file.exists():
+        raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), str(file))
+    if not file.is_file():
+        raise ModelError(f"{file} is not a file")
+    suffix = file.suffix.lower()
+    if suffix in _WORKBOOKS:
+        raise ModelError(f'{file} is a workbook: save the sheet as "CSV UTF-8", or use dp.MDP.from_frame')
+    if suffix not in _READERS:
+        raise ModelError(f"{file}: the name must end in one of {', '.join(_READERS)}, to tell the format")
+    _check_options(_READERS[suffix], suffix, options)
+    loaded = _READERS[suffix](file, **options)
+    if gamma is None and start is None:
+        return loaded
+    if not isinstance(loaded, MDP):
+        raise ModelError(f"{file} holds a solution, whose gamma and start are fixed; its model is .mdp")
+    return loaded.replace(gamma=gamma, start=start)
+
+
+def _check_options(reader: Callable[..., Any], suffix: str, options: dict[str, Any]) -> None:
+    parameters = list(inspect.signature(reader).parameters.values())[1:]
+    if any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters):
+        return
+    known = ["gamma", "start", *(parameter.name for parameter in parameters)]
+    for name in options:
+        if name not in known:
+            hint = suggestion(name, known) or f"; it takes {', '.join(known)}"
+            raise TypeError(f'a {suffix} file takes no option "{name}"{hint}')
+
+
+def check_suffix(path: str | os.PathLike[str], allowed: tuple[str, ...]) -> str:
+    """The end of a name to write to, in lower case."""
+    suffix = Path(path).suffix.lower()
+    if suffix not in allowed:
+        raise ValueError(f"{path}: the name must end in one of {', '.join(allowed)}, to tell the format")
+    return suffix
+
+
+def save(thing: MDP | Solution, path: str | os.PathLike[str]) -> None:
+    """See `MDP.save` and `Solution.save`."""
+    from gym_dp.formats.atomic import replacing
+
+    suffix = check_suffix(path, MODEL_SUFFIXES if isinstance(thing, MDP) else SOLUTION_SUFFIXES)
+    with replacing(path) as file:
+        if suffix == ".npz":
+            from gym_dp.formats.npz import write_npz
+
+            write_npz(thing, file)
+        else:
+            from gym_dp.formats.write_table import write_table
+
+            write_table(thing, file, suffix)

@@ -2,18 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from itertools import takewhile
 from typing import Any, TypeAlias
 
 import gymnasium as gym
 
+from gym_dp.model import toy_text
 from gym_dp.model.errors import ModelError
 from gym_dp.model.from_table import from_table
 from gym_dp.model.implicit import ImplicitMDP
 from gym_dp.model.mdp import MDP
+from gym_dp.model.wrappers import Env, is_harmless, known_change, private_copy
+from gym_dp.model.wrappers import layers as layers
 
 Source: TypeAlias = MDP | gym.Env[Any, Any] | Mapping[Any, Any] | Sequence[Any]
 """A model, an environment that has one, or a P table."""
+
+FEWEST_STEPS_OF_EVIDENCE = 8_000
+MOST_STEPS_OF_EVIDENCE = 400_000
+RESETS_TO_FIND_THE_START = 100
 
 _MODELS: dict[str, Callable[[Any], MDP]] = {}
 
@@ -25,14 +33,6 @@ def register_model(class_path: str, build: Callable[[Any], MDP]) -> None:
     are not numbers, they are the model's state labels.
     """
     _MODELS[class_path] = build
-
-
-def layers(env: gym.Env[Any, Any]) -> Iterator[gym.Env[Any, Any]]:
-    """The wrappers from the outside in, then the environment itself."""
-    while isinstance(env, gym.Wrapper):
-        yield env
-        env = env.env
-    yield env
 
 
 def step_limit(env: object) -> int | None:
@@ -62,17 +62,125 @@ def as_mdp(source: Source) -> MDP:
     if isinstance(source, Mapping | list | tuple):
         return from_table(source)
     hint = "; use gym.make for an id and dp.load for a file" if isinstance(source, str) else ""
+    if isinstance(source, gym.vector.VectorEnv):
+        hint = "; pass one environment from gym.make"
     raise TypeError(f"expected an MDP, an environment or a P table, not {type(source).__name__}{hint}")
 
 
-def from_env(env: gym.Env[Any, Any]) -> MDP:
+def from_env(env: Env) -> MDP:
     """See `MDP.from_env`."""
-    inner = env.unwrapped
-    if isinstance(mdp := getattr(inner, "mdp", None), MDP):
+    owner = model_owner(env)
+    if flaw := toy_text.known_flaw(owner):
+        raise ModelError(flaw)
+    doubted = [
+        layer for layer in takewhile(lambda one: one is not owner, layers(env)) if not is_harmless(layer)
+    ]
+    for wrapper in doubted:
+        if changed := known_change(wrapper):
+            raise _refusal(
+                f"{type(wrapper).__name__} changes the {changed}, and P does not show that", owner
+            )
+    mdp = claimed_model(owner)
+    if _overrides_step(owner):
+        doubted.append(owner)
+    if doubted:
+        _demand_evidence(env, owner, mdp, ", ".join(type(layer).__name__ for layer in doubted))
+    return mdp
+
+
+def model_owner(env: Env) -> Env:
+    """The layer whose model counts: the outermost that has one of its own."""
+    if not isinstance(env, gym.Env):
+        raise TypeError(f"expected a Gymnasium environment, not {type(env).__name__}")
+    owner, known = None, []
+    for layer in reversed(list(layers(env))):
+        models = [getattr(layer, "P", None), _stored_model(layer), _builder(layer)]
+        # A wrapper that hands on the table of what it wraps says nothing about itself.
+        if any(model is not None and not any(model is inner for inner in known) for model in models):
+            owner = layer
+        known += models
+    if owner is None:
+        raise ModelError(
+            f"{type(env.unwrapped).__name__} has no model. Give it a table P, in which P[state][action] lists "
+            "(probability, next_state, reward, terminated); or estimate a model with dp.estimate_model(env); "
+            "or learn without one, as with dp.q_learning(env)"
+        )
+    return owner
+
+
+def _stored_model(env: Env) -> MDP | None:
+    mdp = getattr(env, "mdp", None)
+    return mdp if isinstance(mdp, MDP) else None
+
+
+def _builder(env: Env) -> Callable[[Any], MDP] | None:
+    paths = (f"{kind.__module__}.{kind.__qualname__}" for kind in type(env).__mro__)
+    return next((_MODELS[path] for path in paths if path in _MODELS), None)
+
+
+def claimed_model(owner: Any) -> MDP:
+    """The model that an environment gives for itself, true or not. An attribute `gamma` is not read."""
+    if (mdp := _stored_model(owner)) is not None:
         return mdp
-    for kind in type(inner).__mro__:
-        if build := _MODELS.get(f"{kind.__module__}.{kind.__qualname__}"):
-            return build(inner)
-    if not hasattr(inner, "P"):
-        raise ModelError(f"{type(inner).__name__} has no model: it has no table P")
-    return from_table(inner.P, start=getattr(inner, "initial_state_distrib", None))
+    if not hasattr(owner, "P") and (build := _builder(owner)):
+        return build(owner)
+    observations, actions = (getattr(owner, name, None) for name in ("observation_space", "action_space"))
+    if any(isinstance(space, gym.spaces.Discrete) and space.start != 0 for space in (observations, actions)):
+        raise ModelError(
+            f"{type(owner).__name__} does not number its states and actions from 0. "
+            "Plan on dp.MDP.from_P(env.unwrapped.P), and act with solution.action_of(observation)"
+        )
+    mdp = from_table(
+        toy_text.table(owner), layout=toy_text.layout(owner), action_labels=toy_text.action_labels(owner)
+    )
+    labels = mdp.state_labels
+    if isinstance(observations, gym.spaces.Discrete) and labels and all(map(observations.contains, labels)):
+        # The table leaves some states out, such as walls. The others must keep their numbers.
+        mdp = from_table({state: owner.P.get(state, {}) for state in range(int(observations.n))})
+    start = getattr(owner, "initial_state_distrib", getattr(owner, "isd", None))
+    return mdp.replace(start=_only_start(owner, mdp) if start is None else start)
+
+
+def _only_start(owner: Env, mdp: MDP) -> Any:
+    """The state in which every episode starts, if there is one."""
+    try:
+        twin = private_copy(owner)
+        starts = {twin.reset(seed=seed)[0] for seed in range(RESETS_TO_FIND_THE_START)}
+        mdp.state_names.number(start := starts.pop())
+    except Exception:  # Planning needs only P, so an unfinished `reset` must not prevent it.
+        return None
+    return None if starts else start
+
+
+def _overrides_step(env: Env) -> bool:
+    """Whether a subclass has put its own `step` over the one that came with the model."""
+    authors = [kind for kind in type(env).__mro__ if "step" in vars(kind) and kind is not gym.Env]
+    return len(authors) > 1 and not isinstance(env, gym.Wrapper)
+
+
+def _demand_evidence(env: Env, owner: Env, mdp: MDP, doubted: str) -> None:
+    from gym_dp.model.evidence import examine
+
+    steps = max(FEWEST_STEPS_OF_EVIDENCE, 4 * len(mdp.rows.successor))
+    if len(mdp.pair_action) > MOST_STEPS_OF_EVIDENCE / 2:
+        raise _refusal(f"the model is too large to test whether {doubted} keeps to it", owner)
+    try:
+        check = examine(env, owner, mdp, min(steps, MOST_STEPS_OF_EVIDENCE), seed=0)
+        if check.ok and check.pairs_tried < check.pairs and steps < MOST_STEPS_OF_EVIDENCE / 4:
+            check = examine(env, owner, mdp, MOST_STEPS_OF_EVIDENCE // 4, seed=0)
+    except ModelError as error:
+        raise _refusal(str(error), owner) from None
+    if not check.ok:
+        raise _refusal(f"{doubted} does not keep to the model: {check.differences[0]}", owner)
+    if check.pairs_tried < check.pairs:
+        raise _refusal(
+            f"random play reaches too few states to test whether {doubted} keeps to the model", owner
+        )
+
+
+def _refusal(problem: str, owner: Env) -> ModelError:
+    bare = "env.unwrapped.P" if _overrides_step(owner) else "env.unwrapped"
+    return ModelError(
+        f"{problem}. To plan on the model as it is, pass {bare}. To plan on what step does, edit "
+        "copy.deepcopy(env.unwrapped.P) to match and pass that, or use dp.estimate_model(env)"
+    )

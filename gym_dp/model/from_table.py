@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from itertools import chain
 from numbers import Integral, Real
 from operator import index, itemgetter
@@ -12,7 +12,7 @@ import numpy as np
 
 from gym_dp.model.assemble import Pairs, assemble
 from gym_dp.model.errors import ModelError
-from gym_dp.model.labels import Names, in_natural_order, quoted, suggestion
+from gym_dp.model.labels import Names, counts_up, in_natural_order, quoted, suggestion
 from gym_dp.model.layout import Layout
 from gym_dp.model.mdp import MDP
 from gym_dp.model.rows import Integers, items_of, offsets
@@ -36,7 +36,7 @@ def from_table(
     if isinstance(P, TableView):
         return P.mdp.replace(gamma=gamma, start=start)
     table = _as_mapping(P, "P")
-    keys = in_natural_order(table) if not _counts_up(table) else list(table)
+    keys = in_natural_order(table) if not counts_up(table) else list(table)
     by_state = [
         row if type(row := table[key]) is dict else _as_mapping(row, f"P[{quoted(key)}]") for key in keys
     ]
@@ -83,14 +83,9 @@ def _as_mapping(level: Any, name: str) -> dict[Any, Any]:
     raise ModelError(f"{name} is of type {type(level).__name__}, but must be a dict or a list")
 
 
-def _counts_up(labels: Iterable[Any]) -> bool:
-    listed = list(labels)
-    return listed == list(range(len(listed)))
-
-
 def _number_states(keys: list[Hashable], outcomes: list[Any]) -> tuple[Names, Integers]:
     """States named only as next states count too: a table need not list those in which it ends."""
-    if _counts_up(keys):
+    if counts_up(keys):
         try:
             numbers = np.fromiter(map(index, map(itemgetter(1), outcomes)), np.int64, len(outcomes))
         except TypeError:
@@ -106,7 +101,7 @@ def _number_states(keys: list[Hashable], outcomes: list[Any]) -> tuple[Names, In
     labels = in_natural_order(chain(keys, next_labels))
     number = {label: at for at, label in enumerate(labels)}
     numbers = np.fromiter(map(number.__getitem__, next_labels), np.int64, len(outcomes))
-    return Names("state", len(labels), None if _counts_up(labels) else labels), numbers
+    return Names("state", len(labels), None if counts_up(labels) else labels), numbers
 
 
 def _number_actions(keys: list[Any], labels: Sequence[Hashable] | None) -> tuple[Names, Integers]:

@@ -81,3 +81,9 @@ def in_natural_order(labels: Iterable[Hashable]) -> list[Hashable]:
     if all(str(label).removeprefix("-").isdecimal() and len(str(label)) < 20 for label in distinct):
         distinct.sort(key=lambda label: int(str(label)))
     return distinct
+
+
+def counts_up(labels: Iterable[Hashable]) -> bool:
+    """Whether these are just the numbers 0, 1, 2, ..., so that no labels are needed."""
+    listed = list(labels)
+    return listed == list(range(len(listed)))

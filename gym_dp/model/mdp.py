@@ -236,7 +236,11 @@ class MDP:
 
     @staticmethod
     def from_frame(
-        frame: pd.DataFrame, *, gamma: float = 1.0, start: Start | None = None, normalize: bool = False
+        frame: pd.DataFrame,
+        *,
+        gamma: float | None = None,
+        start: Start | None = None,
+        normalize: bool = False,
     ) -> MDP:
         """From a DataFrame with columns state, action, next_state, probability, reward and, if needed,
         terminated."""
@@ -245,7 +249,7 @@ class MDP:
         return from_frame(frame, gamma=gamma, start=start, normalize=normalize)
 
     def to_arrays(self, form: str = "quantecon", *, sparse: bool = True) -> Any:
-        """The model as the arrays that `"quantecon"`, `"pymdptoolbox"` or `from_arrays` take."""
+        """The model as the arrays that `"quantecon"`, `"pymdptoolbox"` or `"from_arrays"` take."""
         from gym_dp.formats import to_arrays
 
         return to_arrays(self, form, sparse=sparse)

@@ -1,0 +1,100 @@
+"""DataFrames: a transition table in, and a transition or policy table out."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gym_dp.model.labels import Names
+from gym_dp.model.mdp import MDP
+from gym_dp.model.rows import Integers, owners
+from gym_dp.model.start import Start, start_distribution
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from gym_dp.planning.solution import Solution
+
+
+def from_frame(
+    frame: pd.DataFrame, *, gamma: float | None = None, start: Start | None = None, normalize: bool = False
+) -> MDP:
+    """See `MDP.from_frame`."""
+    import pandas as pd
+
+    from gym_dp.formats.columns import Table
+    from gym_dp.formats.transitions import model_of
+
+    if not isinstance(frame, pd.DataFrame):
+        raise TypeError(f"expected a DataFrame, not {type(frame).__name__}; dp.load reads a file")
+    flat = frame.reset_index(allow_duplicates=True) if any(frame.index.names) else frame
+    table = Table(flat, list(flat.columns), "the table", "row", lambda row: frame.index[row])
+    return model_of(table, normalize).replace(gamma=gamma, start=start)
+
+
+def labels_of(names: Names, numbers: NDArray[np.integer[Any]]) -> NDArray[Any]:
+    """The label of each number, or the numbers themselves where there are no labels."""
+    if names.labels is None:
+        return numbers.astype(np.int64)
+    return np.fromiter(names.labels, object, names.count)[numbers]
+
+
+def to_frame(solution: Solution) -> pd.DataFrame:
+    """See `Solution.to_frame`. A terminal state has no action."""
+    import pandas as pd
+
+    mdp, policy = solution.mdp, solution.policy
+
+    def actions(numbers: Integers) -> pd.Series:
+        return pd.Series(
+            np.where(mdp.terminal, np.array(None), labels_of(mdp.action_names, numbers)), dtype=object
+        )
+
+    columns = {
+        "state": labels_of(mdp.state_names, np.arange(mdp.n_states)),
+        "action": actions(policy if policy.ndim == 1 else policy.argmax(axis=1)),
+        "value": solution.values,
+    }
+    if not solution.covered.all():
+        columns["covered"] = solution.covered
+    if policy.ndim == 2:
+        for action, chances in enumerate(policy.T):
+            columns[f"probability of {mdp.action_names.show(action)}".replace('"', "'")] = chances
+    if solution.policies is not None:
+        for steps_left in range(len(solution.policies) - 1, 0, -1):
+            columns[f"action with {steps_left} left"] = actions(solution.policies[steps_left - 1])
+    return pd.DataFrame(columns)
+
+
+def transition_frame(mdp: MDP) -> pd.DataFrame:
+    """The table that `from_frame` reads, with the discount and the start unless they are the defaults."""
+    import pandas as pd
+
+    rows = mdp.rows
+    pair = owners(rows.first_outcome)
+    ends, next_state = np.divmod(rows.successor, mdp.n_states)
+    # A state without actions gets a row too, or it would lose its place in the order.
+    idle = np.flatnonzero(np.diff(rows.first_pair) == 0)
+    state = np.append(owners(rows.first_pair)[pair], idle)
+    order = np.argsort(state, kind="stable")
+
+    def column(by_outcome: NDArray[Any], by_idle_state: Any) -> NDArray[Any]:
+        return np.append(by_outcome, np.broadcast_to(by_idle_state, idle.shape))[order]
+
+    state = state[order]
+    columns = {
+        "state": labels_of(mdp.state_names, state),
+        "action": labels_of(mdp.action_names, column(mdp.pair_action[pair], 0)),
+        "next_state": labels_of(mdp.state_names, column(next_state, idle)),
+        "probability": column(rows.probability, 1.0),
+        "reward": column(mdp.outcome_reward if len(mdp.outcome_reward) else rows.reward[pair], 0.0),
+        "terminated": column(ends == 1, True),
+    }
+    if not np.allclose(mdp.start, start_distribution(None, mdp.state_names, mdp.terminal), 1e-14, 0):
+        first_row = np.diff(state, prepend=-1) > 0
+        columns["start_probability"] = np.where(first_row & (mdp.start[state] > 0), mdp.start[state], np.nan)
+    if mdp.gamma != 1:
+        columns["gamma"] = np.where(np.arange(len(state)) == 0, mdp.gamma, np.nan)
+    return pd.DataFrame(columns)

@@ -1,0 +1,159 @@
+"""Judging a model by samples of its environment's `step`."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass
+
+from gym_dp.model.labels import quoted
+from gym_dp.model.mdp import MDP, counted
+from gym_dp.model.trials import Sample, Samples, Trials, reachable_pairs
+from gym_dp.model.wrappers import Env
+
+FALSE_ALARMS = 1e-6
+"""The chance that sampling alone makes a true model look wrong."""
+REWARD_TOLERANCE = 1e-6
+MOST_DIFFERENCES_PRINTED = 10
+
+
+@dataclass(frozen=True)
+class Difference:
+    """A way in which `step` departs from the model. `state` and `action` are None if it is general."""
+
+    state: Hashable
+    action: Hashable
+    problem: str
+
+    def __str__(self) -> str:
+        place = "" if self.action is None else f"state {quoted(self.state)}, action {quoted(self.action)}: "
+        return place + self.problem
+
+
+@dataclass(frozen=True, repr=False)
+class ModelCheck:
+    """What `check_model` found. It is true if nothing differed."""
+
+    differences: tuple[Difference, ...]
+    steps: int
+    pairs_tried: int
+    """How many states with one of their actions were sampled."""
+    pairs: int
+    """How many an episode can meet. Counting stops once there are more than `steps`."""
+
+    @property
+    def ok(self) -> bool:
+        return not self.differences
+
+    def __bool__(self) -> bool:
+        return self.ok
+
+    def __repr__(self) -> str:
+        of = f"more than {self.steps:,}" if self.pairs > self.steps > 0 else f"{self.pairs:,}"
+        work = f"{counted(self.steps, 'step')}, which tried {self.pairs_tried:,} of {of} state-action pairs"
+        if self.ok:
+            return f"step agrees with the model in {work}"
+        lines = [f"step differs from the model in {work}:"]
+        lines += [f"  {difference}" for difference in self.differences[:MOST_DIFFERENCES_PRINTED]]
+        if (more := len(self.differences) - MOST_DIFFERENCES_PRINTED) > 0:
+            lines.append(f"  and {more:,} more")
+        return "\n".join(lines)
+
+
+def examine(env: Env, owner: Env, mdp: MDP, steps: int, seed: int) -> ModelCheck:
+    """Sample `env.step` and compare it with the model that its layer `owner` gave."""
+    trials, pairs = Trials(env, owner, mdp, seed), reachable_pairs(mdp, steps, seed)
+    played = max(1, steps // 4)
+    trials.play(played)
+    trials.place(pairs, steps - played)
+    if not trials.placed or not _placing_works(mdp, trials):
+        trials.placed.clear()
+        trials.play(steps - played)
+    samples = trials.played
+    for pair, counts in trials.placed.items():
+        samples[pair].update(counts)
+
+    # A Chernoff bound for each side of each frequency, with the false alarms shared out among them.
+    surprise = math.log(2 * (len(mdp.rows.successor) + mdp.n_states) / FALSE_ALARMS)
+    found = [
+        Difference(mdp.state_names.label(state), mdp.action_names.label(action), problem)
+        for (state, action), counts in sorted(samples.items())
+        if (problem := next(_problems(mdp, state, action, counts, surprise), None))
+    ]
+    general = list(_start_problems(mdp, trials.starts, surprise))[:1]
+    if trials.stray:
+        general.insert(0, f"the observation {trials.stray} is no state of the model")
+    if trials.interference and not found:
+        general.append(f"the wrappers alter {trials.interference}")
+    found += [Difference(None, None, problem) for problem in general]
+    tried = len(samples) if len(pairs) > steps else len(samples.keys() & set(pairs))
+    return ModelCheck(tuple(found), steps, tried, len(pairs))
+
+
+def _placing_works(mdp: MDP, trials: Trials) -> bool:
+    """An attribute may only mirror the state. Setting it then spoils many pairs that were right in play."""
+
+    def possible(samples: Samples, pair: tuple[int, int]) -> bool:
+        return not any(_problems(mdp, *pair, samples[pair], math.inf))
+
+    right = [pair for pair in trials.played if pair in trials.placed and possible(trials.played, pair)]
+    return 4 * sum(not possible(trials.placed, pair) for pair in right) <= len(right)
+
+
+def _problems(mdp: MDP, state: int, action: int, counts: Counter[Sample], surprise: float) -> Iterator[str]:
+    def key(next_state: int | None, reward: float, terminated: bool) -> Sample:
+        # Models often gather all endings in one state, and where an episode ends changes no value.
+        return Sample(None if terminated and mdp.state_labels else next_state, reward, terminated)
+
+    expected: dict[Sample, float] = {}
+    for probability, *outcome in mdp.outcomes(state, action):
+        expected[key(*outcome)] = expected.get(key(*outcome), 0.0) + probability
+    seen: Counter[Sample] = Counter()
+    for sample, count in counts.items():
+        if (match := _match(key(*sample), expected)) is None:
+            near = [one for one in expected if one.next_state == key(*sample).next_state] or list(expected)
+            listed = "; ".join(_describe(mdp, one) for one in near[:3]) + ("; ..." if len(near) > 3 else "")
+            yield f"step gave {_describe(mdp, sample)}, but the model has {listed}"
+            return
+        seen[match] += count
+    for outcome_seen, probability in expected.items():
+        if _divergence(seen[outcome_seen], seen.total(), probability) > surprise:
+            yield (
+                f"step gave {_describe(mdp, outcome_seen)} in {seen[outcome_seen]:,} of {seen.total():,} "
+                f"tries, but the model gives that probability {probability:.4g}"
+            )
+
+
+def _match(sample: Sample, expected: dict[Sample, float]) -> Sample | None:
+    if sample in expected:
+        return sample
+    alike = (
+        one for one in expected if (one.next_state, one.terminated) == (sample.next_state, sample.terminated)
+    )
+    return next(
+        (one for one in alike if math.isclose(one.reward, sample.reward, rel_tol=REWARD_TOLERANCE)), None
+    )
+
+
+def _start_problems(mdp: MDP, starts: Counter[int | None], surprise: float) -> Iterator[str]:
+    total = starts.total()
+    for state in sorted({int(mdp.start.argmax()), *(state for state in starts if state is not None)}):
+        if _divergence(starts[state], total, float(mdp.start[state])) > surprise:
+            yield (
+                f"reset gave state {mdp.state_names.show(state)} in {starts[state]:,} of {total:,} tries, "
+                f"but the model gives that probability {mdp.start[state]:.4g}; initial_state_distrib sets it"
+            )
+
+
+def _divergence(hits: int, tries: int, probability: float) -> float:
+    """Minus the logarithm of a bound on the chance of so lopsided a count."""
+    sides = (hits, probability), (tries - hits, 1 - probability)
+    return sum(n * math.log(n / tries / chance) if chance > 0 else math.inf for n, chance in sides if n)
+
+
+def _describe(mdp: MDP, sample: Sample) -> str:
+    if sample.next_state is None:
+        return f"{'an ending' if sample.terminated else 'an unknown state'} with reward {sample.reward:.10g}"
+    ending = ", terminated" if sample.terminated else ""
+    return f"state {mdp.state_names.show(sample.next_state)} with reward {sample.reward:.10g}{ending}"

@@ -1,0 +1,66 @@
+"""What is known of Gymnasium's own environments beyond their tables."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from gym_dp.model.layout import Cell, GridLayout
+
+_STEPS = {"up": (-1, 0), "right": (0, 1), "down": (1, 0), "left": (0, -1)}
+_ACTIONS = {
+    "FrozenLakeEnv": ("left", "down", "right", "up"),
+    "CliffWalkingEnv": ("up", "right", "down", "left"),
+    "TaxiEnv": ("south", "north", "east", "west", "pick up", "drop off"),
+}
+CLIFF_REWARD = -100.0
+
+
+def _name(env: Any) -> str:
+    """The toy_text class that an environment derives from, told without importing that package."""
+    own = (kind for kind in type(env).__mro__ if kind.__module__.startswith("gymnasium.envs.toy_text."))
+    return next((kind.__name__ for kind in own), "")
+
+
+def action_labels(env: Any) -> tuple[str, ...] | None:
+    labels = _ACTIONS.get(_name(env))
+    return labels if labels and len(labels) == getattr(env.action_space, "n", None) else None
+
+
+def layout(env: Any) -> GridLayout | None:
+    labels, name = action_labels(env), _name(env)
+    if labels is None or name == "TaxiEnv":
+        return None
+    rewards = None
+    if name == "FrozenLakeEnv":
+        kinds = {b"S": Cell.START, b"G": Cell.TERMINAL, b"H": Cell.HOLE}
+        cells = np.select([env.desc == letter for letter in kinds], list(kinds.values()), Cell.FLOOR)
+    else:
+        cells = np.where(env._cliff, Cell.CLIFF, Cell.FLOOR)
+        cells.flat[[env.start_state_index, -1]] = Cell.START, Cell.TERMINAL
+        rewards = np.where(env._cliff, CLIFF_REWARD, np.nan)
+    if cells.size != len(env.P):
+        return None
+    return GridLayout(cells.astype(np.uint8), tuple(_STEPS[label] for label in labels), rewards)
+
+
+def table(env: Any) -> Any:
+    """`P`, but for the moves out of CliffWalking's goal, which no episode makes."""
+    if _name(env) != "CliffWalkingEnv" or not isinstance(env.P, dict):
+        return env.P
+    goal = len(env.P) - 1
+    entries = (outcome for row in env.P.values() for outcomes in row.values() for outcome in outcomes)
+    if any(next_state == goal and not terminated for _, next_state, _, terminated in entries):
+        return env.P
+    return env.P | {goal: {action: [(1.0, goal, 0.0, True)] for action in env.P[goal]}}
+
+
+def known_flaw(env: Any) -> str | None:
+    """Why this environment's table does not describe it, and what to do."""
+    if _name(env) == "TaxiEnv" and getattr(env, "fickle_passenger", False):
+        return (
+            "Taxi's P leaves out the fickle passenger, whose change of mind is no part of the state. "
+            "Plan on one made with fickle_passenger=False, or learn on this one with dp.q_learning(env)"
+        )
+    return None

@@ -1,0 +1,166 @@
+"""Stepping a copy of an environment, to see what its `step` really does."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from gym_dp.model.mdp import MDP
+from gym_dp.model.observations import action_for_step, state_of
+from gym_dp.model.wrappers import Env, layers, private_copy
+
+LONGEST_EPISODE = 2000
+EXTRA_ROUNDS_FOR_UNCERTAIN_PAIRS = 10
+# Where environments usually keep their state. Setting it reaches states that random play would not.
+STATE_ATTRIBUTES = ("s", "state", "_state", "current_state")
+
+
+class Sample(NamedTuple):
+    """What one step gave. `next_state` is None if the observation stands for no state of the model."""
+
+    next_state: int | None
+    reward: float
+    terminated: bool
+
+
+Samples: TypeAlias = dict[tuple[int, int], Counter[Sample]]
+
+
+class Trials:
+    """Samples of `step`, by state and action. The environment that was given is left as it is."""
+
+    def __init__(self, env: Env, owner: Env, mdp: MDP, seed: int) -> None:
+        """`owner` is the layer of `env` that the model came from."""
+        self.mdp = mdp
+        self.played: Samples = defaultdict(Counter)
+        self.placed: Samples = defaultdict(Counter)
+        """The samples for which the state was set."""
+        self.starts: Counter[int | None] = Counter()
+        self.stray: str | None = None
+        """The first observation that stood for no state."""
+        self.interference: str | None = None
+        """The first time that the wrappers did not pass a step through as it was."""
+        self._env = private_copy(env)
+        self._owner = next(layer for layer in layers(self._env) if type(layer) is type(owner))
+        self._inner_steps: list[tuple[Any, Any]] = []
+        self._listen()
+        self._random = np.random.default_rng(seed)
+        self._env.reset(seed=seed)
+        self._attributes = list(STATE_ATTRIBUTES)
+        self._over, self._state = True, 0
+
+    def _listen(self) -> None:
+        step = self._owner.step
+
+        def noted(action: Any) -> Any:
+            result = step(action)
+            self._inner_steps.append((action, result))
+            return result
+
+        vars(self._owner)["step"] = noted
+
+    def _number(self, observation: Any, terminated: bool = False) -> int | None:
+        try:
+            return state_of(self.mdp, observation)
+        except (ValueError, TypeError):
+            if not terminated:
+                self.stray = self.stray or f"{observation!r:.80}"
+            return None
+
+    def _reset(self) -> None:
+        state = self._number(self._env.reset()[0])
+        self.starts[state] += 1
+        self._over, self._state = state is None or bool(self.mdp.terminal[state]), state or 0
+
+    def _step(self, action: int, samples: Samples) -> None:
+        state, sent = self._state, action_for_step(self.mdp, action)
+        self._inner_steps.clear()
+        observation, reward, terminated, truncated, _ = self._env.step(sent)
+        sample = Sample(self._number(observation, terminated), float(reward), bool(terminated))
+        samples[state, action][sample] += 1
+        inside = [
+            (
+                np.array_equal(taken, sent),
+                self._number(result[0], result[2]),
+                float(result[1]),
+                bool(result[2]),
+            )
+            for taken, result in (self._inner_steps if self._owner is not self._env else ())
+        ]
+        if self._owner is not self._env and inside != [(True, *sample)] and not math.isnan(sample.reward):
+            place = f"state {self.mdp.state_names.show(state)}, action {self.mdp.action_names.show(action)}"
+            self.interference = self.interference or f"{place}: {_alteration(inside, sample)}"
+        self._state = sample.next_state or 0
+        self._over = terminated or truncated or sample.next_state is None or self.mdp.terminal[self._state]
+
+    def play(self, steps: int) -> None:
+        """Take random legal actions from the environment's own starts."""
+        for step, draw in enumerate(self._random.random(steps).tolist()):
+            if self._over or step % LONGEST_EPISODE == 0:
+                self._reset()
+            if not self._over:
+                legal = self.mdp.legal_actions(self._state)
+                self._step(legal[int(draw * len(legal))], self.played)
+            if not self._over and step < LONGEST_EPISODE:
+                self._attributes = list(filter(self._holds_state, self._attributes))
+
+    def _holds_state(self, attribute: str) -> bool:
+        held = vars(self._owner.unwrapped).get(attribute)
+        return isinstance(held, int | np.integer | tuple | str) and self._number(held, True) == self._state
+
+    def place(self, pairs: list[tuple[int, int]], steps: int) -> None:
+        """Spread the steps over these pairs, by setting the state before each. Call `play` first."""
+        self._reset()
+        if self._over or not (attribute := next(filter(self._holds_state, self._attributes), None)):
+            return
+        held = vars(self._owner.unwrapped)
+        labelled = not isinstance(held[attribute], int | np.integer)
+        for state, action in itertools.islice(self._schedule(pairs), steps):
+            if self._over:
+                self._reset()
+            held[attribute], self._state = self.mdp.state_names.label(state) if labelled else state, state
+            self._step(action, self.placed)
+
+    def _schedule(self, pairs: list[tuple[int, int]]) -> Iterator[tuple[int, int]]:
+        """Every pair once, then again and again, those with several outcomes most often."""
+        yield from pairs
+        uncertain = [pair for pair in pairs if len(self.mdp.outcomes(*pair)) > 1]
+        while pairs:
+            for _ in range(EXTRA_ROUNDS_FOR_UNCERTAIN_PAIRS):
+                yield from uncertain
+            yield from pairs
+
+
+def _alteration(inside: list[tuple[bool, int | None, float, bool]], sample: Sample) -> str:
+    if len(inside) != 1:
+        return f"one step became {len(inside)} steps"
+    same_action, next_state, reward, _ = inside[0]
+    if not same_action:
+        return "another action was taken"
+    if reward != sample.reward:
+        return f"the reward {reward:g} became {sample.reward:g}"
+    return "the observation was changed" if next_state != sample.next_state else "terminated was changed"
+
+
+def reachable_pairs(mdp: MDP, most: int, seed: int) -> list[tuple[int, int]]:
+    """The states that an episode can be in, with each of their legal actions; just over `most` at most."""
+    starts = np.random.default_rng(seed).permutation(np.flatnonzero((mdp.start > 0) & ~mdp.terminal))
+    waiting: list[int] = starts[: most + 1].tolist()
+    met, rows = set(waiting), mdp.rows
+    pairs: list[tuple[int, int]] = []
+    for state in waiting:
+        pairs += [(state, action) for action in mdp.legal_actions(state)]
+        if len(pairs) > most:
+            break
+        begin, end = rows.first_outcome[rows.first_pair[state : state + 2]]
+        fresh = {
+            successor for successor in rows.successor[begin:end].tolist() if successor < mdp.n_states
+        } - met
+        met |= fresh
+        waiting += sorted(fresh)
+    return pairs
