@@ -1,0 +1,195 @@
+"""Gridworlds: a heat map with numbers, arrows and the cells' own signs."""
+
+from __future__ import annotations
+
+import math
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gym_dp.model.layout import Cell, GridLayout
+from gym_dp.model.mdp import MDP
+from gym_dp.model.rows import Flags, Floats, Integers
+from gym_dp.view import style
+from gym_dp.view.canvas import CROSS, STAR, Canvas, Point, Rect, Shape, arrow_shape
+from gym_dp.view.painters.base import Painter, between, nearest_state
+from gym_dp.view.painters.board import SMALLEST_TEXT, Board
+from gym_dp.view.painters.wedges import paint_wedges
+from gym_dp.view.scene import Scene, Walk
+
+SIDE_FOR_ARROWS = 10
+SIDE_FOR_NUMBERS = 34
+LONGEST_TRAIL = 4000
+MOST_BEACONS = 12
+
+
+class GridPainter(Painter):
+    def __init__(self, mdp: MDP, layout: GridLayout) -> None:
+        super().__init__(mdp)
+        self.layout = layout
+        self.cells = style.as_drawn(layout.cells, layout.rewards)
+        height, self.width = layout.cells.shape
+        self.aspect = self.width / (height + 0.5 * any(layout.wind))
+        self.most_zoom = max(2.0, max(height, self.width) / 4)
+        self.board: Board
+        self._lettering = 0, 0
+        self._beacons = [
+            (np.flatnonzero(self.cells == kind)[: MOST_BEACONS + 1], kind)
+            for kind in (Cell.START, Cell.TERMINAL, Cell.EXIT)
+        ]
+
+    def paint(self, canvas: Canvas, frame: Rect, scene: Scene) -> None:
+        frame = frame.inflate(-canvas.px(12), -canvas.px(12))
+        frame.height -= canvas.px(30) * any(self.layout.wind)
+        largest = max(frame.size) / 3.5
+        board = self.board = Board(self.cells.shape, frame, canvas.surface.get_rect(), largest)
+        cells = self.cells[board.part]
+        if scene.numbers is None:
+            numbers = np.full(cells.shape, np.nan)
+            colours = np.full((*cells.shape, 3), style.FLOOR, np.uint8)
+        else:
+            numbers = scene.numbers.reshape(self.cells.shape)[board.part]
+            colours = scene.shade(numbers)
+        plain = np.ones(cells.shape, bool)
+        for kind, colour in style.CELL_COLOURS.items():
+            if (special := cells == kind).any():
+                colours[special] = colour
+                plain &= ~special
+        if scene.numbers is None or board.side < SIDE_FOR_ARROWS:
+            colours[cells == Cell.PENALTY] = np.add(style.TRAP, style.PAPER) // 2
+        board.fill(canvas, colours, style.PAPER if scene.blank is None else style.FLOOR)
+        self._lettering = 0, 0
+        self._paint_wind(canvas)
+        if board.side < SIDE_FOR_ARROWS:
+            self._paint_beacons(canvas)
+            return
+        states, known = board.numbers_on_screen(), plain & ~np.isnan(numbers)
+        wedges = scene.view == "q" and scene.values is not None and board.side >= 2 * SIDE_FOR_ARROWS
+        if wedges:
+            paint_wedges(canvas, board, scene, self.layout.moves, known)
+        self._paint_signs(canvas, cells, colours, tags=not wedges)
+        if not wedges:
+            self._paint_plan(canvas, scene, states, np.where(known, numbers, np.nan), colours)
+
+    def _paint_plan(
+        self, canvas: Canvas, scene: Scene, states: Integers, numbers: Floats, colours: NDArray[Any]
+    ) -> None:
+        board = self.board
+        if board.side >= SIDE_FOR_NUMBERS or scene.policy is None:
+            self._lettering = board.write(canvas, numbers, colours, room=0.58, size=0.27)
+        around_number = self._lettering[0] > 0
+        for index, centre in board.each((numbers == -np.inf) & (not around_number)):
+            size = canvas.fitting_size(["−∞"], board.side, board.side * 0.9)
+            canvas.text("−∞", centre, size, style.ink_on(colours[index]))
+        known: Flags = np.isfinite(numbers)
+        chosen = scene.chosen(states[known]).tolist()
+        for actions, (index, centre) in zip(chosen, board.each(known), strict=True):
+            if any(actions):
+                shape = _arrows(self.layout.moves, tuple(actions), around_number)
+                canvas.stamp(shape, centre, board.side / 2, style.ink_on(colours[index]))
+
+    def _paint_signs(self, canvas: Canvas, cells: NDArray[Any], colours: NDArray[Any], tags: bool) -> None:
+        board, side = self.board, self.board.side
+        rewards = self.layout.rewards
+        rewards = np.full(cells.shape, np.nan) if rewards is None else rewards[board.part]
+        for index, (x, y) in board.each((cells != Cell.FLOOR) & (cells != Cell.WALL)):
+            kind, ink = cells[index], style.ink_on(colours[index])
+            reward = style.signed(rewards[index])
+            if kind in style.CELL_COLOURS:
+                shape = STAR if style.CELL_COLOURS[kind] == style.GOAL else CROSS
+                size = canvas.fitting_size([reward], side * 0.24, side * 0.85, bold=True)
+                if reward and size >= SMALLEST_TEXT:
+                    canvas.stamp(shape, (x, y - side * 0.14), side * 0.22, ink)
+                    canvas.text(reward, (x, y + side * 0.26), size, ink, bold=True)
+                else:
+                    canvas.stamp(shape, (x, y), side * (0.3 if side > 30 else 0.4), ink)
+            elif kind == Cell.START:
+                self._frame(canvas, (x, y), style.INK, "S" * tags)
+            elif kind == Cell.PENALTY:
+                self._frame(canvas, (x, y), style.ACCENT if rewards[index] > 0 else style.TRAP, reward * tags)
+        for number, (source, target) in enumerate(self.layout.jumps[:26]):
+            letter = chr(ord("A") + number)
+            reward = "" if self.layout.rewards is None else style.signed(self.layout.rewards.flat[source])
+            self._frame(canvas, self._centre(source), style.ACCENT, letter * tags, reward * tags)
+            self._frame(canvas, self._centre(target), style.ACCENT, f"{letter}′" * tags)
+
+    def _frame(self, canvas: Canvas, centre: Point, colour: style.Colour, *tags: str) -> None:
+        """Frame a cell, with tags in its top corners, where neither numbers nor arrows reach."""
+        side = self.board.side
+        place = Rect(0, 0, side - 2 * (side > 20), side - 2 * (side > 20))
+        place.center = round(centre[0]), round(centre[1])
+        canvas.box(place, colour, outline=max(2, round(side / 28)))
+        for tag, corner in zip(tags, ("topleft", "topright"), strict=False):
+            size = canvas.fitting_size([tag], max(side * 0.14, min(side * 0.2, 11)), side * 0.33, bold=True)
+            if tag and size >= SMALLEST_TEXT - 1:
+                label = Rect((0, 0), canvas.measure(tag, size, bold=True)).inflate(side // 16, 0)
+                setattr(label, corner, getattr(place, corner))
+                canvas.box(label, colour)
+                canvas.text(tag, label.center, size, style.PAPER, bold=True)
+
+    def _paint_beacons(self, canvas: Canvas) -> None:
+        """Starts and goals that would otherwise be specks."""
+        for states, kind in self._beacons:
+            for state in states.tolist() if len(states) <= MOST_BEACONS else ():
+                at, start = self._centre(state), kind == Cell.START
+                canvas.disc(at, canvas.px(8), style.PAPER if start else style.GOAL, style.INK)
+                if start:
+                    canvas.text("S", at, canvas.px(11), bold=True)
+                else:
+                    canvas.stamp(STAR, at, canvas.px(6), style.INK)
+
+    def _paint_wind(self, canvas: Canvas) -> None:
+        size = min(canvas.px(17), self.board.side * 0.4)
+        for column, strength in enumerate(self.layout.wind if size >= SMALLEST_TEXT else ()):
+            if strength:
+                at = self.board.centre(0, column)[0], self.board.area.bottom + canvas.px(17)
+                canvas.text(f"{'↑' if strength > 0 else '↓'}{abs(strength)}", at, size, style.ACCENT)
+
+    def _centre(self, state: int) -> Point:
+        return self.board.centre(*divmod(state, self.width))
+
+    def state_at(self, point: Point) -> int | None:
+        cell = self.board.cell_at(point)
+        return None if cell is None else cell[0] * self.width + cell[1]
+
+    def mark(self, canvas: Canvas, state: int, colour: style.Colour) -> None:
+        self.board.outline(canvas, *divmod(state, self.width), colour)
+
+    def paint_agent(self, canvas: Canvas, scene: Scene, walk: Walk) -> None:
+        side = self.board.side
+        points = [self._centre(state) for state in walk.trail[-LONGEST_TRAIL:]]
+        x, y = between(points[max(-2, -len(points))], points[-1], walk.progress)
+        if walk.action is not None and len(points) > 1 and points[-1] == points[-2]:
+            down, right = self.layout.moves[walk.action]
+            bump = math.sin(walk.progress * math.pi) * side * 0.2
+            x, y = x + right * bump, y + down * bump
+        canvas.ribbon(
+            [*points[:-1], (x, y)], style.AGENT, max(3, round(side * 0.2)), 70 if side > 30 else 170
+        )
+        radius = max(canvas.px(5), side * 0.3)
+        canvas.disc((x, y), radius, style.AGENT, style.PAPER)
+        size, decimals = self._lettering
+        state = nearest_state(walk)
+        if size and scene.numbers is not None and not np.isnan(scene.numbers[state]):
+            # The agent hides its cell's number, so it carries it.
+            text = style.number(scene.numbers[state], decimals)
+            canvas.text(text, (x, y), canvas.fitting_size([text], size, radius * 1.75), style.PAPER)
+        elif radius >= 8:
+            down, right = (0, 0) if walk.action is None else self.layout.moves[walk.action]
+            for eye in (x - radius * 0.36, x + radius * 0.36):
+                canvas.disc((eye, y - radius * 0.15), radius * 0.27, style.PAPER)
+                gaze = eye + right * radius * 0.1, y + radius * (down * 0.1 - 0.15)
+                canvas.disc(gaze, radius * 0.13, style.INK)
+
+
+@lru_cache(maxsize=1024)
+def _arrows(moves: tuple[tuple[int, int], ...], chosen: tuple[bool, ...], around_number: bool) -> Shape:
+    aims = [(right, down) for (down, right), taken in zip(moves, chosen, strict=True) if taken]
+    aims = [aim for aim in aims if aim != (0, 0)]
+    if around_number:
+        return tuple(arrow_shape(aim, 0.66, 0.92 + 0.1 * all(aim), 0.26, 0.0) for aim in aims)
+    if len(aims) == 1:
+        return (arrow_shape(aims[0], -0.62, 0.68, 0.62, 0.2),)
+    return tuple(arrow_shape(aim, -0.07, 0.84, 0.44, 0.15) for aim in aims)

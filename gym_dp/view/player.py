@@ -1,0 +1,302 @@
+"""The state of the viewer, and everything that can be done to it. It knows nothing of pixels or keys."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+from typing import Literal
+
+import numpy as np
+
+import gym_dp.planning
+from gym_dp.model.errors import ModelError
+from gym_dp.model.layout import GridLayout
+from gym_dp.model.rows import Floats
+from gym_dp.planning.solution import Solution
+from gym_dp.view.background import Latest
+from gym_dp.view.editor import Editor, next_in
+from gym_dp.view.episode import Episode
+from gym_dp.view.planning import TOUR, Planner, Planning, planner_named
+from gym_dp.view.scene import Scene, View
+from gym_dp.view.subject import Subject
+
+SPEEDS = (0.125, 0.25, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0, 64.0)
+MOVES_A_SECOND = 2.5
+STEPS_A_SECOND = 1.5
+SECONDS_BETWEEN_EPISODES = 1.2
+
+
+class Player:
+    def __init__(
+        self, subject: Subject, planner: Planner | None, every: str, view: View, seed: int | None
+    ) -> None:
+        self.subject, self.every, self.view = subject, every, view
+        self.phase: Literal["planning", "playing"] = "playing" if planner is None else "planning"
+        self.paused = self.driving = False
+        self.speed = 1.0
+        self.selected: int | None = None
+        self.offer = 0
+        """Which of the legal actions the driver has picked, where arrows are not directions."""
+        self.notice = ""
+        self.episodes = 0
+        self.editor = Editor(subject)
+        self.planning: Planning | None = None
+        self.episode: Episode | None = None
+        self._keeps_agent = subject.agent is not None and subject.caption != "Optimal policy"
+        self._planner = planner or planner_named(TOUR[0])
+        self._seed = seed
+        self._owed = 0.0
+        self._visits: Floats | None = None
+        self._counting: Latest[Floats] = Latest()
+        self._counted: Scene | None = None
+        self._shown: tuple[tuple[object, ...], Scene | None] = (), None
+        if planner is None:
+            self._new_episode()
+        else:
+            self._new_planning()
+
+    @property
+    def plans(self) -> Planning | None:
+        """The planning, if that is the phase on show."""
+        return self.planning if self.phase == "planning" else None
+
+    @property
+    def plays(self) -> Episode | None:
+        return self.episode if self.phase == "playing" else None
+
+    @property
+    def can_plan(self) -> bool:
+        return self.subject.plannable or self.planning is not None
+
+    @property
+    def haste(self) -> float:
+        """Long journeys go faster."""
+        layout = getattr(self.subject.mdp, "layout", None)
+        return max(1.0, sum(layout.cells.shape) / 24) if isinstance(layout, GridLayout) else 1.0
+
+    @property
+    def scene(self) -> Scene | None:
+        """What to draw. It stays the same object until something in it changes."""
+        base, steps = self._base_scene(), self.plays.steps if self.plays else 0
+        timed = self.plays and isinstance(self.subject.agent, Solution) and self.subject.agent.horizon
+        key = base, self.view, id(self._visits), steps if timed else None
+        if base is not None and key != self._shown[0]:
+            scene = replace(base, view=self.view, visits=self._visits)
+            if timed:
+                scene = replace(
+                    scene, policy=self.subject.agent.policies[max(0, timed - steps - 1)], tie=None
+                )
+            self._shown = key, scene
+        return self._shown[1]
+
+    def _base_scene(self) -> Scene | None:
+        return self.plans.scene if self.plans else self.subject.scene
+
+    def tick(self, seconds: float) -> None:
+        """Let time pass."""
+        self._collect()
+        if self.plans is not None and not self.paused:
+            timeline = self.plans.timeline
+            # The first steps are the ones to study, so the pace rises with the count.
+            self._owed += seconds * self.speed * STEPS_A_SECOND * (1 + timeline.position / 8)
+            if timeline.wanted > timeline.position or timeline.at_end:
+                self._owed = min(self._owed, 1.0)
+            elif self._owed >= 1:
+                timeline.seek(timeline.position + int(self._owed))
+                self._owed %= 1
+        elif self.plays is not None:
+            self._play(self.plays, seconds)
+
+    def _play(self, episode: Episode, seconds: float) -> None:
+        waits = self.paused or self.driving
+        episode.progress += seconds * (6.0 if waits else self.speed * MOVES_A_SECOND * self.haste)
+        while episode.progress >= 1 and not (waits or episode.over):
+            spare = episode.progress - 1
+            episode.move()
+            episode.progress = spare
+        episode.progress = min(episode.progress, 1.0)
+        if episode.over and episode.progress == 1 and not waits:
+            self._owed += seconds * max(1.0, self.speed)
+            if self._owed > SECONDS_BETWEEN_EPISODES:
+                self._new_episode()
+
+    def settle(self) -> None:
+        """Wait for all work in the background, and raise what the planner raised."""
+        while self.editor.work.busy:
+            self._collect(wait=True)
+        if self.plans is not None:
+            self.plans.timeline.wait()
+            if error := self.plans.timeline.error:
+                raise error
+        self._collect(wait=True)
+        while self._counting.busy:
+            self._collect(wait=True)
+
+    def _collect(self, wait: bool = False) -> None:
+        try:
+            if (edited := self.editor.poll(wait)) is not None:
+                self._adopt(edited)
+        except ModelError as error:
+            self.notice = f"Taken back: {error}"
+        if self.plans is not None and self.plans.timeline.error is not None:
+            self.notice = str(self.plans.timeline.error)
+        scene = self._base_scene()
+        if self.view == "visits" and scene is not None and scene is not self._counted:
+            self._counted = scene
+            self._counting.ask(lambda: self._expected_visits(scene))
+        if (counted := self._counting.poll(wait)) is not None:
+            try:
+                self._visits = counted.result()
+            except ValueError as error:
+                self._visits, self.notice = None, f"No expected visits: {error}"
+
+    def _expected_visits(self, scene: Scene) -> Floats:
+        if scene.policy is None:
+            raise ValueError("they need a policy, and this agent can only be asked")
+        timed = self.plays and getattr(self.subject.agent, "horizon", None)
+        policy = self.subject.agent if timed else scene.policy
+        return np.asarray(
+            gym_dp.planning.outcomes(self.subject.mdp or scene.mdp, policy, gamma=scene.gamma).visits
+        )
+
+    def _adopt(self, subject: Subject) -> None:
+        """Carry on with an edited model: the agent from where it stands, the planner from its end."""
+        episode, mdp = self.plays, subject.mdp
+        assert mdp is not None
+        here = None if episode is None or episode.over or self.editor.draft.grid is None else episode.state
+        self.subject, self._keeps_agent, self.notice = subject, False, ""
+        self._drop_planning()
+        if episode is not None:
+            moved_start = episode.subject.mdp is not None and not np.array_equal(
+                episode.subject.mdp.start > 0, mdp.start > 0
+            )
+            stays = (
+                here is not None
+                and not mdp.terminal[here]
+                and not (moved_start and self.editor.brush == "start")
+            )
+            self._new_episode(here if stays else None)
+        else:
+            self._new_planning().timeline.finish()
+
+    def _new_episode(self, start: int | None = None) -> None:
+        self.episode = Episode(
+            self.subject, None if self._seed is None else self._seed + self.episodes, start
+        )
+        self.episodes += 1
+        self._owed, self.offer = 0.0, 0
+
+    def _new_planning(self) -> Planning:
+        self._drop_planning()
+        subject = self.subject
+        assert subject.mdp is not None
+        source = subject.mdp if subject.plannable else subject.env
+        self.planning = Planning(
+            self._planner, source, subject.mdp, subject.gamma, self.every, self._seed or 0
+        )
+        self._owed = 0.0
+        return self.planning
+
+    def _drop_planning(self, patience: float = 0.0) -> None:
+        if self.planning is not None:
+            self.planning.timeline.close(patience)
+            self.planning = None
+
+    def close(self) -> None:
+        self._drop_planning(patience=0.5)
+
+    def switch_phase(self) -> None:
+        """What then plays is the plan as far as it has got, unless the user brought an agent."""
+        self.paused = self.driving = False
+        if self.plans is None:
+            self.phase = "planning"
+            self.planning = self.planning or self._new_planning()
+            return
+        scene, timeline = self.plans.scene, self.plans.timeline
+        timeline.seek(timeline.position)
+        if (
+            not self._keeps_agent
+            and scene.policy is not None
+            and (timeline.position or self.subject.agent is None)
+        ):
+            caption = self.plans.title + (
+                "" if timeline.solution else f", unfinished at step {timeline.position:,}"
+            )
+            self.subject = replace(
+                self.subject, agent=timeline.solution or scene.policy, scene=scene, caption=caption
+            )
+        if self.subject.agent is not None:
+            self.phase = "playing"
+            self._new_episode()
+
+    def toggle_pause(self) -> None:
+        self.paused, self.driving = not (self.paused or self.driving), False
+        if self.plans is not None:
+            timeline = self.plans.timeline
+            if timeline.at_end:
+                self.paused = False
+            timeline.seek(0 if timeline.at_end else timeline.position)
+
+    def step(self, direction: int = 1) -> None:
+        self.paused = True
+        if self.plans is not None:
+            timeline = self.plans.timeline
+            timeline.seek((timeline.position if math.isinf(timeline.wanted) else timeline.wanted) + direction)
+        elif self.plays is not None and self.plays.over:
+            self._new_episode()
+        elif self.plays is not None:
+            self.plays.move()
+
+    def restart(self) -> None:
+        self._owed = 0.0
+        if self.plans is not None:
+            self.plans.timeline.seek(0)
+        else:
+            self._new_episode()
+
+    def finish(self) -> None:
+        if self.plans is not None:
+            self.plans.timeline.finish()
+
+    def change_speed(self, direction: int) -> None:
+        self.speed = next_in(SPEEDS, self.speed, direction)
+
+    def toggle_grain(self) -> None:
+        self.every = "backup" if self.every == "sweep" else "sweep"
+        self._new_planning()
+
+    def next_planner(self) -> None:
+        planners = [planner_named(name) for name in TOUR]
+        after = planners.index(self._planner) + 1 if self._planner in planners else 0
+        self._planner = planners[after % len(planners)]
+        self._new_planning()
+
+    def save_map(self) -> None:
+        try:
+            self.notice = f"Saved {self.editor.save()}"
+        except OSError as error:
+            self.notice = f"The map was not saved: {error}"
+
+    @property
+    def offers(self) -> list[int]:
+        """The actions that the driver can pick from."""
+        mdp, episode = self.subject.mdp, self.plays
+        if mdp is not None and not mdp.stand_in and episode is not None and episode.state is not None:
+            return mdp.legal_actions(episode.state)
+        return list(range(int(getattr(self.subject.env.action_space, "n", 0))))
+
+    def drive(self, down: int, right: int) -> None:
+        """On a grid an arrow is a move. Elsewhere left and right pick an action, and up or down takes it."""
+        layout, episode = getattr(self.subject.mdp, "layout", None), self.plays
+        if episode is None or not self.offers:
+            return
+        self.driving, self.paused = True, False
+        if episode.over:
+            self._new_episode()
+        elif isinstance(layout, GridLayout) and (down, right) in layout.moves:
+            episode.move(layout.moves.index((down, right)))
+        elif right:
+            self.offer = (self.offer + right) % len(self.offers)
+        else:
+            episode.move(self.offers[self.offer])
+            self.offer = min(self.offer, len(self.offers) - 1)

@@ -1,0 +1,145 @@
+"""Colours and numbers, as every picture writes them. It needs NumPy alone.
+
+Meaning never rests on hue: ramps change steadily in lightness, goals bear a star and traps a cross.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from gym_dp.model.layout import Cell
+
+Colour: TypeAlias = tuple[int, int, int]
+Ramp: TypeAlias = tuple[Colour, ...]
+
+PAPER: Colour = (255, 255, 255)
+PANEL: Colour = (244, 246, 249)
+RULE: Colour = (208, 214, 223)
+FAINT: Colour = (150, 159, 173)
+MUTED: Colour = (92, 102, 118)
+INK: Colour = (22, 28, 40)
+ACCENT: Colour = (0, 98, 170)
+AGENT: Colour = (176, 24, 124)
+LIT: Colour = (255, 150, 0)
+
+FLOOR: Colour = (236, 240, 245)
+WALL: Colour = (47, 53, 66)
+GOAL: Colour = (255, 205, 56)
+TRAP: Colour = (178, 58, 12)
+HOPELESS: Colour = (140, 132, 146)
+"""A state worth minus infinity."""
+
+VALUES: Ramp = ((62, 104, 178), (84, 158, 202), (146, 206, 206), (208, 235, 200), (250, 250, 222))
+COUNTS: Ramp = ((248, 245, 252), (208, 196, 230), (160, 138, 204), (108, 76, 168))
+SIGNED: Ramp = ((190, 100, 16), (244, 190, 120), (247, 247, 247), (150, 194, 226), (40, 108, 178))
+SERIES: Ramp = (
+    (0, 114, 178),
+    (230, 159, 0),
+    (0, 158, 115),
+    (204, 121, 167),
+    (86, 180, 233),
+    (213, 94, 0),
+    (240, 228, 66),
+    (90, 90, 90),
+)
+"""Okabe and Ito's colours for categories."""
+
+CELL_COLOURS = {
+    Cell.WALL: WALL,
+    Cell.TERMINAL: GOAL,
+    Cell.EXIT: GOAL,
+    Cell.CLIFF: TRAP,
+    Cell.HOLE: TRAP,
+}
+"""The cells that are not coloured by their value. Apply `as_drawn` first."""
+
+
+def as_drawn(cells: NDArray[np.uint8], rewards: NDArray[Any] | None) -> NDArray[np.uint8]:
+    """The cells, with every ending that costs counted as a hole, so that no trap looks like a goal."""
+    if rewards is None:
+        return cells
+    ends = (cells == Cell.EXIT) | (cells == Cell.TERMINAL)
+    return np.where(ends & (rewards < 0), np.uint8(Cell.HOLE), cells)
+
+
+def finite_range(numbers: NDArray[Any]) -> tuple[float, float]:
+    """The least and the greatest finite number; zeros if there is none."""
+    finite = numbers[np.isfinite(numbers)]
+    return (float(finite.min()), float(finite.max())) if finite.size else (0.0, 0.0)
+
+
+def shade(numbers: ArrayLike, low: float, high: float, ramp: Ramp = VALUES) -> NDArray[np.uint8]:
+    """An RGB triple for each number: `PAPER` for NaN, which means no number, and `HOPELESS` for -inf.
+
+    >>> shade([0.0, 1.0], 0, 1, ((0, 0, 0), (255, 255, 255))).tolist()
+    [[0, 0, 0], [255, 255, 255]]
+    """
+    numbers = np.asarray(numbers, np.float64)
+    stops = np.linspace(0, 253, len(ramp))
+    steps = np.stack([np.interp(np.arange(254), stops, channel) for channel in zip(*ramp, strict=True)], 1)
+    table = np.vstack([steps.round(), PAPER, HOPELESS]).astype(np.uint8)
+    if high - low > 1e-9 * max(abs(low), abs(high)):
+        place = np.clip((numbers - low) * (253 / (high - low)), 0, 253).round()
+    else:  # Differences that are only rounding must not look like a landscape.
+        place = np.full(numbers.shape, 0.0 if ramp is COUNTS and high == 0 else 190.0)
+    place = np.where(np.isnan(numbers), 254, np.where(numbers == -np.inf, 255, place))
+    return table.take(place.astype(np.uint8), axis=0)
+
+
+def ink_on(background: ArrayLike) -> Colour:
+    """Dark or white, whichever is easier to read on this colour."""
+    red, green, blue = np.asarray(background).tolist()
+    return INK if 0.2126 * red**2.2 + 0.7152 * green**2.2 + 0.0722 * blue**2.2 > 0.2 * 255**2.2 else PAPER
+
+
+def css(colour: ArrayLike) -> str:
+    """A colour as HTML and Matplotlib take it.
+
+    >>> css(GOAL)
+    '#ffcd38'
+    """
+    return "#" + bytes(np.asarray(colour).tolist()).hex()
+
+
+def decimals_for(numbers: ArrayLike, digits: int = 3) -> int:
+    """The decimals that give the largest number so many digits; none if all the numbers are whole.
+
+    >>> decimals_for([-1.75, -2.0]), decimals_for([-14.0, -22.0]), decimals_for([18.35, 16.51])
+    (2, 0, 1)
+    """
+    numbers = np.asarray(numbers, np.float64)
+    finite = numbers[np.isfinite(numbers)]
+    largest = float(np.abs(finite).max(initial=0))
+    if largest == 0 or (np.abs(finite - finite.round()) < 1e-5 * min(1.0, largest)).all():
+        return 0
+    return max(0, digits - 1 - math.floor(math.log10(largest)) - (largest < 1))
+
+
+def number(value: float, decimals: int | None = None) -> str:
+    """A number with a true minus sign: to so many decimals, or else to four digits with no idle zeros.
+
+    >>> number(-1.75), number(-0.001, 2), number(float("-inf")), number(2.5e-7), number(1234567.0)
+    ('−1.75', '0.00', '−∞', '2.5e−7', '1.23e6')
+    """
+    if math.isnan(value):
+        return ""
+    if math.isinf(value):
+        return "∞" if value > 0 else "−∞"
+    tiny = value != 0 and (abs(value) < 1e-3 if decimals is None else decimals > 4)
+    if tiny or abs(value) >= 1e6:
+        mantissa, exponent = f"{value:.{1 if tiny else 2}e}".split("e")
+        text = f"{float(mantissa):g}e{int(exponent)}"
+    elif decimals is None:
+        text = f"{value:.4g}" if abs(value) < 1000 else f"{value:.0f}"
+    else:
+        text = f"{value:.{decimals if value or decimals <= 4 else 0}f}"
+    return (text.lstrip("-") if float(text) == 0 else text).replace("-", "−")
+
+
+def signed(value: float) -> str:
+    """A reward, with its sign."""
+    return ("+" if value > 0 else "") + number(value)

@@ -1,0 +1,136 @@
+"""A real planner, run in a thread and held at whichever step is being looked at."""
+
+from __future__ import annotations
+
+import math
+import threading
+from collections.abc import Callable
+from typing import NamedTuple
+
+from gym_dp.planning.solution import Solution
+from gym_dp.planning.steps import HISTORY_BYTES, Step
+
+Plan = Callable[[Callable[[Step], bool]], Solution]
+"""Runs a planner with the given callback. It must give the same steps each time."""
+
+MOST_READINGS = 1024
+
+
+class Reading(NamedTuple):
+    """A point of the convergence curve."""
+
+    step: int
+    change: float
+    error_bound: float
+
+
+class _Run:
+    """One pass through the steps. It keeps the latest that fit in memory, and stays one ahead of `wanted`."""
+
+    def __init__(self, plan: Plan, wanted: float, room: int) -> None:
+        self.wanted, self.room = wanted, room
+        self.steps: dict[int, Step] = {}
+        self.newest = -1
+        self.readings: list[Reading] = []
+        self.solution: Solution | None = None
+        self.error: Exception | None = None
+        self.stopped = self.done = False
+        self.changed = threading.Condition()
+        self._stride = 1
+        self.thread = threading.Thread(target=self._work, args=(plan,), name="gym_dp planner", daemon=True)
+        self.thread.start()
+
+    def _work(self, plan: Plan) -> None:
+        try:
+            self.solution = plan(self._receive)
+        except Exception as error:
+            self.error = error
+        with self.changed:
+            self.done = True
+            self.changed.notify_all()
+
+    def _receive(self, step: Step) -> bool:
+        with self.changed:
+            self.newest += 1
+            self.steps[self.newest] = step
+            size = step.values.nbytes + step.policy.nbytes + step.backup_counts.nbytes + 1000
+            self.steps.pop(self.newest - max(3, self.room // size), None)
+            if self.newest % self._stride == 0:
+                self.readings.append(Reading(self.newest, step.change, step.error_bound))
+                if len(self.readings) > MOST_READINGS:
+                    self.readings, self._stride = self.readings[::2], self._stride * 2
+            self.changed.notify_all()
+            self.changed.wait_for(lambda: self.stopped or self.newest <= self.wanted)
+            return self.stopped
+
+
+class Timeline:
+    """Any step can be sought. One that is no longer in memory is reached by running the planner again."""
+
+    def __init__(self, plan: Plan, wanted: float = 0, room: int = HISTORY_BYTES) -> None:
+        self._plan = plan
+        self._run = _Run(plan, wanted, room)
+
+    @property
+    def position(self) -> int:
+        """The step on show, which lags behind `wanted` while the planner works."""
+        return int(max(0, min(self._run.wanted, self._run.newest)))
+
+    @property
+    def wanted(self) -> float:
+        return self.position if self._run.done else self._run.wanted
+
+    @property
+    def step(self) -> Step | None:
+        with self._run.changed:
+            return self._run.steps.get(self.position)
+
+    @property
+    def at_end(self) -> bool:
+        return self._run.done and self._run.wanted >= self._run.newest
+
+    @property
+    def solution(self) -> Solution | None:
+        """The planner's answer, once the last step is on show."""
+        return self._run.solution if self.at_end else None
+
+    @property
+    def error(self) -> Exception | None:
+        return self._run.error if self.at_end else None
+
+    @property
+    def readings(self) -> list[Reading]:
+        """The curve up to the step on show."""
+        position, step = self.position, self.step
+        earlier = [reading for reading in self._run.readings if reading.step < position]
+        return earlier if step is None else [*earlier, Reading(position, step.change, step.error_bound)]
+
+    def seek(self, position: float) -> None:
+        """Go to a step; `math.inf` is the last."""
+        run, position = self._run, max(0, position)
+        with run.changed:
+            forgotten = position < run.newest and int(position) not in run.steps
+            if not forgotten:
+                run.wanted = position
+                run.changed.notify_all()
+        if forgotten:
+            self.close()
+            self._run = _Run(self._plan, position, run.room)
+
+    def wait(self) -> None:
+        """Until the wanted step is on show, and it is known whether that is the last."""
+        run = self._run
+        with run.changed:
+            # In short waits, because on Windows a long one would ignore Ctrl-C.
+            while not run.changed.wait_for(lambda: run.done or run.newest > run.wanted, 0.2):
+                pass
+
+    def finish(self) -> None:
+        self.seek(math.inf)
+
+    def close(self, patience: float = 0.0) -> None:
+        """Tell the planner to stop, and wait up to `patience` seconds for it."""
+        with self._run.changed:
+            self._run.stopped = True
+            self._run.changed.notify_all()
+        self._run.thread.join(patience)
