@@ -1,0 +1,82 @@
+"""A model from experience: explore, plan on what has been seen, and explore again."""
+
+from __future__ import annotations
+
+from numbers import Real
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from gym_dp import planning
+from gym_dp.learning.tally import EstimatedMDP, Tally
+from gym_dp.model.from_env import step_limit
+from gym_dp.model.limits import checked_count, default_step_limit
+from gym_dp.model.mdp import checked_gamma
+from gym_dp.model.rows import Flags
+from gym_dp.planning.steps import Audience
+from gym_dp.simulation.observer import Observer
+from gym_dp.simulation.outline import outline
+
+# An optimistic model has no values at gamma = 1, so exploring looks only this far ahead.
+LARGEST_EXPLORING_GAMMA = 0.99
+
+
+def estimate_model(
+    env: gym.Env[Any, Any],
+    *,
+    steps: int = 100_000,
+    rounds: int = 50,
+    epsilon: float = 0.1,
+    gamma: float | None = None,
+    seed: int | None = None,
+    progress: bool | None = None,
+) -> EstimatedMDP:
+    """Estimate an environment's model from exactly `steps` calls of `step`.
+
+    Each round acts ε-greedily on a plan in which untried pairs look best; the first acts at random. In the
+    result those pairs are illegal, so that no plan rests on them, and a state in which nothing was tried
+    pays the worst reward seen (at most 0) for ever. `counts` and `untried` show what is known. Truncation
+    is not termination. Wrap an environment with real observations in `Discretize`.
+
+    >>> model = estimate_model(gym.make("CliffWalking-v1"), steps=5000, rounds=10, seed=0)
+    >>> round(planning.solve(model).start_value)
+    -13
+    """
+    if not isinstance(env, gym.Env):
+        raise TypeError(f"estimate_model needs an environment, not {type(env).__name__}")
+    if not isinstance(epsilon, Real) or not 0 <= epsilon <= 1:
+        raise ValueError(f"epsilon is {epsilon!r}, but must be a number from 0 to 1")
+    steps, rounds = checked_count("steps", steps), checked_count("rounds", rounds)
+    rounds, spaces, random = min(rounds, steps), outline(env), np.random.default_rng(seed)
+    gamma = spaces.gamma if gamma is None else checked_gamma(gamma)
+    env_seed = None if seed is None else int(random.integers(2**31))
+    observer = Observer(env, spaces, step_limit(env) or default_step_limit(spaces), env_seed)
+    tally, best = Tally(spaces, gamma), np.ones_like(observer.legal)
+
+    state: int | None = None
+    with Audience("estimate_model", progress=progress) as audience:
+        for step in range(steps):
+            if step * rounds // steps > max(step - 1, 0) * rounds // steps:
+                seen = observer.legal, observer.terminal, observer.start
+                hopeful = tally.optimistic(*seen, min(gamma, LARGEST_EXPLORING_GAMMA))
+                best = planning.solve(hopeful, progress=False).greedy_actions
+            state = observer.reset() if state is None else state
+            legal = observer.legal[state]
+            wanted = (
+                legal & (tally.counts[state] == 0),
+                legal & best[state] if random.random() >= epsilon else legal,
+            )
+            action = _one_of(random, *wanted, legal)
+            reward, next_state, terminated, truncated = observer.step(action)
+            tally.add(state, action, reward, next_state, terminated)
+            state = None if terminated or truncated else next_state
+            if audience.progress_is_due():
+                audience.progress(step / steps, f"step {step:,}")
+    return tally.cautious(observer.legal, observer.terminal | spaces.terminal, observer.start)
+
+
+def _one_of(random: np.random.Generator, *choices: Flags) -> int:
+    """A random action from the first of these sets that has any."""
+    actions = next(actions for choice in choices if len(actions := choice.nonzero()[0]))
+    return int(actions[int(random.random() * len(actions))])
