@@ -2,6 +2,7 @@
 
 import gymnasium as gym
 
+from gym_dp.envs.hooks import register_hooks
 from gym_dp.envs.tabular import TabularEnv
 from gym_dp.envs.vector import TabularVectorEnv
 
@@ -25,3 +26,11 @@ def _register(env_id: str, entry_point: str, description: str) -> None:
 
 _register("DPGrid-v0", "grid:GridEnv", "Gridworlds: the textbook's, random mazes, or any map")
 _register("RecyclingRobot-v0", "robot:RecyclingRobotEnv", "A robot that searches, waits or recharges")
+_register("JacksCarRental-v0", "car_rental:JacksCarRentalEnv", "Moving cars overnight between two sites")
+_register("Gambler-v0", "gambler:GamblerEnv", "Betting on a coin until rich or ruined")
+_register("Racetrack-v0", "racetrack:RacetrackEnv", "Driving to the finish in the fewest moves")
+_register("RandomWalk-v0", "random_walk:RandomWalkEnv", "A chain with nothing to choose, for prediction")
+_register("Forest-v0", "forest:ForestEnv", "When to cut a forest that may burn")
+_register("Inventory-v0", "inventory:InventoryEnv", "How much stock a shop should order")
+_register("DPBlackjack-v0", "blackjack:BlackjackEnv", "The exact model of Gymnasium's Blackjack-v1")
+register_hooks()

@@ -12,6 +12,8 @@ import numpy as np
 from gym_dp.model.errors import ModelError
 from gym_dp.model.labels import quoted, suggestion
 
+MAX_TRANSITIONS = 30_000_000
+
 
 def refuse(name: str, value: object, rule: str) -> NoReturn:
     raise ModelError(f"{name} is {value!r:.80}, but must be {rule}")
@@ -29,7 +31,7 @@ def probability(name: str, value: object) -> float:
     return number(name, value, 0, 1)
 
 
-def whole(name: str, value: object, low: int, high: int) -> int:
+def whole(name: str, value: object, low: int, high: int = MAX_TRANSITIONS) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
         refuse(name, value, f"a whole number from {low:,} to {high:,}")
     return int(value)
@@ -51,3 +53,14 @@ def pair(name: str, value: Any, meaning: str) -> tuple[Any, Any]:
     if not isinstance(value, tuple | list | np.ndarray) or len(value) != 2:
         refuse(name, value, meaning)
     return value[0], value[1]
+
+
+def check_size(transitions: int, cause: str) -> None:
+    """Refuse a model before it is built, if it would be too large."""
+    if transitions > MAX_TRANSITIONS:
+        raise ModelError(f"{cause} needs more than the limit of {MAX_TRANSITIONS:,} transitions")
+
+
+def given(**options: Any) -> dict[str, Any]:
+    """The options that were not left out."""
+    return {name: value for name, value in options.items() if value is not None}

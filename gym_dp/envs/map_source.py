@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from os import PathLike, path
-from typing import Any
+from typing import Any, TypeAlias
 
 from gym_dp.envs import arguments
 from gym_dp.formats.maps import rows_as_text
 from gym_dp.formats.maps_lines import Document
+
+Map: TypeAlias = str | PathLike[str] | Iterable[Any]
+"""A file, text, or a list of rows."""
 
 
 def map_document(source: Any, argument: str) -> Document:

@@ -23,7 +23,7 @@ def is_movingai(document: Document) -> bool:
 
 def read_movingai(document: Document, legend: Mapping[str, Meaning]) -> dict[str, Any]:
     """The fields of a `Grid`. These maps have eight moves, and mark neither start nor goal."""
-    header = document.header(KEYS, lambda text: re.search("[a-z]{3}", text[:200]) is not None)
+    header = document.header(KEYS, lambda text: re.search(r"[^\W\dGSOTW]{2}", text[:200]) is not None)
     for key in KEYS[1:]:
         if key not in header:
             raise ModelError(f'{document.name} has no "{key}" line above its rows; is it cut short?')

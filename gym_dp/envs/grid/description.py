@@ -2,26 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from dataclasses import dataclass, fields, replace
-from os import PathLike
-from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gym_dp.envs import arguments
 from gym_dp.envs.grid.dynamics import MOVES, grid_mdp
-from gym_dp.envs.map_source import map_document
+from gym_dp.envs.map_source import Map, map_document
 from gym_dp.formats.maps import SETTINGS, read_grid, write_grid
 from gym_dp.formats.maps_cells import USUAL_REWARDS, Legend
 from gym_dp.model.errors import ModelError
 from gym_dp.model.layout import Cell, GridLayout
 from gym_dp.model.mdp import MDP, checked_gamma
 from gym_dp.model.rows import Floats, frozen
-
-Map: TypeAlias = str | PathLike[str] | Iterable[Any]
-"""A file, text, or a list of rows."""
 
 BRUSHES = {
     "floor": Cell.FLOOR,

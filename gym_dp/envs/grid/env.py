@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from gym_dp.envs import arguments
-from gym_dp.envs.grid.description import Grid, Map
+from gym_dp.envs.arguments import given, one_of, pair
+from gym_dp.envs.grid.description import Grid
 from gym_dp.envs.grid.layouts import LAYOUTS
 from gym_dp.envs.grid.mazes import RANDOM_LAYOUTS, random_grid
+from gym_dp.envs.map_source import Map
 from gym_dp.envs.tabular import MaxSteps, TabularEnv
 from gym_dp.formats.maps_cells import Legend
 from gym_dp.model.errors import ModelError
@@ -57,16 +58,12 @@ class GridEnv(TabularEnv):
         max_steps: MaxSteps = "auto",
         render_mode: str | None = None,
     ) -> None:
-        grid = _chosen_grid(layout, map, legend, _given(size=size, seed=seed, walls=walls))
-        for name, place in _given(start=start, goal=goal).items():
+        grid = _chosen_grid(layout, map, legend, given(size=size, seed=seed, walls=walls))
+        for name, place in given(start=start, goal=goal).items():
             grid = _marked(grid, name, place)
-        rewards = _given(step_reward=step_reward, bump_reward=bump_reward)
-        self.grid = replace(grid, **rewards, **_given(slip=slip, moves=moves, wind=wind, gamma=gamma))
+        rewards = given(step_reward=step_reward, bump_reward=bump_reward)
+        self.grid = replace(grid, **rewards, **given(slip=slip, moves=moves, wind=wind, gamma=gamma))
         super().__init__(self.grid.to_mdp(), max_steps=max_steps, render_mode=render_mode)
-
-
-def _given(**options: Any) -> dict[str, Any]:
-    return {name: value for name, value in options.items() if value is not None}
 
 
 def _chosen_grid(
@@ -74,7 +71,7 @@ def _chosen_grid(
 ) -> Grid:
     if layout is not None and map is not None:
         raise ModelError("give layout= or map=, not both")
-    layout = arguments.one_of("layout", "textbook" if layout is None else layout, [*LAYOUTS, *RANDOM_LAYOUTS])
+    layout = one_of("layout", "textbook" if layout is None else layout, [*LAYOUTS, *RANDOM_LAYOUTS])
     if legend is not None and (layout in RANDOM_LAYOUTS or isinstance(map, Grid)):
         raise ModelError("legend= explains the text of a map, but this grid has none")
     if layout in RANDOM_LAYOUTS:
@@ -85,7 +82,7 @@ def _chosen_grid(
 
 
 def _marked(grid: Grid, name: str, place: Sequence[int]) -> Grid:
-    row, column = arguments.pair(name, place, "(row, column)")
+    row, column = pair(name, place, "(row, column)")
     try:
         marked = grid.with_cell(row, column, name)
     except ModelError as error:

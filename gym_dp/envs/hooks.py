@@ -1,0 +1,37 @@
+"""What the environments offer to `load` and `from_env`. A problem's module is imported on first use."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+from gym_dp.formats import register_reader
+from gym_dp.model.from_env import register_model
+from gym_dp.model.mdp import MDP
+
+
+def _read_grid(path: Path, *, start: Any = None, **options: Any) -> MDP:
+    from gym_dp.envs.grid import GridEnv
+
+    if isinstance(start, tuple):
+        return GridEnv(map=path, start=start, **options).mdp
+    return GridEnv(map=path, **options).mdp.replace(start=start)
+
+
+def _read_track(path: Path, *, gamma: float | None = None, **options: Any) -> MDP:
+    from gym_dp.envs.racetrack import RacetrackEnv
+
+    return RacetrackEnv(track=path, gamma=gamma, **options).mdp
+
+
+def _blackjack_model(env: Any) -> MDP:
+    from gym_dp.envs.blackjack import blackjack
+
+    return blackjack(bool(env.sab), bool(env.natural))
+
+
+def register_hooks() -> None:
+    for suffix in ".txt", ".grid", ".map":
+        register_reader(suffix, _read_grid)
+    register_reader(".racetrack", _read_track)
+    register_model("gymnasium.envs.toy_text.blackjack.BlackjackEnv", _blackjack_model)

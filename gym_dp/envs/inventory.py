@@ -1,0 +1,75 @@
+"""Inventory control."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from gym_dp.envs.arguments import check_size, number, probability, refuse, whole
+from gym_dp.envs.demand import LARGEST_MEAN, capped, poisson
+from gym_dp.envs.tabular import MaxSteps, TabularEnv
+from gym_dp.model.assemble import Pairs, assemble
+from gym_dp.model.labels import Names
+from gym_dp.model.layout import LineLayout
+from gym_dp.model.rows import Floats, items_of, offsets
+from gym_dp.model.start import SUM_TOLERANCE
+
+
+class InventoryEnv(TabularEnv):
+    """`Inventory-v0`: how much a shop should order, when every order has a fixed cost.
+
+    The state is the stock, from 0, where it starts, to `capacity`. The action is the number of units to
+    order, which arrive at once and must fit. `demand` is a Poisson mean, or lists the probabilities of 0, 1,
+    2, ... customers; those who find nothing are lost. The reward is `price` for each sale, less `order_cost`
+    for any order, `unit_cost` for each unit ordered and `holding_cost` for each unit held before the sales.
+
+    >>> import gymnasium as gym
+    >>> gym.make("Inventory-v0", capacity=3, demand=[0.25, 0.5, 0.25]).P[0][1]
+    [(0.25, 1, -7.0, False), (0.75, 0, 1.0, False)]
+    """
+
+    def __init__(
+        self,
+        *,
+        capacity: int = 20,
+        demand: float | Sequence[float] = 4.0,
+        price: float = 8.0,
+        order_cost: float = 4.0,
+        unit_cost: float = 2.0,
+        holding_cost: float = 1.0,
+        gamma: float = 0.9,
+        max_steps: MaxSteps = "auto",
+        render_mode: str | None = None,
+    ) -> None:
+        levels, chances = whole("capacity", capacity, 1) + 1, _demand(demand)
+        # Each level of the shelf can be reached from each stock up to it, and has as many outcomes at most.
+        check_size(levels * (levels + 1) // 2, f"capacity={capacity}")
+        reached_from = np.arange(1, levels + 1)
+        check_size(reached_from @ np.minimum(reached_from, len(chances)), f"capacity={capacity}")
+
+        sales = capped(chances, levels - 1)
+        stock, shelf = np.triu_indices(levels)
+        order = shelf - stock
+        first_outcome, entry = items_of(offsets(np.count_nonzero(sales, axis=1)), shelf)
+        held, sold = (index[entry] for index in np.nonzero(sales))
+        cost = (
+            number("order_cost", order_cost) * (order > 0)
+            + number("unit_cost", unit_cost) * order
+            + number("holding_cost", holding_cost) * shelf
+        )
+        reward = number("price", price) * sold - np.repeat(cost, np.diff(first_outcome))
+        names = Names("state", levels), Names("action", levels)
+        pairs = Pairs(*names, stock, order, first_outcome, held - sold, sales[held, sold], reward)
+        layout = LineLayout("stock", "order", tuple(map(float, range(levels))))
+        mdp = assemble(pairs, gamma=gamma, start=0, layout=layout)
+        super().__init__(mdp, max_steps=max_steps, render_mode=render_mode)
+
+
+def _demand(demand: float | Sequence[float]) -> Floats:
+    if not isinstance(demand, list | tuple | np.ndarray):
+        return poisson(number("demand", demand, 0, LARGEST_MEAN))
+    chances = np.array([probability(f"demand[{count}]", chance) for count, chance in enumerate(demand)])
+    if abs(chances.sum() - 1) > SUM_TOLERANCE:
+        refuse("demand", demand, f"a mean, or probabilities that sum to 1, not to {chances.sum():.9g}")
+    return chances
