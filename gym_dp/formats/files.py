@@ -42,7 +42,7 @@ _READERS: dict[str, Callable[..., Any]] = {".csv": _read_table, ".tsv": _read_ta
 def register_reader(suffix: str, reader: Callable[..., MDP]) -> None:
     """Have `load` call `reader(path, **options)` for names that end in `suffix`, such as ".map".
 
-    `path` is a `Path`. `load` applies `gamma` and `start` itself, so the reader gets only the other options.
+    `path` is a `Path`. `load` applies `gamma` and `start` itself, unless the reader names them.
     """
     _READERS[suffix.lower()] = reader
 
@@ -75,12 +75,14 @@ def load(
     if suffix not in _READERS:
         raise ModelError(f"{file}: the name must end in one of {', '.join(_READERS)}, to tell the format")
     _check_options(_READERS[suffix], suffix, options)
-    loaded = _READERS[suffix](file, **options)
-    if gamma is None and start is None:
+    common: dict[str, Any] = {"gamma": gamma, "start": start}
+    named = common.keys() & inspect.signature(_READERS[suffix]).parameters
+    loaded = _READERS[suffix](file, **options, **{name: common.pop(name) for name in named})
+    if all(value is None for value in common.values()):
         return loaded
     if not isinstance(loaded, MDP):
         raise ModelError(f"{file} holds a solution, whose gamma and start are fixed; its model is .mdp")
-    return loaded.replace(gamma=gamma, start=start)
+    return loaded.replace(**common)
 
 
 def _check_options(reader: Callable[..., Any], suffix: str, options: dict[str, Any]) -> None:
