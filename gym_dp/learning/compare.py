@@ -56,14 +56,13 @@ def compare(
                 audience.progress(len(results) / len(trials), f"run {len(results):,} of {len(trials):,}")
     table = _frame(trials, results, list(parameters or ()), checkpoints is not None)
     if len(failed := table.dropna(subset="error")):
-        first = failed.iloc[0]
-        message = f"{len(failed)} of {len(trials)} runs failed; the first, of {first['method']}, with {first['error']}"
-        warnings.warn(message, stacklevel=2)
+        method, error = failed.iloc[0][["method", "error"]]
+        warnings.warn(f"{len(failed)} of {len(trials)} runs failed, first {method}: {error}", stacklevel=2)
     return table
 
 
 def _run_all(trials: list[Trial], n_jobs: int) -> Iterator[tuple[int, list[Row]]]:
-    """Each trial's rows, in any order. A worker that dies, of too little memory say, costs only its own run."""
+    """Each trial's rows, in any order. A worker that is killed or crashes costs only its own run."""
     import joblib
 
     def attempt(numbers: list[int]) -> Iterator[tuple[int, list[Row]]]:

@@ -111,4 +111,6 @@ def dyna_q(
             outcomes=with_room(model.outcomes, needed), rewards=with_room(model.rewards, needed)
         )
 
-    return control("dyna_q", Rule(_dyna_q, new_model, make_room), source, epsilon, options)
+    # Planning adds updates but no news, so the step size must shrink that much more slowly.
+    rule = Rule(_dyna_q, new_model, make_room, Rule.forgetting * (1 + planning_steps))
+    return control("dyna_q", rule, source, epsilon, options)

@@ -29,7 +29,8 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 
-CONTROL_FORGETTING = 1.0
+# Early returns come from poorer policies, so a plain average would hold control back.
+CONTROL_FORGETTING = 30.0
 
 
 class Episode(NamedTuple):

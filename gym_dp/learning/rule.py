@@ -22,7 +22,7 @@ class Rule:
     """Whatever else the rule keeps: numbers and arrays, in a named tuple."""
     make_room: Callable[[Any, int], Any] = lambda memory, _: memory
     """The memory with room for so many more steps, since compiled code cannot allocate."""
-    forgetting: float = 10.0
+    forgetting: float = 100.0
     """See `Learner.forgetting`. Early targets that bootstrap are poor, so they should fade quickly."""
 
 

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 NEGLIGIBLE_TRACE = 1e-15
+FORGETTING = 40.0
 
 
 class Traces(NamedTuple):
@@ -89,4 +90,6 @@ def td_prediction(
         arrays = np.zeros(n_states), np.zeros(n_states, np.int64), np.zeros(1, np.int64)
         return Traces(float(lam), traces == "accumulating", *arrays)
 
-    return predict("td_prediction", Rule(_td_prediction, new_traces), source, policy, options)
+    return predict(
+        "td_prediction", Rule(_td_prediction, new_traces, forgetting=FORGETTING), source, policy, options
+    )

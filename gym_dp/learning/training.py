@@ -29,7 +29,7 @@ from gym_dp.simulation.pacing import call_sizes
 
 EPISODES = 10_000
 MOST_EPISODES = 100_000_000
-EPSILON = Decay(1.0, 0.02)
+EPSILON = Decay(1.0, 0.02, over=0.8)
 
 
 class Training(TypedDict, total=False):
@@ -114,11 +114,13 @@ class _Run:
             options.get("initial_values", 0.0), mdp.n_states, 1 if predicting else mdp.n_actions
         )
         alpha, gamma = options.get("alpha"), options.get("gamma")
+        # Without a model, the uniform policy has to find out which actions are legal as it goes.
+        has_policy = predicting and (policy is not None or not mdp.stand_in)
         self.learner = Learner(
             table=table,
             updates=np.zeros(table.shape, np.int64),
             legal=self.experience.legal,
-            policy=np.empty((0, 0)) if policy is None else self.experience.follow(policy),
+            policy=self.experience.follow(policy) if has_policy else np.empty((0, 0)),
             gamma=mdp.gamma if gamma is None else checked_gamma(gamma),
             alphas=np.empty(0) if alpha is None else by_episode("alpha", alpha, episodes),
             forgetting=rule.forgetting,

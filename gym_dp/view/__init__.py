@@ -1,7 +1,8 @@
 """Pictures of models, plans and episodes. Nothing here imports pygame until something is drawn."""
 
+from gym_dp.view.comparison_plots import plot_comparison, plot_learning
 from gym_dp.view.notebook import to_html
 from gym_dp.view.renderer import Renderer
 from gym_dp.view.watching import watch
 
-__all__ = ["Renderer", "to_html", "watch"]
+__all__ = ["Renderer", "plot_comparison", "plot_learning", "to_html", "watch"]
