@@ -1,0 +1,230 @@
+"""The commands and their options."""
+
+import inspect
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import gym_dp
+from gym_dp.cli import report
+from gym_dp.cli.methods import learners, method_named, planners
+from gym_dp.cli.settings import only_settings, split, value_of
+from gym_dp.cli.sources import creator, open_all, open_one
+from gym_dp.formats.files import SOLUTION_SUFFIXES
+from gym_dp.model.mdp import MDP
+
+GYMNASIUM_IDS = ("FrozenLake-v1", "FrozenLake8x8-v1", "CliffWalking-v1", "Taxi-v4", "Blackjack-v1")
+
+app = typer.Typer(
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["--help", "-h"]},
+)
+# An option that a command does not know is an argument of the environment.
+command = partial(app.command, context_settings={"ignore_unknown_options": True})
+
+Words = Annotated[
+    list[str] | None,
+    typer.Argument(
+        metavar="ID_OR_FILE [NAME=VALUE]",
+        help="An environment or a file, then its arguments, as in DPGrid-v0 layout=penalty slip=0.2.",
+    ),
+]
+Gamma = Annotated[float | None, typer.Option(help="The discount. By default the model's own, or else 1.")]
+Horizon = Annotated[int | None, typer.Option(help="Plan for this many steps.")]
+Tol = Annotated[float | None, typer.Option(help="The error to prove; 1e-6 by default.")]
+Start = Annotated[str | None, typer.Option(help="The start state: a label, a number, or row,column.")]
+Normalize = Annotated[bool, typer.Option("--normalize", help="Scale a table's probabilities to sum to 1.")]
+Seed = Annotated[int | None, typer.Option(help="For the random numbers of the run.")]
+Episodes = Annotated[int | None, typer.Option(help="How long a learner trains.")]
+With = Annotated[
+    list[str] | None,
+    typer.Option("--with", metavar="NAME=VALUE", help="An option of the planner, as in method=two-array."),
+]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        report.say(f"gym-dp {gym_dp.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Plan in finite Markov decision processes. Try: gym-dp solve DPGrid-v0"""
+
+
+@app.command("list")
+def list_(
+    name: Annotated[str | None, typer.Argument(help="An id or a planner, to show its manual.")] = None,
+    json: Json = False,
+) -> None:
+    """List the environments, planners and learners."""
+    if name is not None:
+        manual = inspect.getdoc(creator(name) if name[:1].isupper() else method_named(name))
+        (report.say_json if json else report.say)(manual)
+        return
+    import gymnasium as gym
+
+    theirs = {env_id: "From Gymnasium" for env_id in GYMNASIUM_IDS if env_id in gym.registry}
+    sections = {
+        "environments": gym_dp.envs.IDS | theirs,
+        "planners": {name: report.first_line(method) for name, method in planners().items()},
+        "learners": {name: report.first_line(method) for name, method in learners().items()},
+    }
+    if json:
+        report.say_json(sections)
+    else:
+        report.say(report.listing({title.capitalize(): entries for title, entries in sections.items()}))
+
+
+@command()
+def solve(
+    words: Words = None,
+    planner: Annotated[str, typer.Option(help="A planner or a learner from gym-dp list.")] = "solve",
+    gamma: Gamma = None,
+    horizon: Horizon = None,
+    tol: Tol = None,
+    start: Start = None,
+    normalize: Normalize = False,
+    episodes: Episodes = None,
+    seed: Seed = None,
+    options: With = None,
+    json: Json = False,
+    out: Annotated[
+        list[Path] | None,
+        typer.Option("--out", "--save", help="Write the policy table (.csv, .tsv, .html) or all (.npz)."),
+    ] = None,
+) -> None:
+    """Print the optimal values and policy."""
+    method = method_named(planner)
+    given = only_settings(options, gamma=gamma, horizon=horizon, tol=tol, episodes=episodes, seed=seed)
+    if horizon is not None and "horizon" not in inspect.signature(method).parameters:
+        raise ValueError(f"{planner} cannot plan for a horizon; leave out --planner")
+    opened = open_one(words or (), start, normalize)
+    for target in out or ():
+        opened.check_target(target, SOLUTION_SUFFIXES)
+    solution = method(opened.source, **given)
+    for target in out or ():
+        solution.save(target)
+    if json:
+        report.say_json({"source": opened.name} | report.solution_fields(solution))
+    else:
+        report.say(solution)
+    for target in out or ():
+        report.note(f"Wrote {target}")
+
+
+@command()
+def watch(
+    words: Words = None,
+    planner: Annotated[str | None, typer.Option(help="Watch this planner or learner at work first.")] = None,
+    gamma: Gamma = None,
+    horizon: Horizon = None,
+    tol: Tol = None,
+    start: Start = None,
+    normalize: Normalize = False,
+    seed: Seed = None,
+    options: With = None,
+    every: Annotated[str, typer.Option(help="The planner's step: sweep or backup.")] = "sweep",
+    view: Annotated[str, typer.Option(help="What to show: values, q, backups or visits.")] = "values",
+    episodes: Annotated[int | None, typer.Option(help="How many episodes a file shows.")] = None,
+    save: Annotated[
+        Path | None, typer.Option("--save", "--out", help="Write a .gif or .png instead.")
+    ] = None,
+) -> None:
+    """Open a window in which an agent plays the policy."""
+    method = None if planner is None else method_named(planner)
+    given = only_settings(options, horizon=horizon, tol=tol)
+    if method is not None and horizon is not None:
+        raise ValueError("--horizon shows the finished plan; leave out --planner")
+    opened = open_one(words or (), start, normalize)
+    opened.check_target(save, (".gif", ".png"))
+    agent = opened.saved if method is None and gamma is None and start is None else None
+    if method is None and given:
+        agent = gym_dp.solve(opened.source, gamma=gamma, **given)
+    shown: dict[str, Any] = {"every": every, "view": view, "episodes": episodes, "seed": seed}
+    plan = None if method is None else partial(method, **given)
+    gym_dp.watch(opened.source, agent, planner=plan, gamma=gamma, save=save, **shown)
+    if save is not None:
+        report.note(f"Wrote {save}")
+
+
+@command()
+def check(
+    words: Words = None,
+    steps: Annotated[int, typer.Option(help="How many steps to sample.")] = 100_000,
+    seed: Annotated[int, typer.Option(help="For the random numbers of the run.")] = 0,
+    normalize: Normalize = False,
+    json: Json = False,
+) -> None:
+    """Test whether an environment's step agrees with its P, or whether a file is a valid model."""
+    opened = open_one(words or (), normalize=normalize)
+    if isinstance(opened.source, MDP):
+        if json:
+            report.say_json({"source": opened.name, "ok": True, "differences": []})
+        else:
+            report.say(f"The file holds a valid model: {repr(opened.source).removeprefix('<MDP: ')[:-1]}")
+        return
+    found = gym_dp.check_model(opened.source, steps=steps, seed=seed)
+    if json:
+        differences = [vars(difference) for difference in found.differences]
+        report.say_json({"source": opened.name, "ok": found.ok} | vars(found) | {"differences": differences})
+    else:
+        report.say(found)
+    if not found.ok:
+        raise typer.Exit(1)
+
+
+@command()
+def compare(
+    words: Words = None,
+    planner: Annotated[
+        list[str] | None, typer.Option(help="Planners and learners, with commas between them.")
+    ] = None,
+    gamma: Annotated[str | None, typer.Option(help="One discount or several, as in 0.9,0.99.")] = None,
+    tol: Annotated[str | None, typer.Option(help="One error to prove, or several.")] = None,
+    episodes: Annotated[str | None, typer.Option(help="How long learners train; one or several.")] = None,
+    start: Start = None,
+    normalize: Normalize = False,
+    options: With = None,
+    seeds: Annotated[str, typer.Option(help="How many seeds, or which, as in 3,4,5.")] = "5",
+    checkpoints: Annotated[int | None, typer.Option(help="Also score each run at so many moments.")] = None,
+    jobs: Annotated[int, typer.Option(help="How many processes; -1 for one on each core.")] = -1,
+    json: Json = False,
+    out: Annotated[Path | None, typer.Option(help="Write every run to a .csv, .tsv or .html.")] = None,
+) -> None:
+    """Score planners and learners against the exact answer, on one or more problems."""
+    from gym_dp.formats.atomic import replacing
+    from gym_dp.formats.write_table import write_frame
+
+    names = ",".join(planner or ["value_iteration,policy_iteration,q_learning"]).split(",")
+    methods = {method.__name__: method for method in map(method_named, names)}
+    typed = {"gamma": gamma, "tol": tol, "episodes": episodes}
+    parameters = only_settings(options, **{name: text and value_of(text) for name, text in typed.items()})
+    problems = open_all(*split(words or ()), start, normalize)
+    for opened in problems:
+        opened.check_target(out, (".csv", ".tsv", ".html"))
+    sources = {opened.name: opened.source for opened in problems}
+    runs = gym_dp.compare(
+        sources, methods, parameters, seeds=value_of(seeds), checkpoints=checkpoints, n_jobs=jobs
+    )
+    if out is not None:
+        with replacing(out) as file:
+            write_frame(runs, file, out.suffix.lower())
+    if json:
+        report.say_json(report.records(runs))
+    else:
+        report.say(report.comparison(runs))
+    if out is not None:
+        report.note(f"Wrote {out}")
+    if runs["error"].notna().any():
+        raise typer.Exit(1)

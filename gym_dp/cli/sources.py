@@ -1,0 +1,128 @@
+"""Opening what a command names: an environment's id or a file."""
+
+from __future__ import annotations
+
+import inspect
+import re
+import sys
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import gymnasium as gym
+from gymnasium.envs.registration import load_env_creator
+
+from gym_dp.cli.settings import split, value_of
+from gym_dp.envs import TabularEnv
+from gym_dp.formats.files import check_suffix, load
+from gym_dp.model.errors import ModelError
+from gym_dp.model.from_env import as_mdp, step_limit
+from gym_dp.model.labels import quoted, suggestion
+from gym_dp.model.layout import GridLayout
+from gym_dp.model.mdp import MDP
+
+_OPTIONS = [
+    "--planner",
+    "--gamma",
+    "--horizon",
+    "--tol",
+    "--start",
+    "--normalize",
+    "--json",
+    "--out",
+    "--save",
+]
+
+
+@dataclass
+class Opened:
+    name: str
+    source: MDP | gym.Env[Any, Any]
+    settings: dict[str, Any]
+    saved: Any = None
+    """The solution, if the file held one."""
+
+    def check_target(self, target: Path | None, suffixes: tuple[str, ...]) -> None:
+        """Refuse a file that cannot or must not be written, before any long work is done."""
+        if target is None:
+            return
+        check_suffix(target, suffixes)
+        if not (target := target.expanduser()).parent.is_dir():
+            raise ValueError(f"cannot write {target}: there is no folder {target.parent}")
+        if target.exists() and Path(self.name).exists() and target.samefile(self.name):
+            raise ValueError(f"{target} is the file that is being read; write to another")
+
+
+def open_one(words: Iterable[str], start: str | None = None, normalize: bool = False) -> Opened:
+    names, settings = split(words)
+    if len(names) > 1:
+        raise ValueError(
+            f"unexpected {quoted(names[1])}: give one id or file, and its arguments as name=value"
+        )
+    return open_all(names, settings, start, normalize)[0]
+
+
+def open_all(names: list[str], settings: dict[str, Any], start: str | None, normalize: bool) -> list[Opened]:
+    if not names:
+        raise ValueError("name an environment or a file, such as DPGrid-v0; gym-dp list shows the ids")
+    opened = [_open(name, settings | ({"normalize": True} if normalize else {})) for name in names]
+    for one in opened if start is not None else ():
+        mdp = as_mdp(one.source)
+        mdp = mdp.replace(start=_start_of(mdp, str(start)))
+        one.source = mdp if isinstance(one.source, MDP) else TabularEnv(mdp, max_steps=step_limit(one.source))
+    return opened
+
+
+def _open(name: str, settings: dict[str, Any]) -> Opened:
+    if not Path(name).is_file() and not re.search(r"\.\w+$|\\|^\.*/", name):
+        return Opened(name, _make(name, settings), settings)
+    loaded = load(name, **settings)
+    if isinstance(loaded, MDP):
+        return Opened(name, loaded, settings)
+    return Opened(name, loaded.mdp.replace(gamma=loaded.gamma), settings, loaded)
+
+
+def _make(env_id: str, settings: dict[str, Any]) -> gym.Env[Any, Any]:
+    if ":" in env_id and "" not in sys.path:
+        sys.path.append("")  # As with `python -m`, "module:Id" may name a module in this folder.
+    try:
+        return gym.make(env_id, **settings)
+    except gym.error.NameNotFound:
+        hint = suggestion(env_id, list(gym.registry)) or "; gym-dp list shows the ids"
+        raise ValueError(f"there is no environment or file called {quoted(env_id)}{hint}") from None
+    except TypeError as error:
+        if unknown := re.search(r"unexpected keyword argument '(\w+)'", str(error)):
+            raise TypeError(_no_such_argument(env_id, unknown[1])) from None
+        raise
+    except (LookupError, AssertionError, AttributeError) as error:
+        raise ValueError(f"{env_id} could not be made with {settings}: {error!r}") from None
+
+
+def creator(env_id: str) -> Any:
+    """The class or function that makes an environment."""
+    entry_point = gym.spec(env_id.rpartition(":")[2]).entry_point
+    return load_env_creator(entry_point) if isinstance(entry_point, str) else entry_point
+
+
+def _no_such_argument(env_id: str, name: str) -> str:
+    known = list(inspect.signature(creator(env_id)).parameters)
+    if name == "normalize":
+        return f"--normalize is for a transition table in a file, not for {env_id}"
+    hint = suggestion(name, [*known, *(option for option in _OPTIONS if option != f"--{name}")])
+    return f"{env_id} has no argument {quoted(name)}{hint or '; it takes ' + ', '.join(known)}"
+
+
+def _start_of(mdp: MDP, text: str) -> Any:
+    """A state's label as it was typed, a number, a cell's row and column, or {state: probability}."""
+    if text in (mdp.state_labels or ()):
+        return text
+    start = value_of(text)
+    if not isinstance(start, list | tuple):
+        return start
+    if not isinstance(mdp.layout, GridLayout) or tuple(start) in (mdp.state_labels or ()):
+        return tuple(start)
+    height, width = mdp.layout.cells.shape
+    if len(start) != 2 or start[0] not in range(height) or start[1] not in range(width):
+        raise ModelError(f"start is {text}, but must be row,column on a grid of {height} by {width}")
+    return int(start[0] * width + start[1])
