@@ -12,8 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
-from scipy.sparse import csgraph
+from scipy import ndimage, sparse
 
 Array = NDArray[Any]
 MOVES = (-1, 0), (0, 1), (1, 0), (0, -1)
@@ -51,9 +50,9 @@ def from_successors(successors: Array, chances: Array, rewards: Array, gamma: fl
     return Model(T, np.array(np.broadcast_to(rewards, (n_states, n_actions)), np.float64, order="C"), gamma)
 
 
-def random_floor(size: int, seed: int, blocked: float = 0.15) -> Array:
-    """A square of about `size` free cells, with open corners."""
-    side = max(4, round(math.sqrt(size / (1 - blocked))))
+def random_floor(cells: float, blocked: float, seed: int) -> Array:
+    """Which cells of a square are free. The first and last corners are."""
+    side = max(4, round(math.sqrt(cells)))
     free: Array = np.random.default_rng(seed).random((side, side)) >= blocked
     free[:2, :2] = free[-2:, -2:] = True
     return free
@@ -69,11 +68,16 @@ def neighbours(free: Array) -> Array:
 
 def largest_region(free: Array) -> Array:
     """The free cells without the walled-off pockets, whose value at γ = 1 is `-inf`."""
-    graph = from_successors(neighbours(free)[:, None, :], np.array(0.25), np.array(0.0), 1.0).T
-    region = csgraph.connected_components(graph, directed=False)[1]
-    kept = free.copy()
-    kept[free] = region == np.bincount(region).argmax()
-    return kept
+    region = ndimage.label(free)[0]
+    return np.asarray(region == np.bincount(region[free]).argmax())
+
+
+def maze_floor(size: int, seed: int) -> Array:
+    return largest_region(random_floor(size / 0.85, 0.15, seed))
+
+
+def lake_ice(size: int, seed: int) -> Array:
+    return random_floor(size, 0.05, seed)
 
 
 def slipping(targets: Array, ends: Array, slip: float, gamma: float) -> Model:
@@ -87,7 +91,7 @@ def slipping(targets: Array, ends: Array, slip: float, gamma: float) -> Model:
 
 def maze(size: int, gamma: float, seed: int, *, slip: float = 0.2, goals: int = 1) -> Model:
     """15% walls. One goal is in the last corner, and any others are anywhere."""
-    targets = neighbours(largest_region(random_floor(size, seed)))
+    targets = neighbours(maze_floor(size, seed))
     others = np.random.default_rng(seed).integers(len(targets), size=goals - 1)
     return slipping(targets, np.append(others, len(targets) - 1), slip, gamma)
 
@@ -157,7 +161,7 @@ def deterministic_maze(size: int, gamma: float, seed: int) -> Model:
 
 def lake(size: int, gamma: float, seed: int) -> Model:
     """FrozenLake's rules: 5% holes, two moves in three slip, and only reaching the goal pays."""
-    ice = random_floor(size, seed, blocked=0.05)
+    ice = lake_ice(size, seed)
     goal = ice.size - 1
     T, R, _ = slipping(neighbours(np.ones_like(ice)), np.append(np.flatnonzero(~ice), goal), 2 / 3, gamma)
     rewards = T[:, [goal]].toarray().reshape(R.shape)
