@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gym_dp.model.errors import ModelError
+from gym_dp.model.estimated import EstimatedMDP
 from gym_dp.model.labels import Names
 from gym_dp.model.layout import Layout
 from gym_dp.model.mdp import MDP
@@ -19,7 +20,10 @@ from gym_dp.planning.solution import Solution
 from gym_dp.planning.steps import Step
 
 # Reading a file can build these and nothing else.
-_CLASSES = {kind.__name__: kind for kind in (MDP, Rows, Names, Numbering, Solution, Step, *get_args(Layout))}
+_CLASSES = {
+    kind.__name__: kind
+    for kind in (MDP, EstimatedMDP, Rows, Names, Numbering, Solution, Step, *get_args(Layout))
+}
 _PLAIN = frozenset({type(None), bool, int, float, str})
 
 

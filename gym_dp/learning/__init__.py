@@ -12,8 +12,8 @@ from gym_dp.learning.q_learning import q_learning
 from gym_dp.learning.regret import regret
 from gym_dp.learning.sarsa import sarsa
 from gym_dp.learning.schedules import Decay
-from gym_dp.learning.tally import EstimatedMDP
 from gym_dp.learning.td_prediction import td_prediction
+from gym_dp.model.estimated import EstimatedMDP
 from gym_dp.planning.solution import Solution
 
 __all__ = [

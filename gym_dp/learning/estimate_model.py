@@ -9,7 +9,8 @@ import gymnasium as gym
 import numpy as np
 
 from gym_dp import planning
-from gym_dp.learning.tally import EstimatedMDP, Tally
+from gym_dp.learning.tally import Tally
+from gym_dp.model.estimated import EstimatedMDP
 from gym_dp.model.from_env import step_limit
 from gym_dp.model.limits import checked_count, default_step_limit
 from gym_dp.model.mdp import checked_gamma

@@ -2,46 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, fields
 from typing import Any
 
 import numpy as np
 
 from gym_dp.model.assemble import from_outcomes
+from gym_dp.model.estimated import EstimatedMDP, estimated
 from gym_dp.model.mdp import MDP
-from gym_dp.model.rows import Flags, Floats, Integers
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class EstimatedMDP(MDP):
-    """An `MDP` whose probabilities are observed frequencies. A planner's error bound is about this model,
-    not about the environment."""
-
-    counts: Integers = field(kw_only=True)
-    """(S, A): how often each pair was tried."""
-    untried: Flags = field(kw_only=True)
-    """(S, A): the pairs that the environment may allow, but of which nothing is known."""
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _estimated, (self._plain(), self.counts, self.untried)
-
-    def _plain(self) -> MDP:
-        return MDP(**_fields_of(self))
-
-    def __repr__(self) -> str:
-        untried = np.count_nonzero(self.untried)
-        return (
-            f"{super().__repr__()[:-1]}, estimated from {self.counts.sum():,} steps; "
-            f"{untried:,} of {untried + np.count_nonzero(self.counts):,} pairs never tried>"
-        )
-
-
-def _fields_of(mdp: MDP) -> dict[str, Any]:
-    return {entry.name: getattr(mdp, entry.name) for entry in fields(MDP)}
-
-
-def _estimated(mdp: MDP, counts: Integers, untried: Flags, **changes: Any) -> EstimatedMDP:
-    return EstimatedMDP(**_fields_of(mdp) | changes, counts=counts, untried=untried)
+from gym_dp.model.rows import Flags, Floats
 
 
 class Tally:
@@ -72,7 +40,7 @@ class Tally:
         state = np.flatnonzero(~self.counts.any(axis=1) & ~terminal)
         mdp = self._model((state, legal[state].argmax(axis=1), state, 1.0, lowest, False), start, self._gamma)
         kept = "layout", "observation_numbering", "action_numbering"
-        return _estimated(mdp, self.counts, untried, **{name: getattr(self._outline, name) for name in kept})
+        return estimated(mdp, self.counts, untried, **{name: getattr(self._outline, name) for name in kept})
 
     def _untried(self, legal: Flags, terminal: Flags) -> Flags:
         return np.asarray(legal & (self.counts == 0) & ~terminal[:, None])

@@ -15,13 +15,14 @@ import numpy as np
 from gym_dp import planning
 from gym_dp.learning.regret import difference, loss, regret
 from gym_dp.learning.training import EPISODES
-from gym_dp.model.from_env import Source
+from gym_dp.model.errors import ModelError
+from gym_dp.model.from_env import Source, as_mdp
 from gym_dp.model.mdp import MDP
 from gym_dp.model.rows import Flags, owners
+from gym_dp.planning.options import Options
 from gym_dp.planning.solution import Solution
 from gym_dp.planning.steps import Step
-from gym_dp.simulation.outline import outline
-from gym_dp.simulation.tabulate import made_legal
+from gym_dp.simulation.tabulate import made_legal, matching_states, same_numbers, tabulate
 
 Row: TypeAlias = dict[str, Any]
 
@@ -57,7 +58,12 @@ def run_trial(trial: Trial) -> list[Row]:
     """One row for each checkpoint; or, if anything goes wrong, one row that says what."""
     try:
         solution, stages = _run(trial)
-        judge = _Judge(trial.source, solution)
+        try:
+            mdp = as_mdp(trial.source)
+        except ModelError:  # With no model there is no exact answer, but the other columns still tell.
+            judge = None
+        else:
+            judge = _Judge(trial.source, mdp, solution)
         rows, earlier = [], 0
         for checkpoint, stage in enumerate(stages, 1):
             row: Row = {"checkpoint": checkpoint, "seconds": stage.seconds, "backups": stage.backups}
@@ -66,7 +72,7 @@ def run_trial(trial: Trial) -> list[Row]:
             elif stage.episodes > earlier:
                 row |= {"episode": stage.episodes, "steps": stage.steps}
                 row["mean_return"], earlier = stage.learning_curve[earlier:].mean(), stage.episodes
-            rows.append(row | {"start_value": stage.start_value} | judge.score(stage))
+            rows.append(row | {"start_value": stage.start_value} | (judge.score(stage) if judge else {}))
     except Exception as error:
         return [{"error": f"{type(error).__name__}: {error}"}]
     return rows
@@ -117,30 +123,31 @@ def _as_it_was(solution: Solution, step: Step, seconds: float) -> Solution:
 
 
 class _Judge:
-    """Knows the exact answer to the question that a solution was working on, if the source has a model."""
+    """Knows the exact answer to the question that a solution was working on."""
 
-    def __init__(self, source: Source, solution: Solution) -> None:
-        self._mdp, self._gamma, self._horizon = outline(source), solution.gamma, solution.horizon
+    def __init__(self, source: Source, mdp: MDP, solution: Solution) -> None:
+        self._source, self._mdp, self._horizon = source, mdp, solution.horizon
+        self._options: Options = {"gamma": solution.gamma, "threads": 1, "progress": False}
         self._evaluates = solution.method.startswith("policy evaluation") or solution.method.endswith(
             "prediction"
         )
-        if not self._mdp.stand_in:
-            self._best = planning.solve(
-                self._mdp, gamma=self._gamma, horizon=self._horizon, threads=1, progress=False
-            )
-            self._states = _reachable(self._mdp) & solution.covered
+        self._best = planning.solve(mdp, horizon=self._horizon, **self._options)
+        self._states = np.flatnonzero(_reachable(mdp))
+        self._rows = self._states
+        if not same_numbers(solution.mdp, mdp):
+            self._rows = np.array(matching_states(solution.mdp, mdp, self._states.tolist()), int)
+        covered = solution.covered[self._rows]
+        self._states, self._rows = self._states[covered], self._rows[covered]
 
     def score(self, stage: Solution) -> Row:
-        if self._mdp.stand_in:
-            return {}
         if self._horizon is None:
-            policy = made_legal(self._mdp, stage.policy)
-            earned = planning.evaluate_policy(self._mdp, policy, gamma=self._gamma, threads=1, progress=False)
+            policy = made_legal(self._mdp, tabulate(stage, self._mdp, self._source))
+            earned = planning.evaluate_policy(self._mdp, policy, **self._options)
             truth, lost = earned if self._evaluates else self._best, loss(self._best, earned)
         else:
             truth, lost = self._best, regret(self._mdp, stage, horizon=self._horizon)
-        errors = np.abs(difference(stage.values, truth.values))
-        return {"value_error": float(errors[self._states].max(initial=0.0)), "regret": lost}
+        errors = np.abs(difference(stage.values[self._rows], truth.values[self._states]))
+        return {"value_error": float(errors.max(initial=0.0)), "regret": lost}
 
 
 def _reachable(mdp: MDP) -> Flags:

@@ -33,7 +33,15 @@ def observation_of(mdp: MDP, state: int, source: object) -> Any:
         return state + int(source.observation_space.start)
     if mdp.observation_numbering is not None:
         return mdp.observation_numbering.element(state)
-    return mdp.state_names.label(state) if isinstance(source, gym.Env) else state
+    return label_as_observed(mdp, state) if isinstance(source, gym.Env) else state
+
+
+def label_as_observed(mdp: MDP, state: int) -> Any:
+    """A state's label. A natural in Blackjack is a state of its own, but looks like any other soft 21."""
+    label = mdp.state_names.label(state)
+    if not isinstance(label, tuple):
+        return label
+    return tuple(1 if part == "natural" else part for part in label)
 
 
 def action_for_step(mdp: MDP, action: int) -> Any:

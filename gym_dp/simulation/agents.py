@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from gym_dp.model.from_env import Source
+from gym_dp.model.errors import ModelError
+from gym_dp.model.from_env import Source, as_mdp
 from gym_dp.model.observations import action_for_step, state_of
 from gym_dp.model.policies import policy_array, uniform_probabilities
 from gym_dp.planning.solution import Solution
@@ -39,6 +41,9 @@ def as_function(agent: Agent, source: Source, *, seed: int | None = None) -> Act
         mdp, policy = agent.mdp, agent.policy
     elif is_table(agent):
         mdp = outline(source)
+        if mdp.stand_in and agent is not None and len(agent) != mdp.n_states:
+            with suppress(ModelError):  # A planner's policy goes by the states of the model.
+                mdp = as_mdp(source)
         policy = uniform_probabilities(mdp) if agent is None else policy_array(mdp, agent)
     else:
         ask = _method(agent)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Hashable
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -11,28 +12,36 @@ import gymnasium as gym
 import numpy as np
 
 from gym_dp.model.errors import ModelError
-from gym_dp.model.from_env import Source, as_mdp, layers
+from gym_dp.model.from_env import Source, as_mdp, claimed_model
 from gym_dp.model.labels import Names
+from gym_dp.model.layout import TableLayout
 from gym_dp.model.mdp import MDP
 from gym_dp.model.numbering import Numbering
 from gym_dp.model.rows import Flags, Floats, make_rows, offsets
+from gym_dp.model.wrappers import is_harmless, known_change, layers
 
 MOST_PAIRS = 50_000_000
 MOST_LABELS = 200_000
 
 
 def outline(source: Source) -> MDP:
-    """The source's model if it has one, and otherwise a stand-in that numbers its states and actions."""
+    """The source's model if it plainly has one, else a stand-in that numbers its states and actions.
+
+    Unlike `as_mdp`, this never calls `step` to test a model, since a learner's steps may be dear.
+    """
     if not isinstance(source, gym.Env):
         return as_mdp(source)
-    try:
-        mdp = as_mdp(source)
-    except ModelError:
-        return _stand_in(source)
-    spaces = source.observation_space, source.action_space
-    if any(isinstance(space, gym.spaces.Discrete) and space.start != 0 for space in spaces):
-        return _stand_in(source)
-    return mdp
+    *wrappers, inner = layers(source)
+    authors = [kind for kind in type(inner).__mro__ if "step" in vars(kind) and kind is not gym.Env]
+    # A model whose states are not simply the observations may know more than is seen: a natural in Blackjack.
+    if all(map(is_harmless, wrappers)) and len(authors) == 1 and _counts_from_zero(source.observation_space):
+        with suppress(ModelError):
+            return as_mdp(source)
+    return _with_inner_names(_stand_in(source), source)
+
+
+def _counts_from_zero(space: gym.Space[Any]) -> bool:
+    return isinstance(space, gym.spaces.Discrete) and bool(space.start == 0)
 
 
 def _stand_in(env: gym.Env[Any, Any]) -> MDP:
@@ -45,7 +54,7 @@ def _stand_in(env: gym.Env[Any, Any]) -> MDP:
             f"which holds at most {MOST_PAIRS:,} pairs"
         )
     n_states = observations.count
-    bare = MDP(
+    return MDP(
         make_rows(np.zeros(n_states + 1), [0], [], [], []),
         np.empty(0, np.uint32),
         np.empty(0),
@@ -57,17 +66,32 @@ def _stand_in(env: gym.Env[Any, Any]) -> MDP:
         action_numbering=None if actions.is_plain else actions,
         stand_in=True,
     )
-    inner = getattr(env.unwrapped, "mdp", None)
-    if not isinstance(inner, MDP):
-        return bare
-    if any(isinstance(layer, gym.ObservationWrapper | gym.ActionWrapper) for layer in layers(env)) or (
-        env.observation_space is not env.unwrapped.observation_space
-        or env.action_space is not env.unwrapped.action_space
+
+
+def _with_inner_names(stand_in: MDP, env: gym.Env[Any, Any]) -> MDP:
+    """The discount of the model beneath the wrappers and, if they leave them valid, its names and picture."""
+    try:
+        inner = claimed_model(env.unwrapped)
+    except (ModelError, AttributeError):  # It has no P.
+        return stand_in
+    stand_in = replace(stand_in, gamma=inner.gamma)
+    if any(known_change(layer) in ("observations", "actions") for layer in layers(env)) or (
+        (env.observation_space, env.action_space)
+        != (env.unwrapped.observation_space, env.unwrapped.action_space)
     ):
-        return replace(bare, gamma=inner.gamma)
-    # Other wrappers leave the names and the picture as they were.
-    names: dict[str, Any] = {"state_names": inner.state_names, "action_names": inner.action_names}
-    return replace(bare, gamma=inner.gamma, layout=inner.layout, **names)
+        return stand_in
+    numbering, layout = stand_in.observation_numbering, inner.layout
+    if inner.n_actions == stand_in.n_actions:
+        stand_in = replace(stand_in, action_names=inner.action_names)
+    if numbering is None and inner.n_states == stand_in.n_states:
+        return replace(stand_in, state_names=inner.state_names, layout=layout)
+    if numbering is not None and isinstance(layout, TableLayout):
+        numbers = [
+            -1 if state < 0 else numbering.number(inner.state_names.label(state))
+            for state in layout.states.flat
+        ]
+        return replace(stand_in, layout=replace(layout, states=np.reshape(numbers, layout.states.shape)))
+    return stand_in
 
 
 def _observation_numbering(env: gym.Env[Any, Any]) -> Numbering:

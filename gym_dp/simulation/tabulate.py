@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from gym_dp.model.jit import kernel
 from gym_dp.model.mdp import MDP
 from gym_dp.model.numbering import Numbering
-from gym_dp.model.observations import observation_of, state_of
+from gym_dp.model.observations import label_as_observed, observation_of
 from gym_dp.model.policies import policy_array, uniform_probabilities
 from gym_dp.model.rows import Floats, Integers
 from gym_dp.model.sampling import Sampler, nearest_pair, sampler_of
@@ -31,7 +31,7 @@ def tabulate(agent: Agent, mdp: MDP, source: Any) -> NDArray[Any]:
         return policy_array(mdp, agent)
     states = np.flatnonzero(~mdp.terminal).tolist()
     if isinstance(agent, Solution):
-        return _renumbered(agent, mdp, source, states)
+        return _renumbered(agent, mdp, states)
     act, policy = as_function(agent, source), mdp.legal.argmax(axis=1)
     for asked in range(max(2, FEWEST_QUESTIONS // max(len(states), 1))):
         for state in states:
@@ -46,21 +46,26 @@ def same_numbers(one: MDP, other: MDP) -> bool:
     """Whether the arrays of one model can be read as the other's."""
     if (one.n_states, one.n_actions) != (other.n_states, other.n_actions):
         return False
+    if len({one.observation_numbering, other.observation_numbering} - {None}) > 1:
+        return False
     pairs = (one.state_labels, other.state_labels), (one.action_labels, other.action_labels)
     return all(mine is None or theirs is None or mine == theirs for mine, theirs in pairs)
 
 
-def _renumbered(solution: Solution, mdp: MDP, source: Any, states: list[int]) -> NDArray[Any]:
-    """The policy of a solution that numbers the same states in another way."""
-    theirs = solution.mdp
-    if theirs.state_labels and mdp.state_labels and theirs.observation_numbering is None:
-        rows = [theirs.state_names.number(mdp.state_labels[state]) for state in states]
-    elif theirs.observation_numbering is not None:
-        bare = isinstance(source, MDP) and mdp.observation_numbering is None
-        seen = (mdp.state_names.label(s) if bare else observation_of(mdp, s, source) for s in states)
-        rows = [state_of(theirs, observation) for observation in seen]
-    else:
-        raise ValueError(f"the solution is for {theirs!r}, which is not {mdp!r}")
+def matching_states(theirs: MDP, mdp: MDP, states: list[int]) -> list[int]:
+    """The numbers that another model of the same environment gives to these states."""
+    numbering = theirs.observation_numbering
+    if numbering is not None and mdp.observation_numbering is not None:
+        return [numbering.number(mdp.observation_numbering.element(state)) for state in states]
+    if numbering is not None and mdp.state_labels:
+        return [numbering.number(label_as_observed(mdp, state)) for state in states]
+    if theirs.state_labels and mdp.state_labels:
+        return [theirs.state_names.number(mdp.state_labels[state]) for state in states]
+    raise ValueError(f"the solution is for {theirs!r}, which is not {mdp!r}")
+
+
+def _renumbered(solution: Solution, mdp: MDP, states: list[int]) -> NDArray[Any]:
+    theirs, rows = solution.mdp, matching_states(solution.mdp, mdp, states)
     columns = np.arange(theirs.n_actions)
     if theirs.action_labels and mdp.action_labels:
         columns = np.array([mdp.action_names.number(label) for label in theirs.action_labels])
