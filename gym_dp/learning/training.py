@@ -190,6 +190,7 @@ class _Run:
             backups=int(counts.sum()),
             backup_counts=counts.copy(),
             state=int(updated[0]) if len(updated) == 1 else None,
+            q_values=None if self.predicting else self.q_values(),
         )
         self.shown_values, self.shown_counts = values, counts
 

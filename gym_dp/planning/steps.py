@@ -37,6 +37,14 @@ class Step:
     backup_counts: Integers
     state: int | None = None
     """The state that was backed up, if the step is a single backup."""
+    q_values: Floats | None = None
+    """(S, A): a learner's table of action values."""
+
+    @property
+    def nbytes(self) -> int:
+        """About how much memory it holds."""
+        arrays = self.values, self.policy, self.backup_counts, self.q_values
+        return 1000 + sum(array.nbytes for array in arrays if array is not None)
 
 
 class Watching(TypedDict, total=False):
@@ -90,8 +98,7 @@ class Audience:
         step = self._latest = Step(index=0 if self._latest is None else self._latest.index + 1, **fields)
         if self._record and step.index % self._stride == 0:
             self._kept.append(step)
-            size = step.values.nbytes + step.policy.nbytes + step.backup_counts.nbytes + 1000
-            if len(self._kept) * size > HISTORY_BYTES and len(self._kept) > 2:
+            if len(self._kept) * step.nbytes > HISTORY_BYTES and len(self._kept) > 2:
                 self._kept, self._stride = self._kept[::2], self._stride * 2
         if self._callback is not None:
             answer = self._callback(step)
