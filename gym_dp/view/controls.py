@@ -89,10 +89,10 @@ class Controls:
     def _view_commands(self) -> list[Command]:
         commands, editor = [], self.player.editor
         if self.screen.stage is not None:
-            zoom = {"−": partial(self._zoom, 1 / 1.5), "+": partial(self._zoom, 1.5), "0": self._show_all}
+            further, closer = (partial(self._zoom, factor) for factor in (1 / 1.5, 1.5))
             commands += [
                 Command({"V": self._next_view}, f"view: {VIEWS[self.player.view]}"),
-                Command({**zoom}, "zoom (or wheel; drag pans)"),
+                Command({"−": further, "+": closer, "0": self._show_all}, "zoom (or wheel; drag pans)"),
             ]
         if self.player.subject.plannable:
             lower, higher = (partial(editor.change_gamma, way) for way in (-1, 1))

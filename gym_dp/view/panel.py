@@ -15,7 +15,7 @@ from gym_dp.view.episode import Episode
 from gym_dp.view.painters.axes import Axes, ticks
 from gym_dp.view.planning import Planning
 from gym_dp.view.player import Player
-from gym_dp.view.scene import Scene, name_of, state_name
+from gym_dp.view.scene import Scene, action_name, state_name
 from gym_dp.view.style import number
 from gym_dp.view.timeline import Reading
 
@@ -116,7 +116,7 @@ class Panel:
         canvas, size = self.canvas, self.canvas.px(12)
         height = min(canvas.px(130), self.area.height // 5)
         area = Rect(self.area.left + canvas.px(44), self.y + size, self.area.width - canvas.px(52), height)
-        steps, *series = np.array(readings or [(0, np.inf, np.inf)]).T
+        steps, *series = np.array(readings or [Reading(0, np.inf, np.inf)]).T
         with np.errstate(divide="ignore"):
             powers = np.log10(series)
         low, high = style.finite_range(powers)
@@ -146,9 +146,7 @@ class Panel:
         mdp = player.subject.mdp
 
         def named(action: int) -> str:
-            return (
-                str(action) if mdp is None or action >= mdp.n_actions else name_of(mdp.action_names, action)
-            )
+            return str(action) if mdp is None or action >= mdp.n_actions else action_name(mdp, action)
 
         self._row(f"Episode {player.episodes:,}", f"step {episode.steps:,}")
         self._row("Last action", "" if episode.action is None else named(episode.action))
@@ -173,13 +171,16 @@ class Panel:
             )
         if scene.values is not None and scene.mdp.stand_in and scene.known_q_values is None:
             return
-        room = (self.area.bottom - self.y) // round(self.canvas.px(13) * 1.42)
-        for left, right, kind in _backup_lines(scene, state, room):
+        height = self.area.bottom - self.y
+        lines = _backup_lines(scene, state, height // round(self.canvas.px(13) * 1.42))
+        short = all(len(left + right) <= 32 for left, right, _ in lines)
+        size = 15 if short and len(lines) * round(self.canvas.px(15) * 1.42) <= height else 13
+        for left, right, kind in lines:
             colour = {"chosen": style.ACCENT, "action": style.INK}.get(kind, style.MUTED)
             self._row(
                 left,
                 right,
-                13,
+                size,
                 colour,
                 bold=kind == "chosen",
                 indent=self.canvas.px(10) * (kind == "outcome"),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import inspect
 from collections.abc import Callable
 from dataclasses import replace
@@ -55,6 +56,11 @@ def _bare(planner: Planner) -> Planner:
     return _bare(planner.func) if isinstance(planner, partial) else planner
 
 
+def _fresh(source: Any) -> Any:
+    """A learner that steps an environment gets one of its own, each time."""
+    return source if isinstance(source, MDP) else copy.deepcopy(source)
+
+
 class Planning:
     """A planner at work on one model. What a `partial` has already fixed is left as it is."""
 
@@ -67,7 +73,7 @@ class Planning:
         if "seed" not in getattr(planner, "keywords", ()):
             options["seed"] = seed  # Rewinding may run the planner again, and must meet the same steps.
         options = {name: value for name, value in options.items() if takes_any or name in parameters}
-        self.timeline = Timeline(lambda callback: planner(source, callback=callback, **options))
+        self.timeline = Timeline(lambda callback: planner(_fresh(source), callback=callback, **options))
         self.phases: set[str] = set()
         """The kinds of step that have been on show."""
         self._shown: tuple[object, Scene] = None, Scene(mdp, gamma)
@@ -92,6 +98,7 @@ class Planning:
 
     def _scene_of(self, step: Step) -> Scene:
         scene = Scene(self.mdp, self.gamma, step.values, step.policy, None, step.backup_counts)
+        scene = replace(scene, known_q_values=step.q_values)
         learns = _bare(self.planner).__module__.startswith("gym_dp.learning") or self.mdp.stand_in
         if learns or self.name == "rtdp" or "trial" in self.phases:
             scene = replace(scene, blank=np.equal(step.backup_counts, 0) & ~self.mdp.terminal)

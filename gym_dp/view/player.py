@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import math
 from dataclasses import replace
 from typing import Literal
@@ -45,6 +46,8 @@ class Player:
         self._keeps_agent = subject.agent is not None and subject.caption != "Optimal policy"
         self._planner = planner or planner_named(TOUR[0])
         self._seed = seed
+        # Copied now, because an environment that has drawn itself can no longer be copied.
+        self._unplayed = None if subject.plannable or planner is None else copy.deepcopy(subject.env)
         self._owed = 0.0
         self._visits: Floats | None = None
         self._counting: Latest[Floats] = Latest()
@@ -190,7 +193,7 @@ class Player:
         self._drop_planning()
         subject = self.subject
         assert subject.mdp is not None
-        source = subject.mdp if subject.plannable else subject.env
+        source = subject.mdp if subject.plannable else self._unplayed
         self.planning = Planning(
             self._planner, source, subject.mdp, subject.gamma, self.every, self._seed or 0
         )
@@ -267,7 +270,9 @@ class Player:
 
     def next_planner(self) -> None:
         planners = [planner_named(name) for name in TOUR]
-        after = planners.index(self._planner) + 1 if self._planner in planners else 0
+        names = [planner.__name__ for planner in planners]
+        present = self.planning.name if self.planning else ""
+        after = names.index(present) + 1 if present in names else 0
         self._planner = planners[after % len(planners)]
         self._new_planning()
 

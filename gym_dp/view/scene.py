@@ -44,7 +44,8 @@ class Scene:
     def of(solution: Solution) -> Scene:
         """The scene of a finished run."""
         optimal = solution.converged and "evaluat" not in solution.method
-        unvisited = ~solution.covered & (solution.backup_counts == 0) & ~solution.mdp.terminal
+        unproven = ~solution.covered | (solution.learning_curve is not None)
+        unvisited = unproven & (solution.backup_counts == 0) & ~solution.mdp.terminal
         return Scene(
             solution.mdp,
             solution.gamma,
@@ -142,3 +143,9 @@ def state_name(mdp: MDP, state: int) -> str:
     if isinstance(mdp.layout, GridLayout) and mdp.state_labels is None:
         return str(divmod(int(state), mdp.layout.cells.shape[1]))
     return name_of(mdp.state_names, state)
+
+
+def action_name(mdp: MDP, action: int) -> str:
+    """Like `name_of`, but a bare number says what it counts, as in "stake 3"."""
+    name = name_of(mdp.action_names, action)
+    return f"{getattr(mdp.layout, 'action_name', 'action')} {name}" if name.lstrip("-").isdecimal() else name

@@ -23,6 +23,11 @@ class Reading(NamedTuple):
     change: float
     error_bound: float
 
+    @staticmethod
+    def of(position: int, step: Step) -> Reading:
+        """An improvement changes no value, which says nothing about convergence."""
+        return Reading(position, math.nan if step.phase == "improvement" else step.change, step.error_bound)
+
 
 class _Run:
     """One pass through the steps. It keeps the latest that fit in memory, and stays one ahead of `wanted`."""
@@ -36,7 +41,7 @@ class _Run:
         self.error: Exception | None = None
         self.stopped = self.done = False
         self.changed = threading.Condition()
-        self._stride = 1
+        self._stride, self._held = 1, 0
         self.thread = threading.Thread(target=self._work, args=(plan,), name="gym_dp planner", daemon=True)
         self.thread.start()
 
@@ -53,10 +58,11 @@ class _Run:
         with self.changed:
             self.newest += 1
             self.steps[self.newest] = step
-            size = step.values.nbytes + step.policy.nbytes + step.backup_counts.nbytes + 1000
-            self.steps.pop(self.newest - max(3, self.room // size), None)
+            self._held += step.nbytes
+            while self._held > self.room and len(self.steps) > 3:
+                self._held -= self.steps.pop(self.newest + 1 - len(self.steps)).nbytes
             if self.newest % self._stride == 0:
-                self.readings.append(Reading(self.newest, step.change, step.error_bound))
+                self.readings.append(Reading.of(self.newest, step))
                 if len(self.readings) > MOST_READINGS:
                     self.readings, self._stride = self.readings[::2], self._stride * 2
             self.changed.notify_all()
@@ -103,7 +109,7 @@ class Timeline:
         """The curve up to the step on show."""
         position, step = self.position, self.step
         earlier = [reading for reading in self._run.readings if reading.step < position]
-        return earlier if step is None else [*earlier, Reading(position, step.change, step.error_bound)]
+        return earlier if step is None else [*earlier, Reading.of(position, step)]
 
     def seek(self, position: float) -> None:
         """Go to a step; `math.inf` is the last."""

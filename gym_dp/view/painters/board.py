@@ -61,17 +61,18 @@ class Board:
             return
         canvas.image(colours, self.shown)
         if self.side >= 12:
-            thickness = 2 if self.side >= 60 else 1
-            for row in self.rows.tolist()[1:]:
-                top = self.cell(row, 0).top - thickness // 2
-                canvas.box(Rect(self.shown.left, top, self.shown.width, thickness), lines)
-            for column in self.columns.tolist()[1:]:
-                left = self.cell(0, column).left - thickness // 2
-                canvas.box(Rect(left, self.shown.top, thickness, self.shown.height), lines)
+            self.rule(canvas, lines)
             for (down, across), _ in self.each((colours == style.WALL).all(axis=2)):
-                wall = self.cell(self.rows[down], self.columns[across])
-                canvas.box(wall.inflate(2 * thickness - 2, 2 * thickness - 2).clip(self.area), style.WALL)
+                canvas.box(self.cell(self.rows[down], self.columns[across]), style.WALL)
         canvas.box(self.shown.inflate(2, 2), style.FAINT, outline=1)
+
+    def rule(self, canvas: Canvas, colour: style.Colour) -> None:
+        """Lines between the cells, in the first pixels of each."""
+        thickness, shown = 2 if self.side >= 60 else 1, self.shown
+        for row in self.rows.tolist()[1:]:
+            canvas.box(Rect(shown.left, self.cell(row, 0).top, shown.width, thickness), colour)
+        for column in self.columns.tolist()[1:]:
+            canvas.box(Rect(self.cell(0, column).left, shown.top, thickness, shown.height), colour)
 
     def write(
         self, canvas: Canvas, numbers: NDArray[Any], colours: NDArray[Any], room: float, size: float

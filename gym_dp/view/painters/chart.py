@@ -83,13 +83,14 @@ class ChartPainter(Painter):
             points = axes.points(states, finite)
             # A terminal state's 0 is a convention, so the curve does not dive to meet it.
             joined = ~np.isnan(finite) & ~self.mdp.terminal[states]
+            ordered = self.mdp.layout is not None
             for run in np.split(np.arange(len(states)), np.flatnonzero(np.diff(joined)) + 1):
-                if joined[run[0]] and (self.mdp.layout is not None or len(states) <= 120):
-                    canvas.line(points[run], style.ACCENT, canvas.px(2))
-            radius = min(max(area.width / len(states) / 3.5, 2), canvas.px(5))
-            for point, alive in zip(points.tolist(), joined.tolist(), strict=True):
-                if not math.isnan(point[1]):
-                    canvas.disc(point, radius, style.ACCENT if alive else style.FAINT)
+                curve = joined[run[0]] and len(run) > 1 and ordered
+                if curve:
+                    canvas.line(points[run], style.ACCENT, canvas.px(3))
+                radius = min(area.width / len(states) / 3.5, canvas.px(5))
+                for point in points[run][~np.isnan(finite[run])].tolist() if radius > 3 or not curve else ():
+                    canvas.disc(point, max(radius, 2), style.ACCENT if joined[run[0]] else style.FAINT)
         if (hopeless := np.unique(axes.x(states[numbers == -np.inf]).round())).size:
             for x in hopeless.tolist():
                 canvas.box(Rect(x - 1, area.bottom - canvas.px(8), 3, canvas.px(8)), style.TRAP)

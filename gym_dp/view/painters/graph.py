@@ -13,10 +13,11 @@ from gym_dp.view import style
 from gym_dp.view.canvas import Canvas, Point, Rect
 from gym_dp.view.painters.base import Painter, nearest_state
 from gym_dp.view.painters.graph_layout import DIRECTIONS, Places, arrange
-from gym_dp.view.scene import Scene, Walk, name_of
+from gym_dp.view.scene import Scene, Walk, action_name, name_of
 
 MOST_STATES = 10
 MOST_OUTCOMES = 36
+LABEL_SPOTS = np.array([0.5, 0.4, 0.6, 0.3, 0.2, 0.7, 0.12, 0.8])
 
 
 def suits_a_graph(mdp: MDP) -> bool:
@@ -38,7 +39,7 @@ class GraphPainter(Painter):
             ]
         )
         low, high = (pick(self.ink.real) + 1j * pick(self.ink.imag) for pick in (np.min, np.max))
-        self.middle, self.extent = (low + high) / 2, high - low + 3 + 2j
+        self.middle, self.extent = (low + high) / 2, high - low + 3.6 + 2j
         self.aspect = self.extent.real / self.extent.imag
         self.radius = 1.0
         self.origin = 0j
@@ -67,10 +68,15 @@ class GraphPainter(Painter):
                 canvas.arrow(self._points(edge.path), colour, width, max(8, self.radius * 0.26))
                 reward = f", r = {style.signed(edge.reward)}" if edge.reward else ""
                 odds.append(
-                    (f"p = {edge.probability:.3g}{reward}", edge.path[[20, 16, 24, 12, 8, -8]], ink, False)
+                    (
+                        f"p = {edge.probability:.3g}{reward}",
+                        edge.path[(LABEL_SPOTS * len(edge.path)).astype(int)],
+                        ink,
+                        False,
+                    )
                 )
             canvas.disc(self._point(choice.stem[-1]), max(3, self.radius * 0.13), colour)
-            name = name_of(self.mdp.action_names, choice.action)[:18]
+            name = action_name(self.mdp, choice.action)[:18]
             if q_values is not None:
                 name += f": {style.number(q_values[choice.state, choice.action])}"
             names.append((name, choice.stem[[-1, -3]], style.ACCENT if best else style.MUTED, True))
@@ -108,7 +114,7 @@ class GraphPainter(Painter):
         circles = [Rect(0, 0, self.radius * 1.8, self.radius * 1.8) for _ in self.centres]
         for circle, centre in zip(circles, self._points(self.centres).tolist(), strict=True):
             circle.center = centre
-        size = max(10, min(self.radius * 0.3, canvas.px(20)))
+        size = max(10, min(self.radius * 0.27, canvas.px(20)))
         for text, anchors, colour, bold in labels:
             width, height = canvas.measure(text, size, bold)
             ways, gap = DIRECTIONS[::3], self.radius * (0.18 if bold else 0.1)
@@ -138,8 +144,8 @@ class GraphPainter(Painter):
         return int(distances.argmin()) if distances.min() <= self.radius else None
 
     def mark(self, canvas: Canvas, state: int, colour: style.Colour) -> None:
-        ring = self.centres[state] + 1.03 * np.exp(2j * np.pi * np.linspace(0, 1.02, 80))
-        canvas.line(self._points(ring), colour, max(3, self.radius * 0.11))
+        ring = self.centres[state] + 1.12 * np.exp(2j * np.pi * np.linspace(0, 1.02, 80))
+        canvas.line(self._points(ring), colour, max(3, self.radius * 0.1))
 
     def paint_agent(self, canvas: Canvas, scene: Scene, walk: Walk) -> None:
         moves = [

@@ -12,6 +12,7 @@ from gym_dp.model.mdp import MDP
 Places: TypeAlias = NDArray[Any]
 """Points as complex numbers, x + iy, so that turning is multiplying. A state has the radius 1."""
 
+PASSES = 3
 DIRECTIONS = np.exp(2j * np.pi * np.arange(24) / 24)
 _ALONG = np.linspace(0, 1, 41)
 
@@ -31,43 +32,52 @@ class Choice(NamedTuple):
     edges: list[Edge]
 
 
+class _Option(NamedTuple):
+    cost: float
+    """How awkward the choice is, before others are considered."""
+    choice: Choice
+    ink: Places
+
+
 def arrange(mdp: MDP) -> tuple[Places, list[Choice]]:
-    """States go on an ellipse. Each action's dot then takes the free spot that best faces its outcomes."""
+    """States go on an ellipse. Each action in turn then takes the free spot that best faces its outcomes."""
     count = mdp.n_states
     ring = -np.exp(2j * np.pi * np.arange(count) / count) * (1j if count == 3 else 1)
-    reach = 0.0 if count == 1 else max(3.6, count * 0.85)
+    reach = 0.0 if count == 1 else 3.3 if count == 2 else max(4.0, count * 0.85)
     centres = reach * (1.35 * ring.real + 1j * ring.imag)
     pairs = [
         (state, action, mdp.outcomes(state, action))
         for state in np.flatnonzero(~mdp.terminal).tolist()
         for action in mdp.legal_actions(state)
     ]
-    choices: list[Choice] = []
-    drawn = np.empty(0, complex)
-    # Those that only lead away choose first: they need the direct way most.
-    for state, action, outcomes in sorted(pairs, key=lambda pair: _staying(pair[0], pair[2])):
-        home = centres[state]
-        others = [centres[to] for _, to, _, _ in outcomes if to != state]
-        aim = np.mean(others) - home if others else home + 1e-9j
-        options = []
-        for direction in DIRECTIONS:
-            dot = home + 2.7 * direction
-            stem = home + direction * (1 + 1.7 * _ALONG[::4])
-            edges = _edges(centres, state, dot, direction, outcomes)
-            ink = np.concatenate([stem, *(edge.path[::2] for edge in edges)])
-            cost = 12 * abs(np.angle(direction / (aim or 1))) + 0.1 * direction.imag * np.sign(home.real)
-            cost += 20 * np.count_nonzero(np.abs(ink[:, None] - np.delete(centres, state)) < 0.99)
-            cost += np.maximum(0, 0.9 - np.abs(ink[:, None] - drawn)).sum()
-            cost += sum(40 * max(0, 2.2 - abs(dot - choice.stem[-1])) for choice in choices)
-            options.append((cost, Choice(state, action, stem, edges), ink))
-        _, best, ink = min(options, key=lambda option: option[0])
-        choices.append(best)
-        drawn = np.concatenate([drawn, ink])
-    return centres, choices
+    options = [[_option(centres, *pair, direction) for direction in DIRECTIONS] for pair in pairs]
+    taken = [min(choices, key=lambda option: option.cost) for choices in options]
+    for _ in range(PASSES):
+        for number, choices in enumerate(options):
+            others = taken[:number] + taken[number + 1 :]
+            dots = np.array([other.choice.stem[-1] for other in others])
+            ink = np.concatenate([dots, *(other.ink for other in others)])
+            costs = [
+                option.cost
+                + np.maximum(0, 0.7 - np.abs(option.ink[:, None] - ink)).sum()
+                + 20 * np.maximum(0, 2.3 - np.abs(option.choice.stem[-1] - dots)).sum()
+                for option in choices
+            ]
+            taken[number] = choices[int(np.argmin(costs))]
+    return centres, [option.choice for option in taken]
 
 
-def _staying(state: int, outcomes: list[Any]) -> float:
-    return float(sum(probability for probability, to, _, _ in outcomes if to == state))
+def _option(centres: Places, state: int, action: int, outcomes: list[Any], direction: complex) -> _Option:
+    home = centres[state]
+    away = [centres[to] - home for _, to, _, _ in outcomes if to != state]
+    stem = home + direction * (1 + 1.6 * _ALONG[::4])
+    edges = _edges(centres, state, stem[-1], direction, outcomes)
+    ink = np.concatenate([stem[::2], *(edge.path[::3] for edge in edges)])
+    # An action that only stays faces outwards, where there is room for its loop.
+    turn = np.abs(np.angle(direction / np.array(away or [home or 1j])))
+    cost = (14 if away else 3) * np.mean(turn**2) + 0.1 * direction.imag * np.sign(home.real)
+    cost += 30 * np.count_nonzero(np.abs(ink[:, None] - np.delete(centres, state)) < 0.99)
+    return _Option(float(cost), Choice(state, action, stem, edges), ink)
 
 
 def _edges(centres: Places, state: int, dot: complex, direction: complex, outcomes: list[Any]) -> list[Edge]:
@@ -83,7 +93,7 @@ def _edges(centres: Places, state: int, dot: complex, direction: complex, outcom
         else:
             span = target - dot
             bend = 0.3j * span * twin
-            controls = dot + direction * abs(span) * 0.3 + bend, dot + span * 0.65 + direction * 0.8 + bend
+            controls = dot + span * 0.2 + direction + bend, dot + span * 0.65 + direction * 0.7 + bend
         path = _curve(dot, *controls, target)
         outside = path[np.abs(path - target) > 1.04]
         tip = target + 1.04 * np.exp(1j * np.angle(outside[-1] - target))

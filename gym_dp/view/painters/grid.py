@@ -35,6 +35,7 @@ class GridPainter(Painter):
         self.most_zoom = max(2.0, max(height, self.width) / 4)
         self.board: Board
         self._lettering = 0, 0
+        self._q_range: tuple[float, float] | None = None
         self._beacons = [
             (np.flatnonzero(self.cells == kind)[: MOST_BEACONS + 1], kind)
             for kind in (Cell.START, Cell.TERMINAL, Cell.EXIT)
@@ -60,7 +61,7 @@ class GridPainter(Painter):
         if scene.numbers is None or board.side < SIDE_FOR_ARROWS:
             colours[cells == Cell.PENALTY] = np.add(style.TRAP, style.PAPER) // 2
         board.fill(canvas, colours, style.PAPER if scene.blank is None else style.FLOOR)
-        self._lettering = 0, 0
+        self._lettering, self._q_range = (0, 0), None
         self._paint_wind(canvas)
         if board.side < SIDE_FOR_ARROWS:
             self._paint_beacons(canvas)
@@ -68,7 +69,7 @@ class GridPainter(Painter):
         states, known = board.numbers_on_screen(), plain & ~np.isnan(numbers)
         wedges = scene.view == "q" and scene.values is not None and board.side >= 2 * SIDE_FOR_ARROWS
         if wedges:
-            paint_wedges(canvas, board, scene, self.layout.moves, known)
+            self._q_range = paint_wedges(canvas, board, scene, self.layout.moves, known)
         self._paint_signs(canvas, cells, colours, tags=not wedges)
         if not wedges:
             self._paint_plan(canvas, scene, states, np.where(known, numbers, np.nan), colours)
@@ -118,8 +119,8 @@ class GridPainter(Painter):
     def _frame(self, canvas: Canvas, centre: Point, colour: style.Colour, *tags: str) -> None:
         """Frame a cell, with tags in its top corners, where neither numbers nor arrows reach."""
         side = self.board.side
-        place = Rect(0, 0, side - 2 * (side > 20), side - 2 * (side > 20))
-        place.center = round(centre[0]), round(centre[1])
+        line = 2 if side >= 60 else 1
+        place = Rect(centre[0] - side / 2 + line, centre[1] - side / 2 + line, side - line, side - line)
         canvas.box(place, colour, outline=max(2, round(side / 28)))
         for tag, corner in zip(tags, ("topleft", "topright"), strict=False):
             size = canvas.fitting_size([tag], max(side * 0.14, min(side * 0.2, 11)), side * 0.33, bold=True)
@@ -150,12 +151,15 @@ class GridPainter(Painter):
     def _centre(self, state: int) -> Point:
         return self.board.centre(*divmod(state, self.width))
 
+    def colour_range(self, scene: Scene) -> tuple[float, float] | None:
+        return self._q_range or scene.range
+
     def state_at(self, point: Point) -> int | None:
         cell = self.board.cell_at(point)
         return None if cell is None else cell[0] * self.width + cell[1]
 
     def mark(self, canvas: Canvas, state: int, colour: style.Colour) -> None:
-        self.board.outline(canvas, *divmod(state, self.width), colour)
+        self.board.outline(canvas, state // self.width, state % self.width, colour)
 
     def paint_agent(self, canvas: Canvas, scene: Scene, walk: Walk) -> None:
         side = self.board.side
@@ -165,9 +169,9 @@ class GridPainter(Painter):
             down, right = self.layout.moves[walk.action]
             bump = math.sin(walk.progress * math.pi) * side * 0.2
             x, y = x + right * bump, y + down * bump
-        canvas.ribbon(
-            [*points[:-1], (x, y)], style.AGENT, max(3, round(side * 0.2)), 70 if side > 30 else 170
-        )
+        # Over numbers the trail is a highlighter, since a narrow line would strike them out.
+        breadth, opacity = (0.6, 60) if self._lettering[0] else (0.25, 170)
+        canvas.ribbon([*points[:-1], (x, y)], style.AGENT, max(3, round(side * breadth)), opacity)
         radius = max(canvas.px(5), side * 0.3)
         canvas.disc((x, y), radius, style.AGENT, style.PAPER)
         size, decimals = self._lettering

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from typing import Any
 
 import numpy as np
@@ -28,39 +27,44 @@ class TablePainter(Painter):
         self.layout = layout
         self.states = layout.states[:, ::-1]
         panels, rows, columns = self.states.shape
-        self.aspect = panels * columns / rows
+        self.aspect = 1.5 * panels * columns / rows
         self.boards: list[tuple[Board, Integers]] = []
 
     def paint(self, canvas: Canvas, frame: Rect, scene: Scene) -> None:
         self.boards = []
         kinds = ["Policy", VIEWS[scene.view]] if scene.values is not None else [""]
-        tables = [(kind, panel) for kind in kinds for panel in range(len(self.states))]
-        left, top, bottom = canvas.px(58), canvas.px(32), canvas.px(48)
-        rows, columns = self.states.shape[1:]
-
-        def side(across: int) -> float:
-            down = math.ceil(len(tables) / across)
-            width, height = frame.width / across - left - canvas.px(8), frame.height / down - top - bottom
-            return max(1.0, min(width / columns, height / rows))
-
-        across = max({len(self.states), len(tables), len(kinds)}, key=side)
-        slot = Rect(0, 0, side(across) * columns + left + canvas.px(8), side(across) * rows + top + bottom)
-        whole = Rect(0, 0, slot.width * across, slot.height * math.ceil(len(tables) / across))
-        whole.center = frame.center
-        for number, (kind, panel) in enumerate(tables):
-            x, y = whole.left + number % across * slot.width, whole.top + number // across * slot.height
-            area = Rect(x + left, y + top, side(across) * columns, side(across) * rows)
-            board = Board((rows, columns), area, canvas.surface.get_rect())
-            self.boards.append((board, self.states[panel]))
-            states = self.states[panel][board.part]
-            if kind == "Policy":
-                self._paint_policy(canvas, board, scene, states)
-            else:
-                self._paint_numbers(canvas, board, scene, states)
-            title = ", ".join(filter(None, (kind, self.layout.panel_names[panel])))
-            above = board.area.centerx, board.area.top - canvas.px(6)
-            canvas.text(title, above, canvas.px(16), anchor="midbottom", bold=True, width=slot.width - 8)
-            self._paint_axes(canvas, board)
+        panels, rows, columns = self.states.shape
+        count, gap = len(kinds) * panels, canvas.px(14)
+        left, top, bottom = canvas.px(58), canvas.px(50), canvas.px(76)
+        width = (frame.width - left - count * gap) // count
+        side = max(1.0, min(width / columns, (frame.height - top - bottom) / rows))
+        slot = Rect(0, 0, side * columns, side * rows)
+        slot.left = frame.centerx + (left - count * (slot.width + gap)) // 2
+        slot.centery = frame.centery + (top - bottom) // 2
+        names = self.layout.panel_names
+        size = canvas.fitting_size(names, canvas.px(14), slot.width + gap - 4)
+        for kind in kinds:
+            above = (
+                slot.left + (panels * (slot.width + gap) - gap) / 2,
+                slot.top - canvas.px(26 if any(names) else 6),
+            )
+            canvas.text(kind, above, canvas.px(17), anchor="midbottom", bold=True)
+            for states, name in zip(self.states, names, strict=True):
+                board = Board((rows, columns), slot, canvas.surface.get_rect())
+                if kind == "Policy":
+                    self._paint_policy(canvas, board, scene, states[board.part])
+                else:
+                    self._paint_numbers(canvas, board, scene, states[board.part])
+                canvas.text(name, (slot.centerx, slot.top - canvas.px(5)), size, anchor="midbottom")
+                self._label_columns(canvas, board)
+                self.boards.append((board, states))
+                slot = slot.move(slot.width + gap, 0)
+        whole = self.boards[0][0].area.union(self.boards[-1][0].area)
+        self._label_rows(canvas, self.boards[0][0])
+        below = whole.centerx, whole.bottom + canvas.px(32)
+        canvas.text(self.layout.column_name, below, canvas.px(14), width=frame.width - left)
+        if scene.values is not None:
+            self._paint_key(canvas, whole.left, whole.bottom + canvas.px(60))
 
     def _paint_numbers(self, canvas: Canvas, board: Board, scene: Scene, states: Integers) -> None:
         if scene.numbers is None:
@@ -87,29 +91,41 @@ class TablePainter(Painter):
                 "?" if mixed[index] else signs[actions[index]], centre, size, style.ink_on(colours[index])
             )
 
+    def _paint_key(self, canvas: Canvas, x: float, y: float) -> None:
+        size, palette = canvas.px(13), self._action_styles()[0]
+        x = canvas.text("policy", (x, y), size, anchor="midleft").right + size
+        for action in np.unique(
+            np.linspace(0, len(palette) - 1, 3 if self.layout.action_amounts else 6).astype(int)
+        ):
+            canvas.disc((x, y), size * 0.4, tuple(palette[action].tolist()), style.FAINT)
+            name = name_of(self.mdp.action_names, action)[:12]
+            x = canvas.text(name, (x + size * 0.7, y), size, style.MUTED, "midleft").right + size * 1.2
+
     def _action_styles(self) -> tuple[NDArray[Any], list[str]]:
         """A colour and a short sign for each action."""
         if amounts := self.layout.action_amounts:
             most = max(map(abs, amounts))
             return style.shade(amounts, -most, most, style.SIGNED), [style.number(one) for one in amounts]
         names = [name_of(self.mdp.action_names, action) for action in range(self.mdp.n_actions)]
-        colours = np.resize(style.SERIES, (len(names), 3))
-        return (colours + np.array(style.PAPER)) // 2, [name[:5] for name in names]
+        initials = [name[:1].upper() for name in names]
+        colours = (np.resize(style.SERIES, (len(names), 3)) + np.array(style.PAPER)) // 2
+        return colours, initials if len(set(initials)) == len(names) else [name[:5] for name in names]
 
-    def _paint_axes(self, canvas: Canvas, board: Board) -> None:
-        layout, area, size = self.layout, board.area, canvas.px(12)
-        widest = max(canvas.measure(label, size)[0] for label in layout.column_labels)
-        for column in range(0, board.width, _stride(widest + size / 2, board.side)):
-            at = board.centre(0, column)[0], area.bottom + canvas.px(4)
-            canvas.text(layout.column_labels[column], at, size, style.MUTED, "midtop")
-        for row in range(0, board.height, _stride(size * 1.5, board.side)):
+    def _label_columns(self, canvas: Canvas, board: Board) -> None:
+        labels, size = self.layout.column_labels, canvas.px(12)
+        widest = max(canvas.measure(label, size)[0] for label in labels)
+        for column in range(0, board.width, _stride(widest + size / 4, board.side)):
+            at = board.centre(0, column)[0], board.area.bottom + canvas.px(4)
+            canvas.text(labels[column], at, size, style.MUTED, "midtop")
+
+    def _label_rows(self, canvas: Canvas, board: Board) -> None:
+        area, size = board.area, canvas.px(12)
+        for row in range(0, board.height, _stride(size * 1.2, board.side)):
             at = area.left - canvas.px(6), board.centre(board.height - 1 - row, 0)[1]
-            canvas.text(layout.row_labels[row], at, size, style.MUTED, "midright", width=canvas.px(28))
-        size = canvas.px(13)
-        below, beside = (area.centerx, area.bottom + canvas.px(32)), (area.left - canvas.px(44), area.centery)
-        canvas.text(layout.column_name, below, size, style.MUTED, width=area.width + canvas.px(40))
+            canvas.text(self.layout.row_labels[row], at, size, style.MUTED, "midright", width=canvas.px(28))
+        beside = area.left - canvas.px(44), area.centery
         canvas.text(
-            layout.row_name, beside, size, style.MUTED, width=area.height + canvas.px(40), upright=True
+            self.layout.row_name, beside, canvas.px(14), width=area.height + canvas.px(90), upright=True
         )
 
     def state_at(self, point: Point) -> int | None:
@@ -126,6 +142,5 @@ class TablePainter(Painter):
 
 def _stride(needed: float, side: float) -> int:
     """Label every cell, or every second, fifth, tenth..., as room allows."""
-    return next(
-        step * 10**power for power in range(9) for step in (1, 2, 5) if step * 10**power * side >= needed
-    )
+    strides: list[int] = [step * 10**power for power in range(9) for step in (1, 2, 5)]
+    return next(stride for stride in strides if stride * side >= needed)

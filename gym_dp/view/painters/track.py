@@ -15,6 +15,7 @@ from gym_dp.view.painters.board import Board
 from gym_dp.view.scene import Scene, Walk
 
 LONGEST_TRAIL = 60
+SIDE_FOR_NUMBERS = 44
 
 
 class TrackPainter(Painter):
@@ -55,14 +56,14 @@ class TrackPainter(Painter):
         for kind, colour in style.CELL_COLOURS.items():
             colours[cells == kind], numbers[cells == kind] = colour, np.nan
         board.fill(canvas, colours)
-        if board.side >= 26:
+        if board.side >= SIDE_FOR_NUMBERS:
             board.write(canvas, numbers, colours, room=0.8, size=0.34)
         for _, centre in board.each(cells == Cell.TERMINAL):
             canvas.stamp(STAR, centre, board.side * 0.4, style.INK)
         for (down, across), _ in board.each(cells == Cell.START):
             place = board.cell(board.rows[down], board.columns[across])
             canvas.box(place, style.INK, outline=2)
-            if 12 <= board.side < 26 or (board.side >= 12 and scene.numbers is None):
+            if board.side >= 12 and (board.side < SIDE_FOR_NUMBERS or scene.numbers is None):
                 canvas.text(
                     "S", place.center, board.side * 0.6, style.ink_on(colours[down, across]), bold=True
                 )
@@ -89,7 +90,7 @@ class TrackPainter(Painter):
     def _paint_velocity(self, canvas: Canvas, at: Point, state: int, colour: style.Colour) -> None:
         tip = at + self.cars[state, 2:] * self.board.side
         head = max(canvas.px(9), self.board.side * 0.5)
-        canvas.arrow([at, tip], colour, max(2, head / 4), head)
+        canvas.arrow(np.array([at, tip]), colour, max(2, head / 4), head)
 
     def paint_agent(self, canvas: Canvas, scene: Scene, walk: Walk) -> None:
         trail = list(walk.trail[-LONGEST_TRAIL:])

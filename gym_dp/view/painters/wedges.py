@@ -15,20 +15,20 @@ from gym_dp.view.scene import Scene
 
 def paint_wedges(
     canvas: Canvas, board: Board, scene: Scene, moves: tuple[tuple[int, int], ...], known: Flags
-) -> None:
-    """The chosen moves are written in bold or, where there is no room for numbers, dotted."""
+) -> tuple[float, float]:
+    """The chosen moves are in bold or, with no room for numbers, dotted. Returns the ends of the colours."""
     states = board.numbers_on_screen()[known]
     q_values, chosen = scene.q_values(states), scene.chosen(states)
-    colours = scene.shade(q_values)
+    ends = style.finite_range(q_values)
+    colours = style.shade(q_values, *ends)
     diagonals = any(all(move) for move in moves)
     corners = [_corners(move, math.pi / (8 if diagonals else 4)) * board.side / 2 for move in moves]
     decimals = style.decimals_for(q_values)
-    extremes = [style.number(end, decimals) for end in style.finite_range(q_values)]
+    extremes = [style.number(end, decimals) for end in ends]
     room = board.side * (0.26 if diagonals else 0.36)
     size = canvas.fitting_size(extremes, board.side * 0.15, room, bold=True)
     for cell, (_, centre) in enumerate(board.each(known)):
         for action in np.flatnonzero(~np.isnan(q_values[cell])).tolist():
-            down, right = moves[action]
             outline = (corners[action] + centre).tolist()
             pygame.draw.polygon(canvas.surface, colours[cell, action].tolist(), outline)
             pygame.draw.aalines(canvas.surface, style.PAPER, True, outline)
@@ -41,6 +41,8 @@ def paint_wedges(
                 canvas.text(style.number(q_values[cell, action], decimals), at, size, ink, bold=best)
             elif best:
                 canvas.disc(at, board.side * 0.07, ink)
+    board.rule(canvas, style.WALL)
+    return ends
 
 
 def _corners(move: tuple[int, int], half_angle: float) -> np.typing.NDArray[np.float64]:
