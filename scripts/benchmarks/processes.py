@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import math
 import pickle
+import re
 import signal
 import subprocess
 import sys
@@ -81,5 +82,6 @@ class Runner:
             return Timing(job, **pickle.loads(answer_file.read_bytes()))
         if process.returncode == -signal.SIGALRM:
             return Timing(job, failure=f"stopped after {cut_off:.3g} s", cut_off=cut_off)
-        last_words = process.stderr.strip().splitlines() or [f"exit status {process.returncode}"]
-        return Timing(job, failure=last_words[-1][:200])
+        print(process.stderr[-4000:], file=sys.stderr)
+        errors = re.findall(r"^.*(?:error|exception):.*", process.stderr, re.MULTILINE | re.IGNORECASE)
+        return Timing(job, failure=errors[-1][:200] if errors else f"exit status {process.returncode}")

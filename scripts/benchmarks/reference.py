@@ -44,43 +44,45 @@ def advantages(model: Model, values: Array) -> tuple[Array, Array]:
 
 @numba.njit  # type: ignore[untyped-decorator]
 def sweep(
-    rows: tuple[Array, Array, Array], R: Array, gamma: float, order: Array, old: Array, new: Array
+    rows: tuple[Array, Array, Array, Array], reward: Array, gamma: float, old: Array, new: Array
 ) -> None:
-    first, successor, chance = rows
-    for state in order:
+    first_pair, first_entry, successor, chance = rows
+    for state in range(len(old)):
         best = -np.inf
-        for action in range(R.shape[1]):
-            if R[state, action] > -np.inf:
-                pair = state * R.shape[1] + action
-                future = 0.0
-                for entry in range(first[pair], first[pair + 1]):
-                    future += chance[entry] * old[successor[entry]]
-                best = max(best, R[state, action] + gamma * future)
+        for pair in range(first_pair[state], first_pair[state + 1]):
+            future = 0.0
+            for entry in range(first_entry[pair], first_entry[pair + 1]):
+                future += chance[entry] * old[successor[entry]]
+            best = max(best, reward[pair] + gamma * future)
         new[state] = best
 
 
 def by_sweeps(model: Model, guess: Array) -> Truth:
     """The guess's error solves the same MDP with the advantages as rewards. Span bounds bracket it."""
-    T, _, gamma = model
+    T, R, gamma = model
     terminal = model.terminal()
     guess = np.where(terminal, 0.0, guess)
     gains, rounding = advantages(model, guess)
     horizon = 1 / (1 - gamma)
     largest_error = (np.abs(gains.max(axis=1)) + rounding).max() * horizon
-    gains[gains < -2 * largest_error] = -np.inf
-    order = np.argsort(-guess, kind="stable") if terminal.any() else np.arange(len(guess))
-    problem = (T.indptr, T.indices, T.data), gains, gamma, order
-    old, new = np.zeros((2, len(guess)))
+    # The best states come first, and actions that cannot be optimal are left out.
+    order = np.argsort(-guess, kind="stable")
+    states, actions = np.nonzero(gains[order] >= -2 * largest_error)
+    pairs = order[states] * R.shape[1] + actions
+    kept = T[pairs][:, order]
+    rows = np.searchsorted(states, np.arange(len(R) + 1)), kept.indptr, kept.indices, kept.data
+    problem = rows, gains.ravel()[pairs], gamma
+    old, new = np.zeros((2, len(R)))
     while True:
         # Sweeps in place speed up the way to a goal, but spoil the span where there is none.
-        for _ in range(5 * terminal.any()):
+        for _ in range(10 * terminal.any()):
             sweep(*problem, old, old)
         sweep(*problem, old, new)
         ahead = gamma * horizon * (new - old)
         low, high = ahead.min(), ahead.max()
         if high - low < PRECISION + 1e-14 * horizon * np.abs(new).max():
-            values = guess + (new + (low + high) / 2)
-            return Truth(values, high - low + rounding.max() * horizon + np.spacing(np.abs(values).max()))
+            guess[order] += new + (low + high) / 2
+            return Truth(guess, high - low + rounding.max() * horizon + np.spacing(np.abs(guess).max()))
         old, new = new, old
 
 
