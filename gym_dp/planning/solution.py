@@ -57,6 +57,8 @@ class Solution:
     """Under a horizon: row `k - 1` is the policy with `k` steps left."""
     known_q_values: Floats | None = None
     """Q-values that do not follow from `values`: a learner's table, or those under a horizon."""
+    step_limit: int | None = None
+    """After how many steps the environment truncates an episode. The values take no account of it."""
     implicit: bool = False
     """Whether `mdp` is only the explored part of an `ImplicitMDP`."""
     learning_curve: Floats | None = None
@@ -102,7 +104,7 @@ class Solution:
     def greedy_actions(self) -> Flags:
         """(S, A): the legal actions within `tol`, or rounding, of the best."""
         best = self.q_values.max(axis=1, keepdims=True)
-        return np.logical_and(self.q_values >= best - self.tol - 1e-14 * np.abs(best), self.mdp.legal)
+        return np.asarray((self.q_values >= best - self.tol - 1e-14 * np.abs(best)) & self.mdp.legal)
 
     def value_of(self, state: Hashable) -> float:
         """The value of the state with this label."""

@@ -1,0 +1,112 @@
+"""Asynchronous value iteration (Sutton and Barto, section 4.5)."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from gym_dp.model.from_env import Source
+from gym_dp.model.jit import kernel
+from gym_dp.model.policies import pair_weights, policy_array
+from gym_dp.model.rows import Floats, Indices, Rows
+from gym_dp.planning.bellman import draw_successor, largest_change, sweep
+from gym_dp.planning.options import Options
+from gym_dp.planning.problem import problem_of
+from gym_dp.planning.run import Run
+from gym_dp.planning.solution import Solution
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+
+def async_value_iteration(
+    source: Source,
+    *,
+    order: Any = "random",
+    guide: Any = None,
+    policy: Any = None,
+    **options: Unpack[Options],
+) -> Solution:
+    """Back up states one at a time, in place and in any order, with whatever values there are.
+
+    `order` is `"random"`, or a list of states that is gone through again and again. `guide` is a prior
+    policy: half of the backups then run backwards along its episodes. A `Solution` or an (S, A) policy
+    given as `order` is such a guide. With `policy`, the backups evaluate that policy.
+
+    On a large model, threads share the backups without waiting for each other's values, so such runs agree
+    only within their bound. A given order runs on one thread unless `threads` says otherwise.
+
+    >>> import gymnasium as gym
+    >>> async_value_iteration(gym.make("DPGrid-v0"), order=range(15, -1, -1)).values[:4].tolist()
+    [0.0, -1.0, -2.0, -3.0]
+    """
+    if hasattr(order, "policy") or (isinstance(order, np.ndarray) and order.ndim == 2):
+        order, guide = "random", order
+    at_random = isinstance(order, str) and order == "random"
+    if not at_random and (isinstance(order, str) or guide is not None):
+        raise ValueError('give order="random", or a list of states as order, or a policy as guide')
+    kind = "given order" if not at_random else "random" if guide is None else "guided"
+    task = "value iteration" if policy is None else "policy evaluation"
+    with Run(source, f"asynchronous {task} ({kind})", options, policy=policy) as run:
+        problem, values = run.textbook_problem, run.values
+        next_states = _at_random(run, guide) if at_random else _as_given(run, order)
+        back_up = run.workers.sweep if at_random or options.get("threads") else sweep
+        while run.unfinished():
+            change = 0.0
+            for states in run.in_pieces(next_states(), whole=False):
+                changes = back_up(problem.rows, problem.gamma, states, values, values, run.choice)
+                change = max(change, largest_change(changes))
+            run.end_sweep(change, complete=False)
+        return run.solution()
+
+
+def _as_given(run: Run, order: Any) -> Callable[[], Indices]:
+    names, live = run.mdp.state_names, run.problem.is_live
+    if isinstance(order, np.ndarray) and names.labels is None and order.dtype.kind in "iu" and order.size:
+        states = order.astype(np.uint32)
+        for extreme in order.min(), order.max():
+            names.number(extreme)
+    else:
+        states = np.array([names.number(state) for state in order], np.uint32)
+    missed = live.copy()
+    missed[states] = False
+    if missed.any() and run.max_sweeps is None:
+        raise ValueError(
+            f"order leaves out state {names.show(int(missed.argmax()))}, so the values could never converge. "
+            "List every state or give max_sweeps; a prior policy goes in guide="
+        )
+    states = states[live[states]]
+    return lambda: states
+
+
+def _at_random(run: Run, guide: Any) -> Callable[[], Indices]:
+    generator, problem = np.random.default_rng(run.seed), run.problem
+    count = len(problem.states)
+
+    def uniform(size: int) -> Indices:
+        return problem.states[(generator.random(size) * count).astype(np.intp)]
+
+    if guide is None:
+        return lambda: uniform(count)
+    chain = problem_of(run.mdp, run.gamma).following(pair_weights(run.mdp, policy_array(run.mdp, guide)))
+    start, length = np.cumsum(run.mdp.start), (count + 1) // 2
+
+    def guided() -> Indices:
+        starts = np.searchsorted(start, generator.random(length) * start[-1], side="right").astype(np.uint32)
+        path = np.empty(length, np.uint32)
+        _walk(chain.rows, starts, generator.random(length), path)
+        # The guide may never go where the best policy does, so the other half stays uniform.
+        return np.concatenate([path[problem.is_live[path]][::-1], uniform(length)])
+
+    return guided
+
+
+@kernel
+def _walk(chain: Rows, starts: Indices, draws: Floats, path: Indices) -> None:
+    n_states = state = np.uint32(len(chain.first_pair) - 1)
+    for step in range(len(path)):
+        path[step] = state = starts[step] if state >= n_states else state
+        pair = chain.first_pair[state]
+        state = draw_successor(chain, pair, draws[step]) if pair < chain.first_pair[state + 1] else n_states

@@ -1,0 +1,101 @@
+"""The Bellman backup, which every planner is built from."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from gym_dp.model.jit import helper, kernel
+from gym_dp.model.rows import ROUNDING, Floats, Indices, Rows
+
+
+@helper
+def q_value(rows: Rows, gamma: float, pair: int, values: Floats) -> float:
+    """q(s, a) = r(s, a) + γ Σ p(s′ | s, a) V(s′)"""
+    expected = 0.0
+    for outcome in range(rows.first_outcome[pair], rows.first_outcome[pair + 1]):
+        expected += rows.probability[outcome] * values[rows.successor[outcome]]
+    value: float = rows.reward[pair] + gamma * expected
+    return value
+
+
+@helper
+def backup(rows: Rows, gamma: float, state: int, values: Floats) -> tuple[float, int]:
+    """maxₐ q(s, a), and the first pair that attains it."""
+    best, best_pair = -np.inf, rows.first_pair[state]
+    for pair in range(rows.first_pair[state], rows.first_pair[state + 1]):
+        value = q_value(rows, gamma, pair, values)
+        best_pair = np.uint32(pair) if value > best else best_pair
+        best = max(best, value)
+    return best, best_pair
+
+
+@kernel
+def sweep(
+    rows: Rows, gamma: float, states: Indices, old: Floats, new: Floats, choice: Indices
+) -> tuple[float, float]:
+    """Back up each state in turn; in place, if `new` is `old`. Returns the lowest and highest change."""
+    lowest, highest = np.inf, -np.inf
+    for state in states:
+        value, choice[state] = backup(rows, gamma, state, old)
+        change = value - old[state]
+        lowest, highest = min(lowest, change), max(highest, change)
+        new[state] = value
+    return lowest, highest
+
+
+@kernel
+def policy_sweep(rows: Rows, gamma: float, states: Indices, choice: Indices, values: Floats) -> float:
+    """V(s) ← q(s, π(s)) for each state in turn, in place. Returns the largest change."""
+    change = 0.0
+    for state in states:
+        value = q_value(rows, gamma, choice[state], values)
+        change = max(change, abs(value - values[state]))
+        values[state] = value
+    return change
+
+
+def largest_change(changes: tuple[float, float]) -> float:
+    """The size of what `sweep` returned; 0 if there was no state."""
+    return float(max(-changes[0], changes[1], 0.0))
+
+
+@kernel
+def fill_q_values(rows: Rows, gamma: float, values: Floats, q_values: Floats) -> None:
+    for pair in range(len(q_values)):
+        q_values[pair] = q_value(rows, gamma, pair, values)
+
+
+@helper
+def relative_rounding(outcomes: int) -> float:
+    """Covers a sum over this many outcomes, and their probabilities not adding up to exactly 1."""
+    return (3.0 * outcomes + 8.0) * ROUNDING
+
+
+@helper
+def advantage(rows: Rows, gamma: float, state: int, pair: int, values: Floats) -> tuple[float, float]:
+    """q(s, a) - V(s), and a bound on its rounding error.
+
+    It is summed from differences V(s′) - V(s), so that the error scales with those and not with V.
+    """
+    reward, here = rows.reward[pair], values[state]
+    if reward == -np.inf:
+        return -np.inf, 0.0
+    drift = size = 0.0
+    begin, end = rows.first_outcome[pair], rows.first_outcome[pair + 1]
+    for outcome in range(begin, end):
+        term = rows.probability[outcome] * (values[rows.successor[outcome]] - here)
+        drift += term
+        size += abs(term)
+    decay = (1.0 - gamma) * here
+    error = relative_rounding(end - begin) * (abs(reward) + gamma * size + abs(decay))
+    return reward + gamma * drift - decay, error
+
+
+@helper
+def draw_successor(rows: Rows, pair: int, draw: float) -> np.uint32:
+    """Where a pair leads, given a uniform number from 0 to 1."""
+    outcome = np.int64(rows.first_outcome[pair])
+    while outcome + 1 < rows.first_outcome[pair + 1] and draw >= rows.probability[outcome]:
+        draw -= rows.probability[outcome]
+        outcome += 1
+    return np.uint32(rows.successor[outcome])

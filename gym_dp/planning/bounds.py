@@ -1,0 +1,85 @@
+"""Error bounds from one sweep: the Bellman residual times the number of steps over which it can add up."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from gym_dp.model.rows import Floats, Indices
+from gym_dp.planning.bellman import largest_change, relative_rounding
+from gym_dp.planning.improvement import largest, policy_residual
+from gym_dp.planning.problem import Problem
+from gym_dp.planning.workers import Workers
+
+SAFETY = 1 + 1e-9
+"""Covers the rounding in a bound's own few operations."""
+
+
+class Proof(NamedTuple):
+    """Both the optimal values and those of `choice` lie within `bound` of the values in question."""
+
+    bound: float
+    residual: float
+    choice: Indices
+
+
+class ResidualBounds:
+    """The bounds of docs/promise.md that need no linear solve, for a reduced problem."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+
+    @cached_property
+    def _step_cost(self) -> tuple[float, float] | None:
+        """(cost, bonus): every pair costs at least `cost` once ending is charged `bonus`."""
+        problem = self.problem
+        if problem.reward_range[1] < 0:
+            return -problem.reward_range[1], 0.0
+        if problem.gamma < 1:
+            return None
+        reward, ending = problem.rows.reward[problem.permitted], problem.ending_probability[problem.permitted]
+        lasting = reward[ending == 0]
+        cost = -float(lasting.max()) if len(lasting) else max(map(abs, problem.reward_range)) or 1.0
+        if cost <= 0:
+            return None
+        bonus = float(((reward[ending > 0] + cost) / ending[ending > 0]).max(initial=0.0))
+        return cost, bonus * SAFETY
+
+    def horizon(self, size: float) -> float:
+        """About how much a residual is magnified where values reach this size; `inf` if unknown."""
+        steps = 1 / (1 - self.problem.gamma) if self.problem.gamma < 1 else np.inf
+        if self._step_cost is not None:
+            cost, bonus = self._step_cost
+            steps = min(steps, (size + bonus) / cost + 1)
+        return steps
+
+    def rounding(self, size: float) -> float:
+        """The most by which a computed backup of values of this size can be off."""
+        # A reward far larger than the values belongs to a pair too bad for its rounding to matter.
+        reward = min(max(map(abs, self.problem.reward_range)), 3 * size)
+        inherited = float(np.max(self.problem.reward_error))
+        return relative_rounding(self.problem.longest_row) * (size + reward) + inherited
+
+    def from_residual(self, residual: float, size: float) -> float:
+        residual += self.rounding(size + residual)
+        bound = residual / (1 - self.problem.gamma) if self.problem.gamma < 1 else np.inf
+        if self._step_cost is not None:
+            cost, bonus = self._step_cost
+            if residual < cost / 2:
+                bound = min(bound, (size + bonus) * residual / (cost - residual))
+        return bound * SAFETY
+
+    def prove(self, values: Floats, workers: Workers, choice: Indices | None = None) -> Proof:
+        """A proof for the given choice, or for the greedy one."""
+        problem = self.problem
+        greedy, scratch = problem.first_choice(), np.empty(problem.n_states)
+        if not len(problem.states):
+            return Proof(0.0, 0.0, greedy)
+        changes = workers.sweep(problem.rows, problem.gamma, problem.states, values, scratch, greedy)
+        residual = largest_change(changes)
+        if choice is not None:
+            residual = max(residual, policy_residual(problem, choice, values))
+        bound = self.from_residual(residual, largest(values))
+        return Proof(bound, residual, greedy if choice is None else choice.copy())

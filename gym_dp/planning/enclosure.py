@@ -1,0 +1,117 @@
+"""A proof for any reduced problem, as tight as float64 allows. docs/promise.md explains why it holds."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gym_dp.model.jit import kernel
+from gym_dp.model.rows import ROUNDING, Floats, Indices, Rows
+from gym_dp.planning.bellman import advantage
+from gym_dp.planning.bounds import SAFETY, ResidualBounds
+from gym_dp.planning.graph import make_progress, never_ending
+from gym_dp.planning.improvement import largest, optimise
+from gym_dp.planning.linear import LARGEST_DENSE_AT_ONCE
+from gym_dp.planning.problem import Problem
+from gym_dp.planning.workers import Workers
+
+LIKELY_STEPS = 1e5
+"""A first guess at the longest expected episode. A wrong one costs another round, never the proof."""
+
+
+class Enclosure(NamedTuple):
+    """Both the optimal values and those of `choice` lie within `bound` of `values`."""
+
+    values: Floats
+    bound: float
+    choice: Indices
+
+
+@kernel
+def _advantages(
+    rows: Rows, gamma: float, states: Indices, values: Floats, gain: Floats, error: Floats
+) -> None:
+    for state in states:
+        for pair in range(rows.first_pair[state], rows.first_pair[state + 1]):
+            gain[pair], error[pair] = advantage(rows, gamma, state, pair, values)
+
+
+def remainder(problem: Problem, values: Floats) -> Problem:
+    """The problem whose rewards are the advantages. Under any policy it is worth the error of `values`."""
+    gain, error = np.full(len(problem.rows.reward), -np.inf), np.zeros(len(problem.rows.reward))
+    _advantages(problem.rows, problem.gamma, problem.states, values, gain, error)
+    return problem.with_rewards(gain, error + problem.reward_error)
+
+
+def ceiling(problem: Problem, choice: Indices, precision: float) -> float:
+    """A number that no optimal value exceeds, whatever the rewards' errors; `inf` if none is found.
+
+    It solves the problem with every reward raised a little, then checks that every backup lowers the result.
+    """
+    highest = problem.rows.reward + problem.reward_error
+    if highest.max(initial=0.0) <= 0:
+        return 0.0
+    raised = problem.with_rewards(highest)
+    margin = max(precision, 1e-9 * float(highest.max()))
+    values, choice = problem.zero_values(), choice.copy()
+    for _ in range(5):
+        optimise(problem.with_rewards(highest + margin), choice, values, margin / 4)
+        check = remainder(raised, values)
+        excess = float((check.rows.reward + check.reward_error).max())
+        if excess <= 0:
+            return float(values.max())
+        margin = 4 * (margin + excess)
+    return np.inf
+
+
+def shortfall(problem: Problem, choice: Indices, precision: float) -> float:
+    """A number that no value of the choice falls short of zero by."""
+    chain = problem.following(problem.taken(choice))
+    return ceiling(
+        chain.with_rewards(-chain.rows.reward, chain.reward_error), chain.first_choice(), precision
+    )
+
+
+def enclose(problem: Problem, values: Floats, choice: Indices, tol: float) -> Enclosure:
+    """Refine values and a choice until they are proven to within `tol`, or stop getting better."""
+    choice = choice.copy()
+    if problem.gamma == 1:
+        make_progress(problem, choice)
+    steps = 1 / (1 - problem.gamma) if problem.gamma < 1 else LIKELY_STEPS
+    precision = tol / (8 * steps) if len(problem.states) > LARGEST_DENSE_AT_ONCE else 0.0
+    best = Enclosure(values, np.inf, choice)
+    exact_rounds = 0
+    while True:
+        # The correction is kept apart until the end, since adding it to the values would round it away.
+        error, correction, choice = remainder(problem, values), problem.zero_values(), choice.copy()
+        optimise(error, choice, correction, precision)
+        rest = remainder(error, correction)
+        values = values + correction
+        width = max(ceiling(rest, choice, precision), shortfall(rest, choice, precision))
+        bound = (width + 2 * ROUNDING * largest(values)) * SAFETY
+        exact_rounds += precision == 0
+        stalled = exact_rounds > 1 and not bound < best.bound / 2
+        if bound <= best.bound:
+            best = Enclosure(values, bound, choice)
+        if best.bound <= tol or stalled:
+            return best
+        precision *= tol / bound / 4
+        if precision < ROUNDING**2 + 1e-3 * ROUNDING * largest(values):
+            precision = 0.0
+
+
+def distance_to_policy(problem: Problem, values: Floats, choice: Indices, tol: float) -> float:
+    """A bound on how far `values` are from those of a choice, over states that the choice never leaves."""
+    if not len(problem.states):
+        return 0.0
+    chain = problem.following(problem.taken(choice))
+    if chain.gamma == 1 and len(never_ending(chain)):
+        return np.inf
+    own = chain.zero_values()
+    own[chain.states] = values[chain.states]
+    bound = ResidualBounds(chain).prove(own, Workers(1)).bound
+    if bound <= tol:
+        return bound
+    exact = enclose(chain, own.copy(), chain.first_choice(), tol / 8)
+    return min(bound, largest(own - exact.values) * SAFETY + exact.bound)

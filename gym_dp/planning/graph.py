@@ -1,0 +1,181 @@
+"""Which states lead to which: predecessors, distances to the end, and policies that make progress."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gym_dp.model.jit import kernel
+from gym_dp.model.rows import Flags, Indices, Rows
+from gym_dp.planning.problem import Problem
+
+UNREACHED = 2**32 - 1
+EVERY_PAIR = np.empty(0, bool)
+"""In place of a mask: every pair that is not forbidden."""
+
+
+class Predecessors(NamedTuple):
+    """A linked list for each state, and at index `n_states` one for the end of the episode."""
+
+    head: Indices
+    """The first link of each list. Link 0 closes a list."""
+    source: Indices
+    following: Indices
+
+
+@kernel
+def _link(rows: Rows, states: Indices, allowed: Flags, lists: Predecessors) -> None:
+    end, links = np.uint32(len(lists.head) - 1), np.uint32(0)
+    for state in states:
+        for pair in range(rows.first_pair[state], rows.first_pair[state + 1]):
+            if not (allowed[pair] if len(allowed) else rows.reward[pair] > -np.inf):
+                continue
+            for outcome in range(rows.first_outcome[pair], rows.first_outcome[pair + 1]):
+                target = min(rows.successor[outcome], end)
+                first = lists.head[target]
+                if lists.source[first] != state and target != state:
+                    links = np.uint32(links + 1)
+                    lists.source[links], lists.following[links], lists.head[target] = state, first, links
+
+
+def predecessors(problem: Problem, allowed: Flags = EVERY_PAIR) -> Predecessors:
+    # Room for the worst case; the system lends only the pages that are written.
+    room = len(problem.rows.successor) + 1
+    head = np.zeros(problem.n_states + 1, np.uint32)
+    lists = Predecessors(head, np.empty(room, np.uint32), np.empty(room, np.uint32))
+    lists.source[0] = UNREACHED
+    _link(problem.rows, problem.states, allowed, lists)
+    return lists
+
+
+@kernel
+def _search(lists: Predecessors, queue: Indices, size: int, distance: Indices) -> int:
+    position = 0
+    while position < size:
+        state = queue[position]
+        position += 1
+        link = lists.head[state]
+        while link:
+            source = lists.source[link]
+            if distance[source] == UNREACHED:
+                distance[source] = distance[state] + 1
+                queue[size] = source
+                size += 1
+            link = lists.following[link]
+    return size
+
+
+class Distances(NamedTuple):
+    """The result of a breadth-first search backwards."""
+
+    order: Indices
+    """The targets, then the states that can reach them, nearest first."""
+    steps: Indices
+    """By state, with the end of the episode at index `n_states`; `UNREACHED` where there is no way."""
+
+
+def distances_to(lists: Predecessors, targets: np.ndarray | list[int]) -> Distances:
+    steps = np.full(len(lists.head), UNREACHED, np.uint32)
+    queue = np.empty(len(lists.head), np.uint32)
+    steps[targets], queue[: len(targets)] = 0, targets
+    return Distances(queue[: _search(lists, queue, len(targets), steps)], steps)
+
+
+def never_ending(problem: Problem, allowed: Flags = EVERY_PAIR) -> Indices:
+    """The states from which no run of allowed pairs ends the episode."""
+    steps = distances_to(predecessors(problem, allowed), [problem.n_states]).steps
+    return problem.states[steps[problem.states] == UNREACHED]
+
+
+@kernel
+def _choose_nearer(rows: Rows, states: Indices, allowed: Flags, steps: Indices, choice: Indices) -> None:
+    end = np.uint32(len(steps) - 1)
+    for state in states:
+        here, best = steps[state], np.inf
+        for pair in range(rows.first_pair[state], rows.first_pair[state + 1]):
+            if not allowed[pair]:
+                continue
+            nearer, expected = False, 0.0
+            for outcome in range(rows.first_outcome[pair], rows.first_outcome[pair + 1]):
+                there = steps[min(rows.successor[outcome], end)]
+                nearer |= there < here
+                expected += rows.probability[outcome] * there
+            if nearer and expected < best:
+                best, choice[state] = expected, pair
+
+
+def steer(
+    problem: Problem, choice: Indices, states: Indices, allowed: Flags, targets: np.ndarray | list[int]
+) -> Indices:
+    """Give these states allowed pairs that lead to the targets. Returns those that have no such way."""
+    steps = distances_to(predecessors(problem, allowed), targets).steps
+    _choose_nearer(problem.rows, states, allowed, steps, choice)
+    return states[steps[states] == UNREACHED]
+
+
+def make_progress(problem: Problem, choice: Indices, allowed: Flags | None = None) -> Indices:
+    """Redirect the states from which a choice never ends. Returns those that no allowed pair helps."""
+    stuck = never_ending(problem, problem.taken(choice))
+    if not len(stuck):
+        return stuck
+    return steer(
+        problem, choice, stuck, problem.permitted if allowed is None else allowed, [problem.n_states]
+    )
+
+
+@kernel
+def _finish_order(
+    successor: Indices,
+    begin: Indices,
+    end: Indices,
+    roots: Indices,
+    stop_at_cycle: bool,
+    mark: np.ndarray,
+    stack: Indices,
+    cursor: Indices,
+    order: Indices,
+) -> int:
+    done = 0
+    for root in roots:
+        if mark[root]:
+            continue
+        depth = 0
+        stack[0], cursor[0], mark[root] = root, begin[root], 1
+        while depth >= 0:
+            state = stack[depth]
+            if cursor[depth] == end[state]:
+                order[done], mark[state] = state, 2
+                done += 1
+                depth -= 1
+                continue
+            target = successor[cursor[depth]]
+            cursor[depth] += 1
+            if target >= len(mark) or target == state or mark[target] == 2:
+                continue
+            if mark[target] == 0:
+                depth += 1
+                stack[depth], cursor[depth], mark[target] = target, begin[target], 1
+            elif stop_at_cycle:
+                return 0
+    return done
+
+
+def successors_first(
+    problem: Problem, begin: Indices, end: Indices, roots: Indices, *, stop_at_cycle: bool
+) -> Indices:
+    """The states reached from the roots, each after those that its outcomes `begin` to `end` lead to.
+
+    A cycle makes that impossible: then the result is empty, or else as near as a depth-first search gets.
+    """
+    mark = np.where(problem.is_live, np.uint8(0), np.uint8(2))
+    stack, cursor, order = (np.empty(len(problem.states), np.uint32) for _ in range(3))
+    done = _finish_order(problem.rows.successor, begin, end, roots, stop_at_cycle, mark, stack, cursor, order)
+    return order[:done]
+
+
+def reached_by(problem: Problem, choice: Indices, roots: Indices) -> Indices:
+    """The live states that a choice can visit from the roots."""
+    first = problem.rows.first_outcome
+    begin, end = first.take(choice, mode="clip"), first.take(choice + 1, mode="clip")
+    return successors_first(problem, begin, end, roots, stop_at_cycle=False)

@@ -1,0 +1,120 @@
+"""The two halves of policy iteration, on a reduced problem. Planners and proofs both use them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from gym_dp.model.jit import kernel
+from gym_dp.model.rows import ROUNDING, Floats, Indices, Rows
+from gym_dp.planning.bellman import advantage
+from gym_dp.planning.graph import never_ending
+from gym_dp.planning.linear import LARGEST_DENSE_AT_ONCE
+from gym_dp.planning.policy_system import PolicySystem
+from gym_dp.planning.problem import Problem
+
+
+@kernel
+def _residuals(
+    rows: Rows, gamma: float, states: Indices, choice: Indices, values: Floats, residual: Floats
+) -> float:
+    largest = 0.0
+    for state in states:
+        residual[state], _ = advantage(rows, gamma, state, choice[state], values)
+        largest = max(largest, abs(residual[state]))
+    return largest
+
+
+def policy_residual(problem: Problem, choice: Indices, values: Floats) -> float:
+    """max |q(s, π(s)) - V(s)|"""
+    scratch = np.empty(problem.n_states)
+    return float(_residuals(problem.rows, problem.gamma, problem.states, choice, values, scratch))
+
+
+def evaluate(problem: Problem, choice: Indices, values: Floats, precision: float) -> None:
+    """Turn `values` into those of a choice, until no backup moves them by more than `precision`.
+
+    Each round solves for the remaining error, which recovers the digits that one linear solve loses.
+    """
+    if len(problem.states) <= LARGEST_DENSE_AT_ONCE:
+        precision = 0.0
+    residual, system, previous = np.empty(problem.n_states), None, np.inf
+    while True:
+        size = _residuals(problem.rows, problem.gamma, problem.states, choice, values, residual)
+        if size <= precision or not size < previous / 2:
+            return
+        system = system or PolicySystem(problem, choice)
+        floor = ROUNDING * largest(values) if previous < np.inf else 0.0
+        correction = system.solve(residual[system.order], max(precision / 2, floor / 8))
+        if not np.isfinite(correction).all():
+            return
+        values[system.order] += correction
+        previous = size
+
+
+@kernel
+def _improve(
+    rows: Rows, gamma: float, states: Indices, values: Floats, doubt: Floats, margin: float, choice: Indices
+) -> float:
+    largest_gain = 0.0
+    for state in states:
+        current, error = advantage(rows, gamma, state, choice[state], values)
+        best = current + error + margin + (doubt[choice[state]] if len(doubt) else 0.0)
+        for pair in range(rows.first_pair[state], rows.first_pair[state + 1]):
+            gain, error = advantage(rows, gamma, state, pair, values)
+            gain -= error + (doubt[pair] if len(doubt) else 0.0)
+            if gain > best:
+                best, choice[state] = gain, pair
+                largest_gain = max(largest_gain, gain - current)
+    return largest_gain
+
+
+def improve(problem: Problem, choice: Indices, values: Floats, precision: float) -> float:
+    """Make a choice greedy. Returns the largest gain, which is 0 if nothing changed.
+
+    A state keeps its pair unless another is better by more than `precision` and rounding, so ties stop.
+    """
+    doubt = problem.reward_error if isinstance(problem.reward_error, np.ndarray) else np.empty(0)
+    margin = precision + 4 * ROUNDING * largest(values)
+    return float(_improve(problem.rows, problem.gamma, problem.states, values, doubt, margin, choice))
+
+
+def rounds(
+    problem: Problem, choice: Indices, values: Floats, precision: float, *, haste: float = 0.0
+) -> Iterator[str]:
+    """Policy iteration in place, from a choice that ends. Yields "evaluation" and "improvement" in turn.
+
+    With `haste`, an evaluation stops at that share of the last improvement's gain.
+    """
+    seen: set[int] = set()
+    gain = policy_residual(problem, choice, values) if haste else 0.0
+    while True:
+        sought = max(precision / 2, haste * gain)
+        evaluate(problem, choice, values, sought)
+        yield "evaluation"
+        before = choice.copy()
+        gain = improve(problem, choice, values, precision)
+        if gain > 0 and problem.gamma == 1:
+            # Exact arithmetic never improves into a policy that does not end; inexact values can.
+            stuck = never_ending(problem, problem.taken(choice))
+            choice[stuck] = before[stuck]
+        if (key := hash(choice.tobytes())) in seen or np.array_equal(choice, before):
+            choice[:], gain = before, 0.0
+            if sought <= precision / 2:
+                return
+        else:
+            seen.add(key)
+            yield "improvement"
+
+
+def optimise(problem: Problem, choice: Indices, values: Floats, precision: float) -> None:
+    """Run `rounds` to the end."""
+    for _ in rounds(problem, choice, values, precision):
+        pass
+
+
+def largest(values: Floats) -> float:
+    """max |values|, for an array whose second half is zero."""
+    half = values[: len(values) // 2]
+    return float(max(half.max(initial=0.0), -half.min(initial=0.0)))

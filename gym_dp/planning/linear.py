@@ -1,0 +1,182 @@
+"""Solving a sparse linear system by whatever is cheapest and cannot exhaust memory."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from gym_dp.model.jit import kernel
+from gym_dp.model.rows import Floats, Rows, owners
+from gym_dp.planning.workers import interruptibly
+
+LARGEST_DENSE_AT_ONCE = 150
+MOST_FACTOR_ENTRIES = 150_000_000
+"""About 2 GB. A factorisation that needs more is cut short, and then serves as an approximation."""
+MOST_PASSES = 200_000
+"""An iteration that has not halved its residual in this many passes has met the limits of float64."""
+
+
+@kernel
+def relax(rows: Rows, b: Floats, old: Floats, new: Floats, begin: int, end: int) -> float:
+    """new = b + M old over part of a compact chain, in place if they are one. Returns the largest change."""
+    change = 0.0
+    for state in range(np.uint64(begin), np.uint64(end)):
+        value = b[state]
+        for outcome in range(rows.first_outcome[state], rows.first_outcome[state + 1]):
+            value += rows.probability[outcome] * old[rows.successor[outcome]]
+        change = max(change, abs(value - old[state]))
+        new[state] = value
+    return change
+
+
+def dense_moves(rows: Rows) -> Floats:
+    """Compact rows as a matrix of pairs by states, with a last column for the end."""
+    shape = len(rows.reward), len(rows.first_pair)
+    cells = owners(rows.first_outcome).astype(np.int64) * shape[1] + rows.successor
+    return (
+        np.bincount(cells, rows.probability, shape[0] * shape[1])
+        .reshape(shape)
+        .astype(np.float64, copy=False)
+    )
+
+
+def sparse_moves(rows: Rows) -> Any:
+    """Compact rows as a SciPy matrix of pairs by states."""
+    from scipy import sparse
+
+    parts = rows.probability.copy(), rows.successor.astype(np.int32), rows.first_outcome.astype(np.int32)
+    moves = sparse.csr_array(parts, shape=(len(rows.reward), len(rows.first_pair)))
+    moves.sum_duplicates()
+    return moves[:, :-1]
+
+
+class LinearSystem:
+    """x = b + M x, where M is a compact chain whose powers vanish.
+
+    Small systems are solved densely. Otherwise it sweeps while that converges fast, goes on with
+    BiCGSTAB, and factorises once the iterations have cost as much as factorising would.
+    """
+
+    def __init__(self, rows: Rows, acyclic: bool) -> None:
+        self._rows, self._acyclic, self._size = rows, acyclic, len(rows.first_outcome) - 1
+        self._factor: Callable[[Floats], Floats] | None = None
+        self._passes = 0
+
+    def solve(self, b: Floats, precision: float) -> Floats:
+        """x with a residual of about `precision`; NaN if the system is singular in float64."""
+        if self._size <= LARGEST_DENSE_AT_ONCE:
+            try:
+                return np.asarray(
+                    np.linalg.solve(np.eye(self._size) - dense_moves(self._rows)[:, :-1], b), np.float64
+                )
+            except np.linalg.LinAlgError:
+                return np.full(self._size, np.nan)
+        if self._factor is not None:
+            return self._factor(b)
+        size = float(np.abs(b).max()) or 1.0
+        with np.errstate(all="ignore"):
+            return size * self._iterate(b / size, max(precision / size, 1e-13))
+
+    def _pass(self, b: Floats, x: Floats) -> float:
+        self._passes += 1
+        return relax(self._rows, b, x, x, 0, self._size)
+
+    def _iterate(self, b: Floats, precision: float) -> Floats:
+        x = np.zeros(self._size + 1)
+        changes = [self._pass(b, x)]
+        first_pass = x[:-1].copy()
+        if self._acyclic:
+            return first_pass
+        while changes[-1] > precision and (len(changes) < 6 or changes[-1] < 0.3 * changes[-5]):
+            changes.append(self._pass(b, x))
+        change, budget, checkpoint = changes[-1], 30, (changes[-1], self._passes)
+        while change > max(precision, 1e-15 * np.abs(x).max()):
+            if self._passes > 50 and self._passes * self._pass_cost > self._factor_cost:
+                self._factor = interruptibly(self._factorise)
+                return self._factor(b)
+            candidate = np.append(self._krylov(first_pass, x[:-1], precision, budget), 0.0)
+            candidate_change = self._pass(b, candidate)
+            if candidate_change < change:
+                x, change = candidate, candidate_change
+            else:  # BiCGSTAB can wander off; sweeps cannot.
+                for _ in range(budget):
+                    change = self._pass(b, x)
+            budget *= 2
+            if change < checkpoint[0] / 2:
+                checkpoint = change, self._passes
+            elif self._passes - checkpoint[1] > MOST_PASSES:
+                break
+        return x[:-1]
+
+    def _krylov(self, first_pass: Floats, guess: Floats, precision: float, iterations: int) -> Floats:
+        """BiCGSTAB on the fixed-point equation of one in-place pass."""
+        from scipy.sparse.linalg import LinearOperator, bicgstab
+
+        nothing, scratch = np.zeros(self._size), np.zeros(self._size + 1)
+
+        def apply(x: Floats) -> Floats:
+            scratch[:-1] = x
+            self._pass(nothing, scratch)
+            return x - scratch[:-1]
+
+        operator = LinearOperator((self._size, self._size), apply, dtype=np.float64)
+        tolerance = precision * self._size**0.25  # Its norm is Euclidean; ours is the maximum.
+        return np.asarray(
+            bicgstab(operator, first_pass, guess, rtol=0, atol=tolerance, maxiter=iterations)[0]
+        )
+
+    @cached_property
+    def _sparse(self) -> Any:
+        from scipy import sparse
+
+        return (sparse.eye_array(self._size, format="csr") - sparse_moves(self._rows)).tocsr()
+
+    @property
+    def _pass_cost(self) -> float:
+        return len(self._rows.successor) + 4.0 * self._size
+
+    @cached_property
+    def _width(self) -> float:
+        """The size of a typical cut through the graph, from its bandwidth once the hubs are set aside."""
+        from scipy.sparse.csgraph import reverse_cuthill_mckee
+
+        graph = (abs(self._sparse) + abs(self._sparse).T).tocsr()
+        plain = np.diff(graph.indptr) <= 10 * np.sqrt(self._size)
+        hubs = self._size - int(plain.sum())
+        if hubs > self._size / 2:
+            return float(self._size)
+        graph = graph[plain][:, plain] if hubs else graph
+        position = np.argsort(reverse_cuthill_mckee(graph, symmetric_mode=True))
+        return hubs + float(
+            np.mean(position - np.minimum.reduceat(position[graph.indices], graph.indptr[:-1]))
+        )
+
+    @property
+    def _nearly_dense(self) -> bool:
+        return self._width > self._size / 8 and self._size**2 <= MOST_FACTOR_ENTRIES
+
+    @property
+    def _factor_cost(self) -> float:
+        """In the same unit as `_pass_cost`: outcomes swept."""
+        if self._nearly_dense:
+            return self._size**3 / 50
+        return 150 * self._pass_cost + 10 * self._width**3
+
+    def _factorise(self) -> Callable[[Floats], Floats]:
+        if self._nearly_dense:
+            from scipy.linalg.lapack import dgetrf, dgetrs
+
+            factors, pivots, _ = dgetrf(self._sparse.toarray(order="F"), overwrite_a=True)
+            return lambda b: np.asarray(dgetrs(factors, pivots, b)[0])
+        from scipy.sparse.linalg import spilu
+
+        # With nothing dropped this is a complete LU, but unlike `splu` it takes a limit on its size.
+        limit = max(1.0, min(MOST_FACTOR_ENTRIES / self._sparse.nnz, 200.0))
+        try:
+            lu = spilu(self._sparse.tocsc(), 0.0, limit, "basic,area", "MMD_AT_PLUS_A", diag_pivot_thresh=0.0)
+        except RuntimeError:
+            return lambda b: np.full(self._size, np.nan)
+        return lambda b: np.asarray(lu.solve(b))

@@ -1,0 +1,81 @@
+"""Starting values that are proven not to underestimate, which is what lets RTDP ignore states."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from gym_dp.model.rows import Floats
+from gym_dp.planning.bellman import sweep
+from gym_dp.planning.bounds import SAFETY
+from gym_dp.planning.enclosure import Enclosure, enclose
+from gym_dp.planning.greedy import padded_values
+from gym_dp.planning.improvement import largest
+from gym_dp.planning.run import Run
+
+Heuristic: TypeAlias = Callable[[Any], float] | ArrayLike
+"""A function of the state's label, an array by state, or one number."""
+
+
+def start_optimistically(run: Run, heuristic: Heuristic | None) -> float:
+    """Set the run's values. Returns by how much they may still fall short of the optimal ones."""
+    problem, values = run.problem, run.values
+    if heuristic is None and run.starts_from_zero:
+        values[problem.states] = _level(run)
+        return 0.0
+    if heuristic is not None:
+        if callable(heuristic):
+            estimates = np.zeros(problem.n_states)
+            estimates[problem.states] = [heuristic(run.mdp.state_names.label(at)) for at in problem.states]
+            heuristic = estimates
+        values[:] = padded_values(run.mdp, heuristic, "the heuristic")
+        values[run.hopeless] = 0.0
+    if values.min() == -np.inf:
+        raise underestimate(run.mdp.state_names.show(int(values.argmin())), -np.inf, "a finite value")
+    if (loops := run.reduction.loops) is not None:
+        np.maximum.at(values, loops.leader[loops.members], values[loops.members])
+        values[loops.members] = values[loops.leader[loops.members]]
+    # Values that no backup raises are an upper bound. Others can be one too, but only solving tells.
+    _, rise = sweep(
+        problem.rows, problem.gamma, problem.states, values, np.empty(problem.n_states), run.choice
+    )
+    size = largest(values)
+    if (
+        rise <= run.bounds.rounding(size)
+        and (doubt := run.bounds.from_residual(max(rise, 0.0), size)) < run.tol / 8
+    ):
+        return doubt
+    exact = _exact(run)
+    deficit: Floats = exact.values - values
+    if deficit.max() > exact.bound + run.tol / 8:
+        state = int(deficit.argmax())
+        raise underestimate(run.mdp.state_names.show(state), values[state], f"{exact.values[state]:.9g}")
+    return float(deficit.max()) + exact.bound
+
+
+def underestimate(state: str, estimate: float, value: str) -> ValueError:
+    return ValueError(
+        f"the heuristic gives {estimate:.9g} for state {state}, but a policy earns {value} from there. "
+        "It must never be below the optimal value; for costs, return minus a distance that is never too long"
+    )
+
+
+def _level(run: Run) -> float:
+    """The lowest constant, from zero up, that no backup raises; or else the highest optimal value."""
+    problem = run.problem
+    paying = problem.permitted & (problem.rows.reward > 0)
+    if not paying.any():
+        return 0.0
+    leak = (1 - problem.gamma) + problem.gamma * problem.ending_probability[paying]
+    if leak.all():
+        return float(((problem.rows.reward[paying] + problem.reward_error) / leak).max()) * SAFETY
+    exact = _exact(run)
+    return float(exact.values.max()) * SAFETY + min(exact.bound, largest(exact.values))
+
+
+def _exact(run: Run) -> Enclosure:
+    greedy = run.bounds.prove(run.values, run.workers).choice
+    return enclose(run.problem, run.values.copy(), greedy, run.tol / 16)

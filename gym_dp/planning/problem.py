@@ -1,0 +1,140 @@
+"""A Bellman equation to solve: a model's rows, a discount, and the states whose values are unknown."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from gym_dp.model.errors import ModelError
+from gym_dp.model.mdp import MDP
+from gym_dp.model.rows import (
+    Flags,
+    Floats,
+    Indices,
+    Rows,
+    expected_rewards,
+    frozen,
+    items_of,
+    make_rows,
+    offsets,
+    owners,
+    run_sums,
+)
+
+LARGEST_REWARD = 1e200
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """Planners work on two kinds of array.
+
+    *values* has `2 * n_states` entries, the second half zero (see `Rows`). A *choice* is a deterministic
+    policy, as the pair taken in each state. A pair whose reward is `-inf` is forbidden.
+    """
+
+    rows: Rows
+    gamma: float
+    states: Indices
+    """The states to solve for. Permitted pairs lead only to these, or end the episode."""
+    reward_error: float | Floats = 0.0
+    """How far the rewards may be from the true ones: one number for all pairs, or one each."""
+
+    @property
+    def n_states(self) -> int:
+        return len(self.rows.first_pair) - 1
+
+    def zero_values(self) -> Floats:
+        return np.zeros(2 * self.n_states)
+
+    def first_choice(self) -> Indices:
+        return self.rows.first_pair[:-1].copy()
+
+    def with_rewards(self, reward: Floats, error: float | Floats = 0.0) -> Problem:
+        return replace(self, rows=self.rows._replace(reward=frozen(reward, np.float64)), reward_error=error)
+
+    @cached_property
+    def pair_state(self) -> Indices:
+        return owners(self.rows.first_pair)
+
+    @cached_property
+    def is_live(self) -> Flags:
+        """Whether each state is among `states`."""
+        live = np.zeros(self.n_states, bool)
+        live[self.states] = True
+        return live
+
+    @cached_property
+    def permitted(self) -> Flags:
+        """The pairs of live states that are not forbidden."""
+        return np.repeat(self.is_live, np.diff(self.rows.first_pair)) & (self.rows.reward > -np.inf)
+
+    @cached_property
+    def longest_row(self) -> int:
+        return int(np.diff(self.rows.first_outcome).max(initial=0))
+
+    @cached_property
+    def reward_range(self) -> tuple[float, float]:
+        """No permitted reward lies outside it."""
+        reward = self.rows.reward
+        if not len(reward):
+            return 0.0, 0.0
+        lowest, highest = float(reward.min()), float(reward.max())
+        if lowest == -np.inf:
+            lowest = float(reward.min(where=reward > -np.inf, initial=max(highest, 0.0)))
+        return lowest, highest
+
+    @cached_property
+    def ending_probability(self) -> Floats:
+        """The probability that each pair ends the episode."""
+        ending = np.flatnonzero(self.rows.successor >= self.n_states)
+        chances = self.rows.probability[ending]
+        return np.bincount(self.pairs_of(ending), chances, len(self.rows.reward)).astype(
+            np.float64, copy=False
+        )
+
+    def pairs_of(self, outcomes: np.ndarray) -> np.ndarray:
+        """The pair that each of these outcomes belongs to."""
+        return np.searchsorted(self.rows.first_outcome, outcomes.astype(np.uint32), side="right") - 1
+
+    def states_of(self, pairs: np.ndarray) -> np.ndarray:
+        """The state that each of these pairs belongs to."""
+        return np.searchsorted(self.rows.first_pair, pairs.astype(np.uint32), side="right") - 1
+
+    def taken(self, choice: Indices) -> Flags:
+        """A choice as a mask over the pairs."""
+        mask = np.zeros(len(self.rows.reward), bool)
+        mask[choice[self.states]] = True
+        return mask
+
+    def following(self, weights: Floats | Flags) -> Problem:
+        """The Markov chain of a policy that takes each pair with the given probability: one pair a state."""
+        rows = self.rows
+        pairs = np.flatnonzero((weights > 0) & self.permitted)
+        weight = weights[pairs].astype(np.float64)
+        first, outcomes = items_of(rows.first_outcome, pairs)
+        counts = np.bincount(self.pair_state[pairs], minlength=self.n_states)
+        first_taken = offsets(counts[counts > 0])
+        reward, error = expected_rewards(first_taken, weight, rows.reward[pairs])
+        probability = rows.probability[outcomes] * np.repeat(weight, np.diff(first))
+        chain = make_rows(
+            offsets(counts > 0), first[first_taken], rows.successor[outcomes], probability, reward
+        )
+        inherited = self.reward_error
+        if isinstance(inherited, np.ndarray):
+            inherited = run_sums(first_taken, inherited[pairs])
+        return Problem(chain, self.gamma, state_list(counts > 0), inherited + error)
+
+
+def state_list(flags: Flags) -> Indices:
+    return np.arange(len(flags), dtype=np.uint32)[flags]
+
+
+def problem_of(mdp: MDP, gamma: float) -> Problem:
+    problem = Problem(mdp.rows, gamma, state_list(~mdp.terminal), mdp.reward_error)
+    if (largest := max(map(abs, problem.reward_range))) > LARGEST_REWARD:
+        raise ModelError(
+            f"a reward of size {largest:g} could overflow; keep rewards below {LARGEST_REWARD:g}"
+        )
+    return problem

@@ -1,0 +1,185 @@
+"""What exists at gamma = 1, decided once for all planners.
+
+The result is a stochastic shortest path problem: every state can surely end, and every policy that does
+not loses without bound. There the Bellman equation has one solution, which every method converges to.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from gym_dp.model.errors import UnboundedError
+from gym_dp.model.rows import Flags, Floats, Indices, items_of, make_rows, offsets
+from gym_dp.planning.bellman import fill_q_values
+from gym_dp.planning.collapse import Collapse, collapse
+from gym_dp.planning.end_components import Pruner, end_components
+from gym_dp.planning.graph import UNREACHED, Predecessors, distances_to, never_ending, predecessors
+from gym_dp.planning.improvement import evaluate, improve
+from gym_dp.planning.problem import Problem, state_list
+
+# A loop counts as breaking even if it loses less than this share of the rewards that pass through it.
+BREAK_EVEN = 1e-11
+
+
+@dataclass(frozen=True, eq=False)
+class Reduction:
+    """A problem made safe to solve."""
+
+    problem: Problem
+    """Without hopeless states, and with zero-reward loops collapsed."""
+    original: Problem
+    """Without hopeless states, but with the model's own pairs."""
+    hopeless: Indices = field(default_factory=lambda: np.empty(0, np.uint32))
+    """The states worth `-inf`."""
+    loops: Collapse | None = None
+    known_predecessors: list[Predecessors] = field(default_factory=list)
+    """Those of `problem`, if the analysis made them. Whoever needs them takes them out."""
+
+    def original_choice(self, choice: Indices, values: Floats, slack: float | None) -> Indices:
+        """A choice for the model's own pairs.
+
+        Given the error of `values` as `slack`, it leaves a loop wherever that is as good as staying.
+        """
+        if self.loops is None:
+            return choice
+        if slack is None:
+            return self.loops.expand(self.original, choice)
+        return self.loops.expand(self.original, self._leaving(choice, values, slack), values)
+
+    def _leaving(self, choice: Indices, values: Floats, slack: float) -> Indices:
+        assert self.loops is not None
+        problem, leaders = self.problem, self.loops.leaders
+        staying = leaders[self.loops.origin[choice[leaders]] < 0]
+        if not len(staying):
+            return choice
+        q_values = np.empty(len(problem.rows.reward))
+        fill_q_values(problem.rows, 1.0, values, q_values)
+        _, exits = items_of(problem.rows.first_pair, staying)
+        exits = exits[
+            (self.loops.origin[exits] >= 0) & (q_values[exits] >= -slack) & problem.permitted[exits]
+        ]
+        if not len(exits):
+            return choice
+        exits = exits[np.argsort(q_values[exits], kind="stable")]
+        leaving = choice.copy()
+        leaving[problem.pair_state[exits]] = exits
+        stuck = never_ending(problem, problem.taken(leaving))
+        leaving[stuck] = choice[stuck]
+        # Small losses could add up over many loops, so the new policy has to prove itself.
+        earned = values.copy()
+        evaluate(problem, leaving, earned, 0.0)
+        return leaving if (values - earned).max() <= 2 * slack else choice
+
+
+def reduce(problem: Problem, name: Callable[[int], str]) -> Reduction:
+    """Analyse the loops of an undiscounted problem. `name` writes a state for an error message."""
+    if problem.gamma < 1 or not len(problem.states):
+        return Reduction(problem, problem)
+    reduced, loops = problem, None
+    if problem.reward_range[1] >= 0:
+        free = _lasting(problem) & (problem.rows.reward >= 0)
+        if free.any():
+            inner, label = end_components(problem, free)
+            if (gaining := inner & (problem.rows.reward > 0)).any():
+                raise unbounded(name(int(problem.pair_state[np.argmax(gaining)])), "gains reward")
+            if inner.any():
+                reduced, loops = collapse(problem, inner, label)
+            _refuse_mixed_loops(reduced, name)
+    lists = predecessors(reduced)
+    hopeless = _hopeless(reduced, lists)
+    if not len(hopeless):
+        return Reduction(reduced, problem, hopeless, loops, [lists])
+    original = _without(problem, hopeless)
+    return Reduction(original if loops is None else _without(reduced, hopeless), original, hopeless, loops)
+
+
+def reduce_chain(problem: Problem, weights: Floats, name: Callable[[int], str]) -> Reduction:
+    """`reduce` for the policy that takes each pair with the given probability."""
+    reduction = reduce(problem.following(weights), name)
+    if reduction.loops is not None:
+        paying = problem.pair_state[(weights > 0) & (problem.rows.reward != 0)]
+        if len(even := np.intersect1d(paying, reduction.loops.members)):
+            raise unbounded(name(int(even[0])), "breaks even on rewards that are not zero")
+    return reduction
+
+
+def unbounded(state: str, behaviour: str) -> UnboundedError:
+    return UnboundedError(
+        f"at gamma = 1 there is no total reward: state {state} lies on a loop that {behaviour} for ever. "
+        "Use a gamma below 1, or a horizon"
+    )
+
+
+def _lasting(problem: Problem) -> Flags:
+    return problem.permitted & (problem.ending_probability == 0)
+
+
+def _refuse_mixed_loops(problem: Problem, name: Callable[[int], str]) -> None:
+    """Where a loop has both gains and costs, only its best average reward tells.
+
+    Let the agent quit at any time for 0, and tilt the rewards slightly upwards. Policy iteration from
+    "quit" then reaches a policy that never quits if, and only if, some loop does not lose.
+    """
+    rows, lasting = problem.rows, _lasting(problem)
+    if not (lasting & (rows.reward > 0)).any():
+        return
+    inside, label = end_components(problem, lasting)
+    mixed = np.isin(label, label[problem.pair_state[inside & (rows.reward > 0)]])
+    inside &= mixed[problem.pair_state]
+    if not inside.any():
+        return
+    at_pair, at_outcome = rows.first_pair[:-1], rows.first_outcome[rows.first_pair[:-1]]
+    tilted = np.where(inside, rows.reward + BREAK_EVEN * np.abs(rows.reward), -np.inf)
+    with_quitting = make_rows(
+        offsets(np.diff(rows.first_pair) + 1),
+        offsets(np.insert(np.diff(rows.first_outcome), at_pair, 1)),
+        np.insert(rows.successor, at_outcome, problem.n_states),
+        np.insert(rows.probability, at_outcome, 1.0),
+        np.insert(tilted, at_pair, 0.0),
+    )
+    game = Problem(with_quitting, 1.0, state_list(mixed))
+    values, choice = game.zero_values(), game.first_choice()
+    seen = set()
+    while improve(game, choice, values, 0.0) > 0 and (key := hash(choice.tobytes())) not in seen:
+        seen.add(key)
+        if len(stuck := never_ending(game, game.taken(choice))):
+            on_loop, _ = end_components(game, game.taken(choice) & np.isin(game.pair_state, stuck))
+            state = int(game.pair_state[np.argmax(on_loop)])
+            raise unbounded(name(state), "gains, or breaks even on rewards that are not zero,")
+        evaluate(game, choice, values, 0.0)
+
+
+def _hopeless(problem: Problem, lists: Predecessors) -> Indices:
+    """The states from which no policy is sure to end."""
+    steps = distances_to(lists, [problem.n_states]).steps
+    hopeless = problem.states[steps[problem.states] == UNREACHED]
+    if not len(hopeless) or not len(_entering(problem, hopeless)):
+        return hopeless
+    pruner, allowed = Pruner(problem), problem.permitted.copy()
+    while True:
+        allowed[items_of(problem.rows.first_pair, hopeless)[1]] = False
+        pruner.prune(allowed)
+        known, hopeless = len(hopeless), never_ending(problem, allowed)
+        if len(hopeless) == known:
+            return hopeless
+
+
+def _entering(problem: Problem, states: Indices) -> np.ndarray:
+    """The pairs of other states that may lead to these."""
+    among = np.zeros(2 * problem.n_states, bool)
+    among[states] = True
+    pairs = problem.pairs_of(np.flatnonzero(among.take(problem.rows.successor)))
+    return np.asarray(pairs[~among[problem.states_of(pairs)]])
+
+
+def _without(problem: Problem, hopeless: Indices) -> Problem:
+    live = problem.is_live.copy()
+    live[hopeless] = False
+    if len(forbidden := _entering(problem, hopeless)):
+        reward = problem.rows.reward.copy()
+        reward[forbidden] = -np.inf
+        problem = problem.with_rewards(reward, problem.reward_error)
+    return replace(problem, states=state_list(live))

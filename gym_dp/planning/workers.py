@@ -1,0 +1,91 @@
+"""Splitting a sweep into pieces: short enough for Ctrl-C, and spread over threads."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+from typing import TYPE_CHECKING, TypeVar
+
+from gym_dp.model.rows import Floats, Indices, Rows
+from gym_dp.planning.bellman import sweep
+
+if TYPE_CHECKING:
+    from concurrent.futures import ThreadPoolExecutor
+
+Piece = TypeVar("Piece")
+Result = TypeVar("Result")
+
+OUTCOMES_PER_PIECE = 8_000_000
+# Below this, waking a thread costs more than the thread saves.
+OUTCOMES_PER_THREAD = 100_000
+
+
+def available_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class Workers:
+    """Threads that belong to one run, so that a fork or another thread's run never meets them."""
+
+    def __init__(self, threads: int | None = None) -> None:
+        self.threads = threads or available_cores()
+        self._pool: ThreadPoolExecutor | None = None
+
+    def __enter__(self) -> Workers:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._pool is not None:
+            self._pool.shutdown(cancel_futures=True)
+            self._pool = None
+
+    def split(self, items: int, outcomes: int) -> list[slice]:
+        """Cut a range of items that hold this many outcomes in all."""
+        sharing = max(1, min(self.threads, outcomes // OUTCOMES_PER_THREAD))
+        count = sharing * (1 + outcomes // (sharing * OUTCOMES_PER_PIECE))
+        return [slice(*ends) for ends in pairwise(items * cut // count for cut in range(count + 1))]
+
+    def map(self, job: Callable[[Piece], Result], pieces: Sequence[Piece]) -> list[Result]:
+        """Do the jobs, one per thread at a time. The calling thread works too."""
+        if self.threads == 1 or len(pieces) == 1:
+            return [job(piece) for piece in pieces]
+        if self._pool is None:
+            from concurrent.futures import ThreadPoolExecutor
+
+            self._pool = ThreadPoolExecutor(self.threads - 1, "gym_dp")
+        results = []
+        for first in range(0, len(pieces), self.threads):
+            others = [self._pool.submit(job, piece) for piece in pieces[first + 1 : first + self.threads]]
+            results.append(job(pieces[first]))
+            results.extend(other.result() for other in others)
+        return results
+
+    def sweep(
+        self, rows: Rows, gamma: float, states: Indices, old: Floats, new: Floats, choice: Indices
+    ) -> tuple[float, float]:
+        """`bellman.sweep` over all threads. With two arrays, the result does not depend on their number."""
+        if len(rows.successor) < 2 * OUTCOMES_PER_THREAD:
+            return sweep(rows, gamma, states, old, new, choice)
+        pieces = self.split(len(states), len(rows.successor))
+        changes = self.map(lambda piece: sweep(rows, gamma, states[piece], old, new, choice), pieces)
+        return min(lowest for lowest, _ in changes), max(highest for _, highest in changes)
+
+
+def interruptibly(job: Callable[[], Result]) -> Result:
+    """Wait for a long library call in such a way that Ctrl-C gets through. It is then left to finish."""
+    import threading
+    from concurrent.futures import Future, wait
+
+    future: Future[Result] = Future()
+
+    def work() -> None:
+        try:
+            future.set_result(job())
+        except Exception as error:
+            future.set_exception(error)
+
+    threading.Thread(target=work, daemon=True).start()
+    while not future.done():
+        wait([future], timeout=0.1)
+    return future.result()
