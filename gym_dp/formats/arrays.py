@@ -21,7 +21,7 @@ def to_arrays(mdp: MDP, form: str = "quantecon", *, sparse: bool = True) -> tupl
     """
     if form not in FORMS:
         raise ValueError(f"form is {form!r}, but must be one of {', '.join(FORMS)}")
-    matrix, reward, state, action = _by_pair(mdp)
+    matrix, reward, state, action = _by_pair(mdp.known())
     n_states, n_actions = matrix.shape[1], mdp.n_actions
     if form == "quantecon" and sparse:
         return reward, matrix, mdp.gamma, state, action
