@@ -25,7 +25,7 @@ Move: TypeAlias = tuple[list[float], list[tuple[int, float, bool]]]
 MOST_OUTCOMES_KEPT = 500_000
 
 
-class TabularEnv(gym.Env[int, int]):
+class TabularEnv(gym.Env[Any, Any]):
     """Steps through a model. Observations and actions are the numbers of its states and actions.
 
     An illegal action acts as the nearest legal one; `info["action_mask"]` marks those that are legal.

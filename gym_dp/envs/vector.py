@@ -87,8 +87,9 @@ class TabularVectorEnv(gym.vector.VectorEnv[Any, Any, Any]):
         max_episode_steps: int | None = None,
         **options: Any,
     ) -> None:
-        reusable = isinstance(source, TabularEnv) and not options
-        self._env = source if isinstance(source, TabularEnv) and reusable else TabularEnv(source, **options)
+        if isinstance(source, TabularEnv):
+            options = {"max_steps": source.max_steps, "render_mode": source.render_mode} | options
+        self._env = TabularEnv(source, **options)
         self.mdp, self.render_mode = self._env.mdp, self._env.render_mode
         self.num_envs = checked_count("num_envs", num_envs)
         self.autoreset_mode = AutoresetMode(autoreset_mode)
@@ -145,7 +146,7 @@ class TabularVectorEnv(gym.vector.VectorEnv[Any, Any, Any]):
         final: Info = {}
         if self.autoreset_mode is AutoresetMode.SAME_STEP and copies.ended.any():
             ended = copies.ended.copy()
-            final = {"final_obs": np.where(ended, copies.state.astype(object), None), "_final_obs": ended}
+            final = {"final_obs": np.where(ended, copies.state, np.array(None)), "_final_obs": ended}
             final |= {"final_info": self._info(ended.copy()), "_final_info": ended.copy()}
             self._restart(ended)
         return copies.state.copy(), rewards, terminated, truncated, self._info() | final
@@ -220,7 +221,7 @@ def __getattr__(env_id: str) -> Callable[..., TabularVectorEnv]:
     if env_id not in gym.registry:
         raise AttributeError(f"module {__name__!r} has no attribute {env_id!r}")
     entry_point: Any = gym.registry[env_id].entry_point
-    make = load_env_creator(entry_point) if isinstance(entry_point, str) else entry_point
+    make: Any = load_env_creator(entry_point) if isinstance(entry_point, str) else entry_point
 
     def make_vector(num_envs: int, **arguments: Any) -> TabularVectorEnv:
         own = {

@@ -12,7 +12,7 @@ from gym_dp.model.numbering import Numbering
 from gym_dp.model.rows import MAX_STATES
 
 
-class Bins(gym.spaces.Discrete):  # type: ignore[type-arg]
+class Bins(gym.spaces.Discrete):
     """A `Discrete` space that remembers which real values its elements stand for."""
 
     def __init__(self, numbering: Numbering) -> None:
@@ -20,7 +20,7 @@ class Bins(gym.spaces.Discrete):  # type: ignore[type-arg]
         self.numbering = numbering
 
 
-class Discretize(gym.ObservationWrapper[int, Any, Any], gym.utils.RecordConstructorArgs):
+class Discretize(gym.ObservationWrapper[Any, Any, Any], gym.utils.RecordConstructorArgs):
     """Cuts each component of a `Box` observation into equal bins between `low` and `high`.
 
     Each argument is one number, or one for each component. The bounds default to the space's own; a value

@@ -55,7 +55,7 @@ def list_trials(
     trials = []
     for (problem, source), (method, function) in itertools.product(problems.items(), functions.items()):
         own = grids[method]
-        for *chosen, given in itertools.product(*own.values(), seeds):
+        for chosen, given in itertools.product(itertools.product(*own.values()), seeds):
             seed = checked_count("a seed", given, least=0)
             options = {
                 name: value for name, value in (_DEFAULTS | {"seed": seed}).items() if name in taken[method]

@@ -145,7 +145,7 @@ class _Run:
             mdp=self.experience.mdp(),
             values=values,
             policy=self.policy(),
-            method=self.method,
+            method=f"policy evaluation ({self.method})" if self.predicting else self.method,
             gamma=learner.gamma,
             error_bound=math.inf,
             converged=False,
@@ -179,7 +179,7 @@ class _Run:
 
     def show(self, phase: str) -> None:
         values, counts = self.values(), self.learner.updates.sum(axis=1)
-        updated = np.flatnonzero(counts != self.shown_counts) if self.audience.wants_backups else ()
+        updated = np.flatnonzero(counts != self.shown_counts)
         self.audience.show(
             phase=phase,
             values=values.copy(),
@@ -189,7 +189,7 @@ class _Run:
             sweeps=int(self.learner.now[EPISODE]),
             backups=int(counts.sum()),
             backup_counts=counts.copy(),
-            state=int(updated[0]) if len(updated) == 1 else None,
+            state=int(updated[0]) if self.audience.wants_backups and len(updated) == 1 else None,
             q_values=None if self.predicting else self.q_values(),
         )
         self.shown_values, self.shown_counts = values, counts

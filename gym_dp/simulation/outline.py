@@ -84,11 +84,11 @@ def _with_inner_names(stand_in: MDP, env: gym.Env[Any, Any]) -> MDP:
     if inner.n_actions == stand_in.n_actions:
         stand_in = replace(stand_in, action_names=inner.action_names)
     if numbering is None and inner.n_states == stand_in.n_states:
-        return replace(stand_in, state_names=inner.state_names, layout=layout)
+        return replace(stand_in, state_names=inner.state_names, start=inner.start, layout=layout)
     if numbering is not None and isinstance(layout, TableLayout):
         numbers = [
             -1 if state < 0 else numbering.number(inner.state_names.label(state))
-            for state in layout.states.flat
+            for state in layout.states.ravel().tolist()
         ]
         return replace(stand_in, layout=replace(layout, states=np.reshape(numbers, layout.states.shape)))
     return stand_in

@@ -74,7 +74,7 @@ def _renumbered(solution: Solution, mdp: MDP, states: list[int]) -> NDArray[Any]
         actions[states] = columns[solution.policy[rows]]
         return policy_array(mdp, actions)
     probabilities = np.zeros((mdp.n_states, mdp.n_actions))
-    probabilities[np.ix_(states, columns)] = solution.policy[rows]
+    probabilities[np.array(states, int)[:, None], columns] = solution.policy[rows]
     return policy_array(mdp, probabilities)
 
 

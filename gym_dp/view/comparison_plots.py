@@ -60,7 +60,7 @@ def plot_comparison(
             places = rows[x].astype(float).groupby(stages).mean()
             _draw_line(ax, number, label, places.to_numpy(), _bands(rows[y].groupby(stages)))
         elif rows[x].isna().all():
-            ax.axhline(rows[y].mean(), label=label, **_style(number) | {"linestyle": "--"})
+            ax.axhline(rows[y].mean(), label=label, color=_style(number)["color"], linestyle="--")
         else:
             bands = _bands(rows[y].groupby(rows[x], sort=rows[x].dtype.kind in "iuf"))
             _draw_line(ax, number, label, np.array(bands.index.tolist()), bands)
