@@ -2,11 +2,12 @@
 
 import gymnasium as gym
 
+from gym_dp.envs.heuristics import min_min_heuristic
 from gym_dp.envs.hooks import register_hooks
 from gym_dp.envs.tabular import TabularEnv
 from gym_dp.envs.vector import TabularVectorEnv
 
-__all__ = ["IDS", "TabularEnv", "TabularVectorEnv"]
+__all__ = ["IDS", "TabularEnv", "TabularVectorEnv", "min_min_heuristic"]
 
 IDS: dict[str, str] = {}
 """Each registered id, with a one-line description."""

@@ -20,7 +20,7 @@ def refuse(name: str, value: object, rule: str) -> NoReturn:
 
 
 def number(name: str, value: object, low: float = -math.inf, high: float = math.inf) -> float:
-    if isinstance(value, bool) or not isinstance(value, Real) or not abs(value) < 1e300:
+    if isinstance(value, bool) or not isinstance(value, Real) or not math.isfinite(value):
         refuse(name, value, "a finite number")
     if not low <= float(value) <= high:
         refuse(name, value, f"from {low:g} to {high:g}")

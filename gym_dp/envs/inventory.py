@@ -46,7 +46,7 @@ class InventoryEnv(TabularEnv):
         # Each level of the shelf can be reached from each stock up to it, and has as many outcomes at most.
         check_size(levels * (levels + 1) // 2, f"capacity={capacity}")
         reached_from = np.arange(1, levels + 1)
-        check_size(reached_from @ np.minimum(reached_from, len(chances)), f"capacity={capacity}")
+        check_size(int(reached_from @ np.minimum(reached_from, len(chances))), f"capacity={capacity}")
 
         sales = capped(chances, levels - 1)
         stock, shelf = np.triu_indices(levels)

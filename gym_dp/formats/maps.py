@@ -12,14 +12,12 @@ from numpy.typing import NDArray
 
 from gym_dp.formats.maps_cells import (
     LETTERS,
-    Legend,
     Meaning,
     grid_fields,
     read_cell,
-    read_legend,
     write_cell,
 )
-from gym_dp.formats.maps_lines import PADDING, Document, Line, shown
+from gym_dp.formats.maps_lines import Document, Line, shown
 from gym_dp.formats.maps_movingai import is_movingai, read_movingai
 from gym_dp.model.errors import ModelError
 from gym_dp.model.layout import Cell, GridLayout
@@ -27,28 +25,31 @@ from gym_dp.model.layout import Cell, GridLayout
 SETTINGS = ("slip", "step_reward", "bump_reward", "moves", "wind", "gamma")
 
 
-def read_grid(document: Document, legend: Legend | None = None) -> dict[str, Any]:
+def read_grid(document: Document, legend: Mapping[str, Meaning]) -> dict[str, Any]:
     """The fields of a `Grid` that a map gives, whether it is grid text or a Moving AI map."""
-    meanings = read_legend(legend)
     if is_movingai(document):
-        return read_movingai(document, meanings)
-    last_width = len(_split(document.lines[-1:], meanings)[0])
-    header = document.header(SETTINGS, lambda text: _is_title(text, meanings, last_width))
+        return read_movingai(document, legend)
+    last, separator = _rows(document, document.lines[-1:], legend)
+    width = len(_words(last[0].text, separator))
+
+    def is_title(text: str) -> bool:
+        # A row with a typing slip must never be dropped as a title, so nothing as wide as the map is one.
+        text = text.strip(document.padding)
+        is_spaced_prose = separator is None and " " in text and " " not in legend
+        return _is_prose(text, legend) and (is_spaced_prose or len(_words(text, separator)) != width)
+
+    header = document.header(SETTINGS, is_title)
     if not document.lines:
         raise ModelError(f"{document.name} has no row of cells")
     settings = {key: _setting(document, key, line) for key, line in header.items()}
-    return settings | _read_cells(document, meanings)
+    return settings | _read_cells(document, legend)
 
 
-def _is_title(text: str, meanings: Mapping[str, Meaning], width: int) -> bool:
-    """Whether a line is prose. A row with a typing slip must never pass for that and be dropped."""
-    letters = re.sub(r"[\W\d_]", "", text[:200])
-    foreign = [letter for letter in letters if letter not in meanings and letter.upper() not in LETTERS]
-    words = re.findall(r"[^\W\d_]{3,}", text[:200])
-    if len(foreign) < 2 or all(word in meanings for word in words):
-        return False
-    # As wide as the map, it has to be unmistakable.
-    return len(_split([Line(0, text)], meanings)[0]) != width or (len(words) > 1 and len(set(foreign)) > 4)
+def _is_prose(text: str, legend: Mapping[str, Meaning]) -> bool:
+    """Whether a line has words that are made of other letters than the map's. Excel's "sep=" line counts."""
+    words = [word for word in re.findall(r"[^\W\d_]{3,}", text[:200]) if word not in legend]
+    foreign = {letter for letter in "".join(words) if letter not in legend and letter.upper() not in LETTERS}
+    return len(foreign) > 1 or text.startswith("sep=")
 
 
 def _setting(document: Document, key: str, line: Line) -> Any:
@@ -60,35 +61,36 @@ def _setting(document: Document, key: str, line: Line) -> Any:
 
 def _separator(text: str, meanings: Mapping[str, Meaning]) -> str | None:
     """What stands between the cells; None if each is one character."""
-    for mark in "\t;, ":
+    for mark in "\t;, \xa0":
         # A comma between two digits may be a decimal one.
         if mark not in meanings and mark in text and (mark != "," or re.search(r"\D,|,\D", text)):
-            return mark
+            return mark.replace("\xa0", " ")
     return " " if re.search(r"[-+−]\d", text) and not meanings.keys() & set("-+") else None
 
 
-def _trimmed(text: str, meanings: Mapping[str, Meaning]) -> str:
-    padding = "".join(mark for mark in PADDING if mark not in meanings)
-    return text.replace("\xa0", " ").strip(padding) if '"' in meanings else _unquoted(text, padding)
+def _rows(
+    document: Document, lines: Sequence[Line], legend: Mapping[str, Meaning]
+) -> tuple[list[Line], str | None]:
+    """The lines without their margins and quotes, and what stands between their cells."""
+    texts = [line.text if '"' in legend else line.text.replace('"', "") for line in lines]
+    trimmed = [text.strip(document.padding) for text in texts]
+    separator = _separator("\n".join(trimmed), legend)
+    if separator is not None and separator != " ":
+        # Only a column that is blank in every row is margin; any other blank cell must be noticed.
+        blanks = [text[: len(text) - len(text.lstrip(document.padding))].count(separator) for text in texts]
+        margin = min(blanks)
+        trimmed = [separator * (count - margin) + text for count, text in zip(blanks, trimmed, strict=True)]
+    return [Line(line.number, text) for line, text in zip(lines, trimmed, strict=True)], separator
 
 
-def _unquoted(text: str, padding: str) -> str:
-    return text.replace("\xa0", " ").replace('"', "").strip(padding)
-
-
-def _words(text: str, separator: str) -> list[str]:
-    return text.split() if separator == " " else [word.strip() for word in text.split(separator)]
-
-
-def _split(lines: Sequence[Line], meanings: Mapping[str, Meaning]) -> list[Sequence[str]]:
-    texts = [_trimmed(line.text, meanings) for line in lines]
-    separator = _separator("\n".join(texts), meanings)
-    return [text if separator is None else _words(text, separator) for text in texts]
+def _words(text: str, separator: str | None) -> Sequence[str]:
+    if separator is None:
+        return text
+    return text.split() if separator == " " else list(map(str.strip, text.split(separator)))
 
 
 def _read_cells(document: Document, legend: Mapping[str, Meaning]) -> dict[str, Any]:
-    rows = [Line(line.number, _trimmed(line.text, legend)) for line in document.lines]
-    separator = _separator("\n".join(line.text for line in rows), legend)
+    rows, separator = _rows(document, document.lines, legend)
     words, held = document.symbols(rows) if separator is None else _tokens(document, rows, separator)
     meanings = []
     for at, word in enumerate(words):
@@ -119,7 +121,10 @@ def rows_as_text(rows: Iterable[Any]) -> str:
 
 
 def _as_word(cell: object) -> str:
-    return cell.decode() if isinstance(cell, bytes) else str(cell)
+    word = cell.decode() if isinstance(cell, bytes) else str(cell)
+    if not word.strip():
+        raise ModelError('a list of cells holds a blank one; write "." for floor')
+    return word
 
 
 def write_grid(layout: GridLayout, settings: Mapping[str, Any]) -> str:
@@ -137,7 +142,7 @@ def write_grid(layout: GridLayout, settings: Mapping[str, Any]) -> str:
     for state in np.flatnonzero(special).tolist():
         reward = np.nan if layout.rewards is None else float(layout.rewards.flat[state])
         word = letters.flat[state] = write_cell(
-            Meaning(Cell(layout.cells.flat[state]), reward, targets.get(state))
+            Meaning(Cell(layout.cells.item(state)), reward, targets.get(state))
         )
         widest = max(widest, len(word))
     if widest == 1:

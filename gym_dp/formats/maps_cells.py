@@ -47,6 +47,8 @@ def read_cell(word: str) -> Meaning:
         return Meaning(
             Cell.JUMP, parse_number(jump[3]) if jump[3] else math.nan, (int(jump[1]), int(jump[2]))
         )
+    if not word:
+        raise ValueError('a blank; write "." for floor')
     if word == "0":
         raise ValueError('which could be floor or an exit; write "." or "+0", or explain it with legend=')
     if re.match(r"[-+−]\.?\d|\d", word):
@@ -89,7 +91,7 @@ def grid_fields(
     height, width = held.shape
     jumps = []
     for state in np.flatnonzero(cells == Cell.JUMP).tolist():
-        row, column = meanings[held.flat[state]].target or (0, 0)
+        row, column = meanings[held.item(state)].target or (0, 0)
         if row >= height or column >= width or cells[row, column] == Cell.WALL:
             jumping = held == held.flat[state]
             document.refuse_cell(rows, jumping, f"jumps to {row}:{column}, which is a wall or off the map")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 import math
 import re
 from collections.abc import Callable, Collection, Sequence
@@ -23,7 +22,7 @@ MAX_LINE_LENGTH = 4_000_000
 MAX_CHARACTERS = 64 * 2**20
 LONGEST_HEADER = 1000
 
-PADDING = " \t;,\xa0"
+PADDING = ' \t;,"\xa0'
 """What a spreadsheet leaves in an empty row, or after a short one."""
 NUMBER = r"(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][+-]?\d+)?"
 
@@ -39,9 +38,12 @@ class Document:
 
     name: str
     lines: list[Line]
+    padding: str
+    """The characters that mean nothing at the ends of a line."""
 
     @staticmethod
-    def from_text(text: str, name: str) -> Document:
+    def from_text(text: str, name: str, symbols: Collection[str] = ()) -> Document:
+        """`symbols` are cells even if they look like padding, as when spaces are floor."""
         if len(text) > MAX_CHARACTERS or max(text.count("\n"), text.count("\r")) > MAX_LINES:
             raise ModelError(
                 f"{name} is over the limit of {MAX_CHARACTERS:,} characters or {MAX_LINES:,} lines"
@@ -49,7 +51,9 @@ class Document:
         if "\0" in text:
             raise ModelError(f"{name} is not UTF-8 text; save it again in that encoding")
         rows = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n").split("\n")
-        document = Document(name, [Line(at, row) for at, row in enumerate(rows, 1) if row.strip(PADDING)])
+        padding = "".join(mark for mark in PADDING if mark not in symbols)
+        lines = [Line(at, row) for at, row in enumerate(rows, 1) if row.strip(padding)]
+        document = Document(name, lines, padding)
         if not document.lines:
             raise ModelError(f"{name} is empty")
         longest = max(document.lines, key=lambda line: len(line.text))
@@ -58,9 +62,9 @@ class Document:
         return document
 
     @staticmethod
-    def from_file(path: str | PathLike[str]) -> Document:
+    def from_file(path: str | PathLike[str], symbols: Collection[str] = ()) -> Document:
         with Path(path).expanduser().open(encoding="utf-8", errors="replace") as file:
-            return Document.from_text(file.read(MAX_CHARACTERS + 1), printable(Path(path).name))
+            return Document.from_text(file.read(MAX_CHARACTERS + 1), printable(Path(path).name), symbols)
 
     def refuse(self, line: Line, problem: str) -> NoReturn:
         raise ModelError(f"{self.name}, line {line.number}: {problem}")
@@ -93,32 +97,34 @@ class Document:
 
     def header(self, keys: Collection[str], is_title: Callable[[str], bool]) -> dict[str, Line]:
         """Take the `key value` lines and the titles off the top. Case, `:` and `=` make no difference."""
-        plain = {_plain(key): key for key in keys}
         found: dict[str, Line] = {}
         taken = 0
         for line in self.lines[:LONGEST_HEADER]:
-            text = line.text.replace('"', "").replace("\xa0", " ").strip(PADDING)
-            parts = re.match(r"([A-Za-z_ ]{1,40})([ \t:=,;]{0,9})(.*)", text)
-            word, mark, value = parts.groups() if parts else ("", "", "")
-            if word.lower().split()[:1] == ["type"] and "type" in plain:
-                word, value = "type", text[4:].strip(PADDING + ":=")
-            if key := plain.get(_plain(word)):
-                if key in found:
-                    self.refuse(line, f"{key} was already given on line {found[key].number}")
-                found[key] = Line(line.number, value)
-            elif not is_title(line.text):
-                break
-            elif re.fullmatch(rf"[+-]?{NUMBER}%?", value) and (
-                set(mark) & set(":=")
-                or not value.isdecimal()
-                or difflib.get_close_matches(_plain(word), plain)
-            ):
-                # A misspelt setting must not pass for a title, or its number would be lost.
-                hint = suggestion(word.strip(), list(keys)) or f"; they are {', '.join(keys)}"
-                self.refuse(line, f"there is no setting {quoted(word.strip())}{hint}")
+            text = line.text.replace('"', "").replace("\xa0", " ").replace("−", "-").strip(PADDING)
+            for key in keys:
+                if setting := re.match(_spellings(key) + r"(?![a-z_])[\s:=,;]*", text, re.IGNORECASE):
+                    if key in found:
+                        self.refuse(line, f"{key} was already given on line {found[key].number}")
+                    found[key] = Line(line.number, text[setting.end() :])
+                    break
+            else:
+                if not is_title(line.text):
+                    break
+                self._check_title(Line(line.number, text), keys)
             taken += 1
         del self.lines[:taken]
         return found
+
+    def _check_title(self, title: Line, keys: Collection[str]) -> None:
+        """A misspelt setting must not pass for a title, or its number would be lost."""
+        parts = re.match(rf"([^\W\d][\w -]*?)([ \t:=,;]+)([+-]?{NUMBER}%?)($|[ \t,;])", title.text[:80])
+        if parts:
+            word, mark, value, more = parts.groups()
+            hint = suggestion(word.lower(), list(keys))
+            if hint or (not more and (set(mark) & set(":=") or not value.isdecimal())):
+                self.refuse(
+                    title, f"there is no setting {shown(word)}{hint or '; they are ' + ', '.join(keys)}"
+                )
 
     def number(self, key: str, line: Line) -> float:
         """The value of a header line."""
@@ -128,8 +134,9 @@ class Document:
             self.refuse(line, f"{key} is {shown(line.text)}, {error}")
 
 
-def _plain(key: str) -> str:
-    return key.lower().replace("_", "").replace(" ", "")
+def _spellings(key: str) -> str:
+    """A pattern for a key whose words may be joined or set apart."""
+    return "[ _-]?".join(re.findall("[A-Za-z][a-z]*", key))
 
 
 def parse_number(text: str) -> float:

@@ -11,7 +11,7 @@ from gym_dp.envs import arguments
 from gym_dp.envs.grid.dynamics import MOVES, grid_mdp
 from gym_dp.envs.map_source import Map, map_document
 from gym_dp.formats.maps import SETTINGS, read_grid, write_grid
-from gym_dp.formats.maps_cells import USUAL_REWARDS, Legend
+from gym_dp.formats.maps_cells import USUAL_REWARDS, Legend, read_legend
 from gym_dp.model.errors import ModelError
 from gym_dp.model.layout import Cell, GridLayout
 from gym_dp.model.mdp import MDP, checked_gamma
@@ -72,11 +72,16 @@ class Grid:
             gamma=checked_gamma(self.gamma),
         )
 
+    def __reduce__(self) -> tuple[object, ...]:
+        # Through the constructor, because pickle would bring the arrays back writable.
+        return Grid, tuple(getattr(self, field.name) for field in fields(self))
+
     @staticmethod
     def read(map: Map, legend: Legend | None = None) -> Grid:
         """From a file, from text, or from a list of rows."""
-        document = map_document(map, "map")
-        given = read_grid(document, legend)
+        meanings = read_legend(legend)
+        document = map_document(map, "map", meanings)
+        given = read_grid(document, meanings)
         try:
             return Grid(**given)
         except ModelError as error:

@@ -61,6 +61,8 @@ class GridEnv(TabularEnv):
         grid = _chosen_grid(layout, map, legend, given(size=size, seed=seed, walls=walls))
         for name, place in given(start=start, goal=goal).items():
             grid = _marked(grid, name, place)
+        if start is not None and not (grid.cells == Cell.START).any():
+            raise ModelError("start and goal are the same cell, so an episode would be over before it began")
         rewards = given(step_reward=step_reward, bump_reward=bump_reward)
         self.grid = replace(grid, **rewards, **given(slip=slip, moves=moves, wind=wind, gamma=gamma))
         super().__init__(self.grid.to_mdp(), max_steps=max_steps, render_mode=render_mode)

@@ -51,7 +51,7 @@ def _corridors(height: int, width: int, generator: np.random.Generator) -> Flags
     blocked = np.ones((2 * rooms.shape[0] - 1, 2 * rooms.shape[1] - 1), bool)
     blocked[::2, ::2] = False
     across, down = blocked[::2, 1::2], blocked[1::2, ::2]
-    across.flat, down.flat = ~is_open[: across.size], ~is_open[across.size :]
+    across.flat[:], down.flat[:] = ~is_open[: across.size], ~is_open[across.size :]
     # On an even side, the last corridor is twice as wide.
     return np.pad(blocked, ((0, 1 - height % 2), (0, 1 - width % 2)), mode="edge")
 
