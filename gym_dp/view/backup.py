@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gym_dp.model.layout import Cell, GridLayout
 from gym_dp.model.mdp import Outcome
 from gym_dp.view.scene import Scene, action_name, state_name
 from gym_dp.view.style import number
@@ -21,6 +22,8 @@ class Line(NamedTuple):
 def backup_lines(scene: Scene, state: int, room: int) -> list[Line]:
     """Each action with its Q-value and its outcomes. Beyond `room` lines, the best and likeliest are kept."""
     mdp, values = scene.mdp, scene.values
+    if isinstance(mdp.layout, GridLayout) and mdp.layout.cells.flat[state] in (Cell.WALL, Cell.CLIFF):
+        return [Line("The agent never stands here.")]
     if mdp.terminal[state]:
         return [Line("Terminal: nothing follows.")]
     room, states = max(room, 2), np.array([state])

@@ -38,6 +38,7 @@ CROSS: Shape = tuple(
     ((-0.8 * side, -0.56), (-0.56 * side, -0.8), (0.8 * side, 0.56), (0.56 * side, 0.8)) for side in (1, -1)
 )
 DISC: Shape = (tuple((math.sin(k * math.pi / 32), math.cos(k * math.pi / 32)) for k in range(64)),)
+RING: Shape = ((*DISC[0], DISC[0][0], *((x * 0.93, y * 0.93) for x, y in (*DISC[0], DISC[0][0]))),)
 
 
 def arrow_shape(direction: Point, begin: float, end: float, head: float, shaft: float) -> tuple[Point, ...]:

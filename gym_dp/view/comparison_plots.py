@@ -160,7 +160,7 @@ def _is_wide(table: pd.DataFrame, name: str) -> bool:
         return False
     values = table[name].to_numpy(float, na_value=np.nan)
     values = values[np.isfinite(values)]
-    return bool(len(values) and values.min() > 0 and values.max() > 100 * values.min())
+    return bool(len(values) and values.min() > 0 and values.max() > 30 * values.min())
 
 
 def _label(rows: pd.DataFrame, names: list[str]) -> str:
@@ -195,4 +195,4 @@ def _axes(ax: Axes | None, lines: int) -> Axes:
 def _finish(ax: Axes, x: str, y: str) -> None:
     ax.set(xlabel=x.replace("_", " "), ylabel=y.replace("_", " "))
     ax.grid(alpha=0.25)
-    ax.legend(frameon=False, fontsize="small")
+    ax.legend(fontsize="small", edgecolor="none")

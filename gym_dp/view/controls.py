@@ -40,7 +40,7 @@ class Controls:
 
     def run(self, size: tuple[int, int]) -> None:
         """Serve the window until it is closed."""
-        window = Window(f"{self.player.subject.title} – gym_dp", size)
+        window = Window(f"{self.player.subject.title} - gym_dp", size)
         interval, repeat = sys.getswitchinterval(), pygame.key.get_repeat()
         # A frame gives up the GIL many times, and a planner in plain Python would keep it 5 ms each time.
         sys.setswitchinterval(0.0002)
@@ -82,7 +82,7 @@ class Controls:
             commands += [Command({"N": player.step}, "step"), Command({"R": player.restart}, "restart")]
             commands += [
                 Command({**arrows}, "drive" if on_grid else "drive: sideways picks, up takes")
-            ] * bool(player.offers)
+            ] * bool(player.plays and player.plays.offers)
         slower, faster = (partial(player.change_speed, way) for way in (-1, 1))
         return [*commands, Command({",": slower, ".": faster}, f"speed ×{player.speed:g}")]
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from decimal import ROUND_UP, Context
 from functools import lru_cache
 
 import numpy as np
@@ -37,7 +38,7 @@ class Panel:
             if state is None and (step := player.plans.timeline.step) is not None:
                 state = step.state
         elif player.plays is not None:
-            self._playing(player, player.plays, scene)
+            self._playing(player, player.plays)
             if state is None and not player.plays.terminated:
                 state = player.plays.state
         self._rule()
@@ -109,7 +110,9 @@ class Panel:
         )
         self._row(counted, f"{step.sweeps if step is not None else now.sweeps:,}")
         self._row("Backups", f"{now.backups:,}")
-        self._row("Error bound", _rough(now.error_bound) if now.error_bound < math.inf else "none yet")
+        self._row(
+            "Error bound", _rough(_rounded_up(now.error_bound)) if now.error_bound < math.inf else "none yet"
+        )
         self._curve(planning.timeline.readings)
 
     def _curve(self, readings: list[Reading]) -> None:
@@ -138,7 +141,7 @@ class Panel:
         canvas.text("by step", (x, y), size, style.MUTED, "midleft", width=self.area.right - x)
         self.y = y + size
 
-    def _playing(self, player: Player, episode: Episode, scene: Scene | None) -> None:
+    def _playing(self, player: Player, episode: Episode) -> None:
         status = "you drive" if player.driving else "paused" if player.paused else "playing"
         if episode.over:
             status = "ended" if episode.terminated else "out of time"
@@ -152,12 +155,10 @@ class Panel:
         self._row("Last action", "" if episode.action is None else named(episode.action))
         self._row("Last reward", number(episode.reward) if episode.steps else "")
         self._row("Return so far", number(episode.discounted_return), colour=style.AGENT, bold=True)
-        if scene is not None and scene.values is not None and episode.first_state is not None:
-            self._row("Predicted at the start", number(scene.values[episode.first_state]), bold=True)
+        if episode.predicted is not None:
+            self._row("Predicted at the start", number(episode.predicted), bold=True)
         if player.driving and not episode.over and not isinstance(getattr(mdp, "layout", None), GridLayout):
-            self._row(
-                "Your action", f"◂ {named(player.offers[player.offer])} ▸", colour=style.ACCENT, bold=True
-            )
+            self._row("Your action", f"◂ {named(episode.offer)} ▸", colour=style.ACCENT, bold=True)
 
     def _backup(self, scene: Scene, state: int) -> None:
         value = "" if scene.values is None else f"V = {number(scene.values[state])}"
@@ -193,3 +194,8 @@ def _rough(value: float) -> str:
         return number(float(f"{value:.2g}"))
     mantissa, exponent = f"{value:.1e}".split("e")
     return f"{float(mantissa):g}e{int(exponent)}".replace("-", "−")
+
+
+def _rounded_up(bound: float) -> float:
+    """To two digits. Rounded down, it would no longer be a bound."""
+    return float(Context(prec=2, rounding=ROUND_UP).create_decimal(repr(float(bound))))

@@ -33,6 +33,23 @@ TOUR = (
 )
 """The planners that one key goes through."""
 
+TITLES = {
+    "": "Your planner",
+    "<lambda>": "Your planner",
+    "async_value_iteration": "Asynchronous value iteration",
+    "dyna_q": "Dyna-Q",
+    "evaluate_policy": "Policy evaluation",
+    "evaluate_uniform_policy": "Evaluating the uniform policy",
+    "expected_sarsa": "Expected SARSA",
+    "mc_control": "Monte Carlo control",
+    "mc_prediction": "Monte Carlo prediction",
+    "q_learning": "Q-learning",
+    "rtdp": "RTDP",
+    "sarsa": "SARSA",
+    "td_prediction": "TD prediction",
+}
+"""Where a function's name does not read well as it is."""
+
 
 def evaluate_uniform_policy(source: Any, **options: Any) -> Solution:
     """Figure 4.1 of the book."""
@@ -46,9 +63,8 @@ def planner_named(planner: str | Planner) -> Planner:
     known: dict[str, Planner] = {**gym_dp.planning.PLANNERS, **gym_dp.learning.LEARNERS}
     known["evaluate_policy"] = evaluate_uniform_policy
     if (name := str(planner).replace("-", "_")) not in known:
-        raise ValueError(
-            f"there is no planner {planner!r}{suggestion(name, list(known))} Known: {', '.join(known)}"
-        )
+        hint = suggestion(name, list(known)) or f"; try {', '.join(known)}"
+        raise ValueError(f"there is no planner {planner!r}{hint}")
     return known[name]
 
 
@@ -56,33 +72,33 @@ def _bare(planner: Planner) -> Planner:
     return _bare(planner.func) if isinstance(planner, partial) else planner
 
 
-def _fresh(source: Any) -> Any:
-    """A learner that steps an environment gets one of its own, each time."""
-    return source if isinstance(source, MDP) else copy.deepcopy(source)
+def is_learner(planner: Planner) -> bool:
+    return _bare(planner) in gym_dp.learning.LEARNERS.values()
 
 
 class Planning:
-    """A planner at work on one model. What a `partial` has already fixed is left as it is."""
+    """A planner at work on one model. A learner's `source` is an environment, which it never touches."""
 
     def __init__(self, planner: Planner, source: Any, mdp: MDP, gamma: float, every: str, seed: int) -> None:
-        self.planner, self.mdp, self.gamma, self.every = planner, mdp, gamma, every
-        self.name = getattr(_bare(planner), "__name__", "planner")
+        self.planner, self.mdp, self.gamma = planner, mdp, gamma
+        self.name = getattr(_bare(planner), "__name__", "")
+        self.title = TITLES.get(self.name, self.name.replace("_", " ").strip().capitalize())
+        # Rewinding may run the planner again, and with the same seed it meets the same steps.
+        options: dict[str, Any] = {"seed": seed, "every": every, **getattr(planner, "keywords", {})}
+        options |= {"gamma": gamma, "progress": False} | ({"every": every} if every == "backup" else {})
         parameters = inspect.signature(planner).parameters
-        takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values())
-        options: dict[str, Any] = {"gamma": gamma, "every": every, "progress": False}
-        if "seed" not in getattr(planner, "keywords", ()):
-            options["seed"] = seed  # Rewinding may run the planner again, and must meet the same steps.
-        options = {name: value for name, value in options.items() if takes_any or name in parameters}
-        self.timeline = Timeline(lambda callback: planner(_fresh(source), callback=callback, **options))
+        if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values()):
+            options = {name: value for name, value in options.items() if name in parameters}
+        theirs = options.pop("callback", None) or (lambda _: False)
+
+        def plan(callback: Callable[[Step], bool]) -> Solution:
+            fresh = source if isinstance(source, MDP) else copy.deepcopy(source)
+            return planner(fresh, callback=lambda step: callback(step) or theirs(step), **options)
+
+        self.timeline = Timeline(plan)
         self.phases: set[str] = set()
         """The kinds of step that have been on show."""
         self._shown: tuple[object, Scene] = None, Scene(mdp, gamma)
-
-    @property
-    def title(self) -> str:
-        special = {"rtdp": "RTDP", "sarsa": "SARSA", "q_learning": "Q-learning", "dyna_q": "Dyna-Q"}
-        special["evaluate_uniform_policy"] = "Evaluating the uniform policy"
-        return special.get(self.name, self.name.replace("_", " ").capitalize())
 
     @property
     def scene(self) -> Scene:
@@ -99,7 +115,7 @@ class Planning:
     def _scene_of(self, step: Step) -> Scene:
         scene = Scene(self.mdp, self.gamma, step.values, step.policy, None, step.backup_counts)
         scene = replace(scene, known_q_values=step.q_values)
-        learns = _bare(self.planner).__module__.startswith("gym_dp.learning") or self.mdp.stand_in
+        learns = is_learner(self.planner) or "episode" in self.phases or self.mdp.stand_in
         if learns or self.name == "rtdp" or "trial" in self.phases:
             scene = replace(scene, blank=np.equal(step.backup_counts, 0) & ~self.mdp.terminal)
         # Where the policy is a thing of its own, arrows that were merely greedy would hide it.

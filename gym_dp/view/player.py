@@ -7,19 +7,15 @@ import math
 from dataclasses import replace
 from typing import Literal
 
-import numpy as np
-
-import gym_dp.planning
 from gym_dp.model.errors import ModelError
 from gym_dp.model.layout import GridLayout
-from gym_dp.model.rows import Floats
-from gym_dp.planning.solution import Solution
-from gym_dp.view.background import Latest
+from gym_dp.simulation.agents import horizon_of
 from gym_dp.view.editor import Editor, next_in
 from gym_dp.view.episode import Episode
-from gym_dp.view.planning import TOUR, Planner, Planning, planner_named
+from gym_dp.view.planning import TOUR, Planner, Planning, is_learner, planner_named
 from gym_dp.view.scene import Scene, View
 from gym_dp.view.subject import Subject
+from gym_dp.view.visits import Visits
 
 SPEEDS = (0.125, 0.25, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0, 64.0)
 MOVES_A_SECOND = 2.5
@@ -36,22 +32,23 @@ class Player:
         self.paused = self.driving = False
         self.speed = 1.0
         self.selected: int | None = None
-        self.offer = 0
-        """Which of the legal actions the driver has picked, where arrows are not directions."""
         self.notice = ""
         self.episodes = 0
         self.editor = Editor(subject)
         self.planning: Planning | None = None
         self.episode: Episode | None = None
-        self._keeps_agent = subject.agent is not None and subject.caption != "Optimal policy"
         self._planner = planner or planner_named(TOUR[0])
         self._seed = seed
-        # Copied now, because an environment that has drawn itself can no longer be copied.
-        self._unplayed = None if subject.plannable or planner is None else copy.deepcopy(subject.env)
+        self._unplayed = None
+        if planner is not None and (is_learner(planner) or not subject.plannable):
+            # Copied now, because an environment that has drawn itself can no longer be copied.
+            try:
+                self._unplayed = copy.deepcopy(subject.env)
+            except TypeError:
+                if not subject.plannable:
+                    raise
         self._owed = 0.0
-        self._visits: Floats | None = None
-        self._counting: Latest[Floats] = Latest()
-        self._counted: Scene | None = None
+        self._visits = Visits()
         self._shown: tuple[tuple[object, ...], Scene | None] = (), None
         if planner is None:
             self._new_episode()
@@ -80,20 +77,13 @@ class Player:
     @property
     def scene(self) -> Scene | None:
         """What to draw. It stays the same object until something in it changes."""
-        base, steps = self._base_scene(), self.plays.steps if self.plays else 0
-        timed = self.plays and isinstance(self.subject.agent, Solution) and self.subject.agent.horizon
-        key = base, self.view, id(self._visits), steps if timed else None
-        if base is not None and key != self._shown[0]:
-            scene = replace(base, view=self.view, visits=self._visits)
-            if timed:
-                scene = replace(
-                    scene, policy=self.subject.agent.policies[max(0, timed - steps - 1)], tie=None
-                )
-            self._shown = key, scene
+        base, visits = self._base_scene(), self._visits.counts
+        if base is not None and (key := (base, self.view, id(visits))) != self._shown[0]:
+            self._shown = key, replace(base, view=self.view, visits=visits)
         return self._shown[1]
 
     def _base_scene(self) -> Scene | None:
-        return self.plans.scene if self.plans else self.subject.scene
+        return (self.plans or self.plays or self.subject).scene
 
     def tick(self, seconds: float) -> None:
         """Let time pass."""
@@ -132,8 +122,6 @@ class Player:
             if error := self.plans.timeline.error:
                 raise error
         self._collect(wait=True)
-        while self._counting.busy:
-            self._collect(wait=True)
 
     def _collect(self, wait: bool = False) -> None:
         try:
@@ -143,57 +131,41 @@ class Player:
             self.notice = f"Taken back: {error}"
         if self.plans is not None and self.plans.timeline.error is not None:
             self.notice = str(self.plans.timeline.error)
-        scene = self._base_scene()
-        if self.view == "visits" and scene is not None and scene is not self._counted:
-            self._counted = scene
-            self._counting.ask(lambda: self._expected_visits(scene))
-        if (counted := self._counting.poll(wait)) is not None:
+        if self.view == "visits" and (scene := self._base_scene()) is not None:
+            timed = self.subject.agent if self.plays and horizon_of(self.subject.agent) else None
             try:
-                self._visits = counted.result()
+                self._visits.follow(scene, timed, self.subject, wait)
             except ValueError as error:
-                self._visits, self.notice = None, f"No expected visits: {error}"
-
-    def _expected_visits(self, scene: Scene) -> Floats:
-        if scene.policy is None:
-            raise ValueError("they need a policy, and this agent can only be asked")
-        timed = self.plays and getattr(self.subject.agent, "horizon", None)
-        policy = self.subject.agent if timed else scene.policy
-        return np.asarray(
-            gym_dp.planning.outcomes(self.subject.mdp or scene.mdp, policy, gamma=scene.gamma).visits
-        )
+                self.notice = f"No expected visits: {error}"
 
     def _adopt(self, subject: Subject) -> None:
         """Carry on with an edited model: the agent from where it stands, the planner from its end."""
         episode, mdp = self.plays, subject.mdp
         assert mdp is not None
-        here = None if episode is None or episode.over or self.editor.draft.grid is None else episode.state
-        self.subject, self._keeps_agent, self.notice = subject, False, ""
-        self._drop_planning()
-        if episode is not None:
-            moved_start = episode.subject.mdp is not None and not np.array_equal(
-                episode.subject.mdp.start > 0, mdp.start > 0
-            )
-            stays = (
-                here is not None
-                and not mdp.terminal[here]
-                and not (moved_start and self.editor.brush == "start")
-            )
-            self._new_episode(here if stays else None)
-        else:
+        self.subject, self.notice = subject, ""
+        if self.editor.draft.grid is not None:
+            self._unplayed = None
+        if episode is None:
             self._new_planning().timeline.finish()
+            return
+        self._drop_planning()
+        here = None if episode.over or self.editor.draft.grid is None else episode.state
+        self._new_episode(
+            None if here is None or mdp.terminal[here] or self.editor.brush == "start" else here
+        )
 
     def _new_episode(self, start: int | None = None) -> None:
         self.episode = Episode(
             self.subject, None if self._seed is None else self._seed + self.episodes, start
         )
         self.episodes += 1
-        self._owed, self.offer = 0.0, 0
+        self._owed = 0.0
 
     def _new_planning(self) -> Planning:
         self._drop_planning()
         subject = self.subject
         assert subject.mdp is not None
-        source = subject.mdp if subject.plannable else self._unplayed
+        source = subject.mdp if self._unplayed is None else self._unplayed
         self.planning = Planning(
             self._planner, source, subject.mdp, subject.gamma, self.every, self._seed or 0
         )
@@ -217,17 +189,11 @@ class Player:
             return
         scene, timeline = self.plans.scene, self.plans.timeline
         timeline.seek(timeline.position)
-        if (
-            not self._keeps_agent
-            and scene.policy is not None
-            and (timeline.position or self.subject.agent is None)
-        ):
-            caption = self.plans.title + (
-                "" if timeline.solution else f", unfinished at step {timeline.position:,}"
-            )
-            self.subject = replace(
-                self.subject, agent=timeline.solution or scene.policy, scene=scene, caption=caption
-            )
+        begun = timeline.position > 0 or timeline.at_end or self.subject.agent is None
+        if begun and scene.policy is not None and not self.subject.brought:
+            unfinished = "" if timeline.solution else f", unfinished at step {timeline.position:,}"
+            agent, caption = timeline.solution or scene.policy, self.plans.title + unfinished
+            self.subject = replace(self.subject, agent=agent, scene=scene, caption=caption)
         if self.subject.agent is not None:
             self.phase = "playing"
             self._new_episode()
@@ -273,7 +239,7 @@ class Player:
         names = [planner.__name__ for planner in planners]
         present = self.planning.name if self.planning else ""
         after = names.index(present) + 1 if present in names else 0
-        self._planner = planners[after % len(planners)]
+        self._planner, self._unplayed = planners[after % len(planners)], None
         self._new_planning()
 
     def save_map(self) -> None:
@@ -282,26 +248,9 @@ class Player:
         except OSError as error:
             self.notice = f"The map was not saved: {error}"
 
-    @property
-    def offers(self) -> list[int]:
-        """The actions that the driver can pick from."""
-        mdp, episode = self.subject.mdp, self.plays
-        if mdp is not None and not mdp.stand_in and episode is not None and episode.state is not None:
-            return mdp.legal_actions(episode.state)
-        return list(range(int(getattr(self.subject.env.action_space, "n", 0))))
-
     def drive(self, down: int, right: int) -> None:
-        """On a grid an arrow is a move. Elsewhere left and right pick an action, and up or down takes it."""
-        layout, episode = getattr(self.subject.mdp, "layout", None), self.plays
-        if episode is None or not self.offers:
-            return
         self.driving, self.paused = True, False
-        if episode.over:
-            self._new_episode()
-        elif isinstance(layout, GridLayout) and (down, right) in layout.moves:
-            episode.move(layout.moves.index((down, right)))
-        elif right:
-            self.offer = (self.offer + right) % len(self.offers)
+        if self.plays is not None and not self.plays.over:
+            self.plays.drive(down, right)
         else:
-            episode.move(self.offers[self.offer])
-            self.offer = min(self.offer, len(self.offers) - 1)
+            self._new_episode()

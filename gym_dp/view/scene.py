@@ -43,7 +43,7 @@ class Scene:
     @staticmethod
     def of(solution: Solution) -> Scene:
         """The scene of a finished run."""
-        optimal = solution.converged and "evaluat" not in solution.method
+        optimal = solution.converged and "evaluation" not in solution.method.partition("(")[0]
         unproven = ~solution.covered | (solution.learning_curve is not None)
         unvisited = unproven & (solution.backup_counts == 0) & ~solution.mdp.terminal
         return Scene(
@@ -56,6 +56,10 @@ class Scene:
             unvisited if unvisited.any() else None,
             solution.known_q_values,
         )
+
+    @property
+    def has_actions(self) -> bool:
+        return self.policy is not None or self.tie is not None
 
     @cached_property
     def numbers(self) -> Floats | None:
@@ -107,10 +111,10 @@ class Scene:
 
     def chosen(self, states: Integers) -> Flags:
         """For these states, the actions to mark: the policy's, and any that tie for the best."""
-        if self.policy is None:
-            return np.zeros((len(states), self.mdp.n_actions), bool)
-        own = self.policy[states]
-        marked: Flags = own > 0 if own.ndim == 2 else own[:, None] == np.arange(self.mdp.n_actions)
+        marked: Flags = np.zeros((len(states), self.mdp.n_actions), bool)
+        if self.policy is not None:
+            own = self.policy[states]
+            marked = own > 0 if own.ndim == 2 else own[:, None] == np.arange(self.mdp.n_actions)
         if self.tie is not None and self.values is not None:
             q_values = self.q_values(states)
             best = np.fmax.reduce(q_values, axis=1, keepdims=True)

@@ -86,6 +86,7 @@ def shade(numbers: ArrayLike, low: float, high: float, ramp: Ramp = VALUES) -> N
         place = np.clip((numbers - low) * (253 / (high - low)), 0, 253).round()
     else:  # Differences that are only rounding must not look like a landscape.
         place = np.full(numbers.shape, 0.0 if ramp is COUNTS and high == 0 else 190.0)
+        place[numbers == np.inf] = 253
     place = np.where(np.isnan(numbers), 254, np.where(numbers == -np.inf, 255, place))
     return table.take(place.astype(np.uint8), axis=0)
 

@@ -14,8 +14,10 @@ import gym_dp.planning
 from gym_dp.envs.tabular import TabularEnv
 from gym_dp.model.errors import ModelError
 from gym_dp.model.from_env import as_mdp
+from gym_dp.model.implicit import ImplicitMDP
 from gym_dp.model.mdp import MDP, checked_gamma
 from gym_dp.model.policies import policy_array
+from gym_dp.planning.rtdp_agent import RTDPAgent
 from gym_dp.planning.solution import Solution
 from gym_dp.simulation.agents import Agent, as_function, is_table
 from gym_dp.simulation.outline import outline
@@ -33,65 +35,99 @@ class Subject:
     """Whether `mdp` describes `env` as it is wrapped."""
     agent: Agent = None
     scene: Scene | None = None
-    caption: str = "Optimal policy"
+    caption: str = ""
+    brought: bool = False
+    """Whether the agent is the user's own."""
 
     @property
     def has_own_frames(self) -> bool:
         inner = self.env.unwrapped
-        return type(inner).render is not TabularEnv.render and "rgb_array" in inner.metadata.get(
-            "render_modes", ()
-        )
+        modes = inner.metadata.get("render_modes", ())
+        return "rgb_array" in modes and type(inner).render is not TabularEnv.render
 
     def solved(self, progress: bool | None = None) -> Subject:
         """With the optimal policy as its agent."""
         assert self.mdp is not None
-        solution = gym_dp.planning.solve(self.mdp, gamma=self.gamma, progress=progress)
-        return replace(self, agent=solution, scene=Scene.of(solution), caption="Optimal policy")
+        best = gym_dp.planning.solve(self.mdp, gamma=self.gamma, progress=progress)
+        return replace(self, agent=best, scene=Scene.of(best), caption="Optimal policy", brought=False)
 
     def with_agent(self, agent: Agent) -> Subject:
         as_function(agent, self.env)  # Refuses what is no agent, before a window opens.
-        mine = replace(self, agent=agent, caption="Your agent")
-        if self.mdp is None:
-            return mine
+        caption = f"Policy from {agent.method}" if isinstance(agent, Solution) else "Your agent"
+        scene = None if self.mdp is None else self._knowledge_of(agent, self.mdp)
+        return replace(self, agent=agent, scene=scene, caption=caption, brought=True)
+
+    def _knowledge_of(self, agent: Agent, mdp: MDP) -> Scene:
         if isinstance(agent, Solution):
-            caption = f"Policy from {agent.method}"
-            return replace(mine, scene=Scene.of(agent), caption=caption)
-        scene = Scene(self.mdp, self.gamma)
-        if is_table(agent) and self.plannable:
-            scene = replace(scene, policy=policy_array(self.mdp, agent))
-            with suppress(ValueError):  # A policy can be played even if it is illegal or has no finite value.
-                scene = Scene.of(gym_dp.planning.evaluate_policy(self.mdp, agent, gamma=self.gamma))
-        return replace(mine, scene=scene)
+            return Scene.of(agent)
+        if not (is_table(agent) and self.plannable):
+            return Scene(mdp, self.gamma)
+        policy = policy_array(mdp, agent)
+        with suppress(ValueError):  # A policy can be played even if it is illegal or has no finite value.
+            return Scene.of(gym_dp.planning.evaluate_policy(mdp, policy, gamma=self.gamma))
+        return Scene(mdp, self.gamma, policy=policy)
 
 
-def subject_of(source: Any, agent: Agent, gamma: float | None, *, learns: bool) -> Subject:
-    """A model that does not describe the environment is an error only if something must plan with it."""
-    mdp: MDP | None
-    try:
-        mdp, plannable = as_mdp(source), True
-    except ModelError:
-        if not isinstance(source, gym.Env) or (agent is None and not learns):
-            raise
-        inner, plannable = getattr(source.unwrapped, "mdp", None), False
-        mdp = inner if isinstance(inner, MDP) else agent.mdp if isinstance(agent, Solution) else None
-        mdp = mdp or (outline(source) if learns else None)
-    if isinstance(agent, Solution) and mdp is not None:
-        sizes = [(model.n_states, model.n_actions) for model in (agent.mdp, mdp)]
-        if sizes[0] != sizes[1]:
-            raise ValueError(
-                "the solution is for {} states and {} actions, but this model has {} and {}".format(
-                    *sizes[0], *sizes[1]
-                )
-            )
-    if gamma is None:
-        gamma = agent.gamma if isinstance(agent, Solution) else getattr(mdp, "gamma", 1.0)
-    env = source if isinstance(source, gym.Env) else TabularEnv(mdp or source)
+def subject_of(source: Any, agent: Agent, gamma: float | None, *, plans_first: bool) -> Subject:
+    """Make sense of the arguments of `watch`. With no agent, and no planner to show first, it solves."""
+    if isinstance(source, Solution) and agent is None:
+        source, agent = source.mdp, source
+    explored_only = isinstance(agent, Solution) and agent.implicit
+    if explored_only and isinstance(source, gym.Env):
+        agent = agent.act
+    elif explored_only:
+        source, agent = agent.mdp, replace(agent, implicit=False)
+    elif isinstance(source, ImplicitMDP):
+        raise TypeError("an ImplicitMDP has no picture until it is searched: watch the result of dp.rtdp")
+    mdp, plannable = _model_of(source, agent, plans_first)
+    known = agent.solution() if isinstance(agent, RTDPAgent) else agent
+    if isinstance(known, Solution):
+        _check_fit(known, mdp, gamma)
+        gamma = known.gamma
+    gamma = checked_gamma(getattr(mdp, "gamma", 1.0) if gamma is None else gamma)
+
+    if isinstance(source, gym.Env):
+        env, title = source, source.spec.id if source.spec else type(source.unwrapped).__name__
+    else:
+        env, title = TabularEnv(mdp or source), "Your model"
     if env.render_mode == "human" and not isinstance(env.unwrapped, TabularEnv):
         # Drawn off screen, it might keep a surface that it would later take for its window.
         with suppress(TypeError):
             env = copy.deepcopy(env)
-    title = env.spec.id if env.spec else type(env.unwrapped).__name__ if env is source else "Your model"
-    return Subject(env, mdp, checked_gamma(gamma), title, plannable)
+    subject = Subject(env, mdp, gamma, title, plannable and not explored_only)
+    if agent is not None:
+        return subject.with_agent(agent)
+    return subject if plans_first else subject.solved()
+
+
+def _model_of(source: Any, agent: Agent, plans_first: bool) -> tuple[MDP | None, bool]:
+    """The model to draw, and whether it can be planned with. An agent or a learner can do without."""
+    try:
+        return as_mdp(source), True
+    except ModelError:
+        if not isinstance(source, gym.Env) or (agent is None and not plans_first):
+            raise
+    if plans_first:
+        return outline(source), False
+    if isinstance(agent, Solution):
+        return agent.mdp, False
+    inner = source.unwrapped
+    return inner.mdp if isinstance(inner, TabularEnv) else None, False
+
+
+def _check_fit(solution: Solution, mdp: MDP | None, gamma: float | None) -> None:
+    own = solution.mdp
+    if (
+        mdp is not None
+        and not solution.implicit
+        and (own.n_states, own.n_actions) != (mdp.n_states, mdp.n_actions)
+    ):
+        raise ValueError(
+            f"the solution is for {own.n_states:,} states and {own.n_actions:,} actions, "
+            f"but this model has {mdp.n_states:,} and {mdp.n_actions:,}"
+        )
+    if gamma is not None and gamma != solution.gamma:
+        raise ValueError(f"gamma is {gamma!r}, but the agent's values are for gamma {solution.gamma:g}")
 
 
 @contextmanager

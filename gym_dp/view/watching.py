@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from gym_dp.planning.options import check_count, check_one_of
-from gym_dp.planning.solution import Solution
 from gym_dp.view.scene import VIEWS, View
 
 if TYPE_CHECKING:
@@ -62,13 +61,9 @@ def watch(
     from gym_dp.view.subject import rendering_for_us, subject_of
 
     plan = None if planner is None else planner_named(planner)
-    if isinstance(source, Solution) and agent is None:
-        source, agent = source.mdp, source
-    subject = subject_of(source, agent, gamma, learns=plan is not None)
-    if agent is not None:
-        subject = subject.with_agent(agent)
-    elif plan is None:
-        subject = subject.solved()
+    if gamma is None:
+        gamma = getattr(plan, "keywords", {}).get("gamma")
+    subject = subject_of(source, agent, gamma, plans_first=plan is not None)
     with rendering_for_us(subject), closing(Player(subject, plan, every, view, seed)) as player:
         screen = Screen(player, panel=panel)
         if view == "q" and not (screen.stage and screen.stage.painter.draws_q_values):

@@ -91,12 +91,11 @@ class ChartPainter(Painter):
                 radius = min(area.width / len(states) / 3.5, canvas.px(5))
                 for point in points[run][~np.isnan(finite[run])].tolist() if radius > 3 or not curve else ():
                     canvas.disc(point, max(radius, 2), style.ACCENT if joined[run[0]] else style.FAINT)
-        if (hopeless := np.unique(axes.x(states[numbers == -np.inf]).round())).size:
-            for x in hopeless.tolist():
-                canvas.box(Rect(x - 1, area.bottom - canvas.px(8), 3, canvas.px(8)), style.TRAP)
-            canvas.text(
-                "−∞", (area.right + 3, area.bottom - canvas.px(5)), canvas.px(12), style.TRAP, "midleft"
-            )
+        for infinity, y in (-np.inf, area.bottom - canvas.px(5)), (np.inf, area.top + canvas.px(5)):
+            if (places := np.unique(axes.x(states[numbers == infinity]).round())).size:
+                for x in places.tolist():
+                    canvas.box(Rect(x - 1, y - canvas.px(4), 3, canvas.px(8)), style.TRAP)
+                canvas.text(style.number(infinity), (area.right + 3, y), canvas.px(12), style.TRAP, "midleft")
         return axes
 
     def _paint_actions(
@@ -116,8 +115,9 @@ class ChartPainter(Painter):
             canvas.image(scene.shade(by_amount.T), area)
         radius = min(max(area.width / len(states) / 2.6, 2), canvas.px(6))
         rows, actions = np.nonzero(scene.chosen(states))
-        assert scene.policy is not None
-        taken = scene.policy[states[rows]] == actions if scene.policy.ndim == 1 else np.ones(len(rows), bool)
+        taken = np.ones(len(rows), bool)
+        if scene.policy is not None and scene.policy.ndim == 1:
+            taken = scene.policy[states[rows]] == actions
         points = axes.points(states[rows], self.amounts[actions])
         tied = points[~taken]
         for point in tied[:: 1 + len(tied) // MOST_DOTS].tolist():

@@ -56,13 +56,13 @@ class GraphPainter(Painter):
         self.origin = complex(*frame.center)
         self.radius = min(frame.width / self.extent.real, frame.height / self.extent.imag)
         states = np.arange(self.mdp.n_states)
-        chosen = scene.chosen(states) | (scene.policy is None)
+        chosen = scene.chosen(states) | (not scene.has_actions)
         q_values = scene.q_values(states) if scene.view == "q" and scene.values is not None else None
         names, odds = [], []
         for choice in sorted(self.choices, key=lambda choice: bool(chosen[choice.state, choice.action])):
             best = bool(chosen[choice.state, choice.action])
             colour, ink = (style.INK, style.INK) if best else (style.FAINT, style.MUTED)
-            width = max(1.5, self.radius * (0.055 if best and scene.policy is not None else 0.03))
+            width = max(1.5, self.radius * (0.055 if best and scene.has_actions else 0.03))
             canvas.line(self._points(choice.stem), colour, width)
             for edge in choice.edges:
                 canvas.arrow(self._points(edge.path), colour, width, max(8, self.radius * 0.26))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from functools import lru_cache
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -11,17 +12,17 @@ from numpy.typing import NDArray
 
 from gym_dp.model.layout import Cell, GridLayout
 from gym_dp.model.mdp import MDP
-from gym_dp.model.rows import Flags, Floats, Integers
+from gym_dp.model.rows import Flags, Floats
 from gym_dp.view import style
-from gym_dp.view.canvas import CROSS, STAR, Canvas, Point, Rect, Shape, arrow_shape
+from gym_dp.view.canvas import CROSS, RING, STAR, Canvas, Point, Rect, Shape, arrow_shape
 from gym_dp.view.painters.base import Painter, between, nearest_state
 from gym_dp.view.painters.board import SMALLEST_TEXT, Board
 from gym_dp.view.painters.wedges import paint_wedges
 from gym_dp.view.scene import Scene, Walk
 
 SIDE_FOR_ARROWS = 10
+SIDE_FOR_WEDGES = 26
 SIDE_FOR_NUMBERS = 34
-LONGEST_TRAIL = 4000
 MOST_BEACONS = 12
 
 
@@ -42,7 +43,7 @@ class GridPainter(Painter):
         ]
 
     def paint(self, canvas: Canvas, frame: Rect, scene: Scene) -> None:
-        frame = frame.inflate(-canvas.px(12), -canvas.px(12))
+        frame = frame.inflate(-canvas.px(20), -canvas.px(20))
         frame.height -= canvas.px(30) * any(self.layout.wind)
         largest = max(frame.size) / 3.5
         board = self.board = Board(self.cells.shape, frame, canvas.surface.get_rect(), largest)
@@ -66,27 +67,25 @@ class GridPainter(Painter):
         if board.side < SIDE_FOR_ARROWS:
             self._paint_beacons(canvas)
             return
-        states, known = board.numbers_on_screen(), plain & ~np.isnan(numbers)
-        wedges = scene.view == "q" and scene.values is not None and board.side >= 2 * SIDE_FOR_ARROWS
+        wedges = scene.view == "q" and scene.values is not None and board.side >= SIDE_FOR_WEDGES
         if wedges:
-            self._q_range = paint_wedges(canvas, board, scene, self.layout.moves, known)
+            self._q_range = paint_wedges(canvas, board, scene, self.layout.moves, plain & ~np.isnan(numbers))
         self._paint_signs(canvas, cells, colours, tags=not wedges)
         if not wedges:
-            self._paint_plan(canvas, scene, states, np.where(known, numbers, np.nan), colours)
+            self._paint_plan(canvas, scene, plain, np.where(plain, numbers, np.nan), colours)
 
     def _paint_plan(
-        self, canvas: Canvas, scene: Scene, states: Integers, numbers: Floats, colours: NDArray[Any]
+        self, canvas: Canvas, scene: Scene, plain: Flags, numbers: Floats, colours: NDArray[Any]
     ) -> None:
         board = self.board
-        if board.side >= SIDE_FOR_NUMBERS or scene.policy is None:
+        if scene.numbers is not None and (board.side >= SIDE_FOR_NUMBERS or not scene.has_actions):
             self._lettering = board.write(canvas, numbers, colours, room=0.58, size=0.27)
         around_number = self._lettering[0] > 0
         for index, centre in board.each((numbers == -np.inf) & (not around_number)):
             size = canvas.fitting_size(["−∞"], board.side, board.side * 0.9)
             canvas.text("−∞", centre, size, style.ink_on(colours[index]))
-        known: Flags = np.isfinite(numbers)
-        chosen = scene.chosen(states[known]).tolist()
-        for actions, (index, centre) in zip(chosen, board.each(known), strict=True):
+        chosen = scene.chosen(board.numbers_on_screen()[plain]).tolist()
+        for actions, (index, centre) in zip(chosen, board.each(plain), strict=True):
             if any(actions):
                 shape = _arrows(self.layout.moves, tuple(actions), around_number)
                 canvas.stamp(shape, centre, board.side / 2, style.ink_on(colours[index]))
@@ -163,15 +162,16 @@ class GridPainter(Painter):
 
     def paint_agent(self, canvas: Canvas, scene: Scene, walk: Walk) -> None:
         side = self.board.side
-        points = [self._centre(state) for state in walk.trail[-LONGEST_TRAIL:]]
+        points = [self._centre(state) for state in walk.trail]
         x, y = between(points[max(-2, -len(points))], points[-1], walk.progress)
         if walk.action is not None and len(points) > 1 and points[-1] == points[-2]:
             down, right = self.layout.moves[walk.action]
             bump = math.sin(walk.progress * math.pi) * side * 0.2
             x, y = x + right * bump, y + down * bump
-        # Over numbers the trail is a highlighter, since a narrow line would strike them out.
-        breadth, opacity = (0.6, 60) if self._lettering[0] else (0.25, 170)
-        canvas.ribbon([*points[:-1], (x, y)], style.AGENT, max(3, round(side * breadth)), opacity)
+        if self._lettering[0]:
+            self._paint_footprints(canvas, [*points[:-1], (x, y)])
+        else:
+            canvas.ribbon([*points[:-1], (x, y)], style.AGENT, max(3, round(side / 4)), 170)
         radius = max(canvas.px(5), side * 0.3)
         canvas.disc((x, y), radius, style.AGENT, style.PAPER)
         size, decimals = self._lettering
@@ -186,6 +186,15 @@ class GridPainter(Painter):
                 canvas.disc((eye, y - radius * 0.15), radius * 0.27, style.PAPER)
                 gaze = eye + right * radius * 0.1, y + radius * (down * 0.1 - 0.15)
                 canvas.disc(gaze, radius * 0.13, style.INK)
+
+    def _paint_footprints(self, canvas: Canvas, points: list[Point]) -> None:
+        """A trail that rings the numbers, since a plain line would strike them out."""
+        radius, visible = self.board.side * 0.33, canvas.surface.get_rect()
+        for begin, end in {move for move in pairwise(points) if visible.collidepoint(move[0])}:
+            canvas.stamp(RING, begin, radius, style.AGENT)
+            if (length := math.dist(begin, end)) > 2 * radius:
+                margin = np.subtract(end, begin) * radius / length * 0.97
+                canvas.line(np.array([begin + margin, end - margin]), style.AGENT, max(2, radius * 0.08))
 
 
 @lru_cache(maxsize=1024)

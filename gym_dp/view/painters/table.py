@@ -32,7 +32,7 @@ class TablePainter(Painter):
 
     def paint(self, canvas: Canvas, frame: Rect, scene: Scene) -> None:
         self.boards = []
-        kinds = ["Policy", VIEWS[scene.view]] if scene.values is not None else [""]
+        kinds = ["Policy"] * scene.has_actions + [VIEWS[scene.view]] * (scene.numbers is not None) or [""]
         panels, rows, columns = self.states.shape
         count, gap = len(kinds) * panels, canvas.px(14)
         left, top, bottom = canvas.px(58), canvas.px(50), canvas.px(76)
@@ -63,7 +63,7 @@ class TablePainter(Painter):
         self._label_rows(canvas, self.boards[0][0])
         below = whole.centerx, whole.bottom + canvas.px(32)
         canvas.text(self.layout.column_name, below, canvas.px(14), width=frame.width - left)
-        if scene.values is not None:
+        if scene.has_actions:
             self._paint_key(canvas, whole.left, whole.bottom + canvas.px(60))
 
     def _paint_numbers(self, canvas: Canvas, board: Board, scene: Scene, states: Integers) -> None:
@@ -78,8 +78,7 @@ class TablePainter(Painter):
     def _paint_policy(self, canvas: Canvas, board: Board, scene: Scene, states: Integers) -> None:
         chosen = scene.chosen(np.maximum(states, 0).ravel()).reshape(*states.shape, self.mdp.n_actions)
         acts = chosen.any(axis=2) & (states >= 0)
-        assert scene.policy is not None
-        own = scene.policy[states]
+        own = chosen.argmax(axis=2) if scene.policy is None else scene.policy[states]
         actions = own.argmax(axis=2) if own.ndim == 3 else own
         mixed = acts & (np.count_nonzero(own, axis=2) > 1) if own.ndim == 3 else np.zeros_like(acts)
         palette, signs = self._action_styles()

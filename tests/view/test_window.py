@@ -1,0 +1,163 @@
+"""The real window, on a virtual screen: real keys and clicks go in, and screenshots come out."""
+
+import signal
+
+import gymnasium as gym
+import numpy as np
+from scipy import ndimage
+
+from gym_dp.view import style
+
+WATCH = "import gymnasium as gym, gym_dp as dp; dp.watch(gym.make('DPGrid-v0', {}), seed=0, {})"
+
+
+def patch_of(pixels, colour):
+    """The top, left and height of the largest patch of a colour above the list of keys; zeros if none."""
+    patches, count = ndimage.label((pixels[:700, :940] == colour).all(axis=2))
+    if not count:
+        return 0, 0, 0
+    rows, columns = ndimage.find_objects(patches)[np.bincount(patches.ravel())[1:].argmax()]
+    return rows.start, columns.start, rows.stop - rows.start
+
+
+class Map:
+    """Finds the cells on the screen, from the goal in the top left corner."""
+
+    def __init__(self, program):
+        self.program = program
+        self.top, self.left, height = patch_of(program.look(), style.GOAL)
+        self.side = height + 1
+
+    def centre(self, row, column):
+        return self.left + (column + 0.5) * self.side, self.top + (row + 0.5) * self.side
+
+    def colour(self, pixels, row, column, right=0.33, down=0.33):
+        x, y = self.centre(row, column)
+        return tuple(pixels[round(y + down * self.side), round(x + right * self.side)].tolist())
+
+    def expect_arrows(self, row, column, arrows):
+        def drawn(pixels):
+            return self.program.arrows_at(pixels, self.centre(row, column), self.side) == arrows
+
+        self.program.until(drawn, f"{arrows} in row {row}, column {column}")
+
+    def expect(self, row, column, colour, *offset):
+        self.program.until(lambda pixels: self.colour(pixels, row, column, *offset) == colour, (row, column))
+
+    def expect_agent(self, row, column):
+        self.expect(row, column, style.AGENT, 0, 0.25)
+
+
+def test_painting_a_wall_changes_the_policy_and_the_map_can_be_saved(desktop, tmp_path):
+    program = desktop("-c", WATCH.format("map=['T...', '....', '...S']", "planner='value_iteration'"))
+    grid = Map(program)
+    program.do("key", "e")
+    grid.expect_arrows(0, 2, "←")
+    grid.expect_arrows(1, 1, "↑←")
+
+    program.do("key", "2")
+    program.click(grid.centre(0, 1))
+    grid.expect(0, 1, style.WALL)
+    grid.expect_arrows(0, 2, "↓")
+    grid.expect_arrows(1, 1, "←")
+
+    # One stroke down the column walls the right side off.
+    program.do("mousemove", *map(round, grid.centre(2, 1)), "mousedown", 1)
+    program.do("mousemove", *map(round, grid.centre(0, 1)), "mouseup", 1)
+    grid.expect(1, 1, style.WALL)
+    grid.expect(1, 3, style.HOPELESS)
+    program.do("key", "z")
+    grid.expect_arrows(0, 2, "↓")
+
+    program.do("key", "l", "g", "s", "Escape")
+    assert program.outcome() == (0, "")
+    saved = gym.make("DPGrid-v0", map=tmp_path / "map.txt").unwrapped.grid
+    assert saved.to_text().split() == ["slip:", "0.05", "gamma:", "0.999", "T#..", "....", "...S"]
+
+
+def test_the_agent_plays_and_the_user_pauses_steps_drives_zooms_and_resizes(desktop):
+    program = desktop("-c", WATCH.format("map=['T###', '.###', '...S']", ""))
+    program.do("key", "space", "r")
+    program.until(lambda pixels: patch_of(pixels, style.GOAL)[2] > 100, "the goal")
+    grid = Map(program)
+    grid.expect_agent(2, 3)
+    program.do("key", "n", "n")
+    grid.expect_agent(2, 1)
+    program.do("key", "Right")
+    grid.expect_agent(2, 2)
+    program.do("key", "space")
+    grid.expect_agent(0, 0)
+
+    program.do("key", "space", "r")
+    grid.expect_agent(2, 3)
+    program.click(grid.centre(1, 0))
+    grid.expect(1, 0, style.ACCENT, 0.25, 0.5)
+
+    program.click(grid.centre(0, 0), button=4)
+    zoomed = program.until(lambda pixels: patch_of(pixels, style.GOAL)[2] > grid.side * 1.1, "zooming")
+    program.do("mousemove", 500, 400, "mousedown", 1, "mousemove", 500, 300, "mouseup", 1)
+    program.until(
+        lambda pixels: patch_of(pixels, style.GOAL)[2] < patch_of(zoomed, style.GOAL)[2] - 20, "a pan"
+    )
+    program.do("key", "0")
+    grid.expect_agent(2, 3)
+
+    program.do("windowsize", program.window, 800, 600)
+    program.until(lambda pixels: (pixels[300, 795] == style.PANEL).all(), "the panel at the new edge")
+    assert 0 < patch_of(program.look(), style.GOAL)[2] < grid.side * 0.8
+    program.do("key", "q")
+    assert program.outcome() == (0, "")
+
+
+def test_the_command_line_opens_on_the_optimal_policy_with_planning_one_key_away(desktop):
+    program = desktop("-m", "gym_dp", "watch", "DPGrid-v0")
+    program.until(lambda pixels: patch_of(pixels, style.AGENT)[2] > 60, "the agent")
+    program.do("key", "Tab", "space", "r")
+    program.until(lambda pixels: patch_of(pixels, style.AGENT)[2] == 0, "the planning phase")
+    top, left, height = patch_of(program.look()[:300], style.GOAL)
+    grid = Map(program)
+    grid.top, grid.left, grid.side = top, left, height + 1
+    grid.expect_arrows(0, 2, "↑→↓←")
+    program.do("key", "Right", "Right", "Right")
+    grid.expect_arrows(0, 2, "←")
+    program.do("key", "Left", "Left", "Left")
+    grid.expect_arrows(0, 2, "↑→↓←")
+    program.process.send_signal(signal.SIGINT)
+    assert "Traceback" not in program.outcome()[1]
+
+
+def test_a_window_over_an_endless_planner_answers_keys_and_closes_with_no_thread_left(desktop):
+    script = """
+import threading, gymnasium as gym, gym_dp as dp
+
+def endless(mdp, callback):
+    steps = dp.value_iteration(mdp, record=True).history
+    while not callback(steps[1]):
+        pass
+
+dp.watch(gym.make("DPGrid-v0", map=["T..", "..."]), planner=endless)
+print(threading.active_count())
+"""
+    program = desktop("-c", script)
+    grid = Map(program)
+    program.do("key", "e", "v", "v")
+    grid.expect(1, 1, style.COUNTS[-1])
+    program.do("key", "Escape")
+    assert program.outcome() == (0, "1\n")
+
+
+def test_human_mode_draws_each_step_and_the_program_outlives_its_window(desktop):
+    script = """
+import gymnasium as gym, gym_dp, sys
+env = gym.make("DPGrid-v0", map=["T..", "..S"], render_mode="human")
+env.reset()
+env.step(3)
+while env._renderer._window is not None:
+    env.step(2)
+print(env.step(0)[0])
+env.close()
+"""
+    program = desktop("-c", script)
+    Map(program).expect_agent(1, 1)
+    program.do("key", "Escape")
+    assert program.outcome() == (0, "1\n")
