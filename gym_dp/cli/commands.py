@@ -166,7 +166,7 @@ def check(
     normalize: Normalize = False,
     json: Json = False,
 ) -> None:
-    """Test whether an environment's step agrees with its P, or whether a file is a valid model."""
+    """Test an environment's step against its P, or validate a file."""
     opened = open_one(words or (), normalize=normalize)
     if isinstance(opened.source, MDP):
         if json:
@@ -202,7 +202,7 @@ def compare(
     json: Json = False,
     out: Annotated[Path | None, typer.Option(help="Write every run to a .csv, .tsv or .html.")] = None,
 ) -> None:
-    """Score planners and learners against the exact answer, on one or more problems."""
+    """Score planners and learners against the exact answer."""
     from gym_dp.formats.atomic import replacing
     from gym_dp.formats.write_table import write_frame
 

@@ -6,7 +6,7 @@ import inspect
 import re
 import sys
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +19,7 @@ from gym_dp.formats.files import check_suffix, load
 from gym_dp.model.errors import ModelError
 from gym_dp.model.from_env import as_mdp, step_limit
 from gym_dp.model.labels import quoted, suggestion
-from gym_dp.model.layout import GridLayout
+from gym_dp.model.layout import Cell, GridLayout
 from gym_dp.model.mdp import MDP
 
 _OPTIONS = [
@@ -66,12 +66,25 @@ def open_one(words: Iterable[str], start: str | None = None, normalize: bool = F
 def open_all(names: list[str], settings: dict[str, Any], start: str | None, normalize: bool) -> list[Opened]:
     if not names:
         raise ValueError("name an environment or a file, such as DPGrid-v0; gym-dp list shows the ids")
-    opened = [_open(name, settings | ({"normalize": True} if normalize else {})) for name in names]
-    for one in opened if start is not None else ():
-        mdp = as_mdp(one.source)
-        mdp = mdp.replace(start=_start_of(mdp, str(start)))
-        one.source = mdp if isinstance(one.source, MDP) else TabularEnv(mdp, max_steps=step_limit(one.source))
-    return opened
+    if normalize:
+        settings = settings | {"normalize": True}
+    opened = [_open(name, settings) for name in names]
+    return opened if start is None else [_started(one, start) for one in opened]
+
+
+def _started(opened: Opened, text: str) -> Opened:
+    mdp = as_mdp(opened.source)
+    start = _start_of(mdp, text)
+    restarted = mdp.replace(start=start)
+    built_here = isinstance(opened.source, MDP | TabularEnv) and not opened.name.lower().endswith(".npz")
+    if built_here and isinstance(mdp.layout, GridLayout) and isinstance(start, int):
+        cell = divmod(start, mdp.layout.cells.shape[1])
+        # The start is part of a map: it is drawn, and cliffs lead back to it. But it must replace nothing.
+        if mdp.layout.cells[cell] in (Cell.FLOOR, Cell.START, Cell.WALL):
+            return _open(opened.name, opened.settings | {"start": cell})
+    if isinstance(opened.source, MDP):
+        return replace(opened, source=restarted)
+    return replace(opened, source=TabularEnv(restarted, max_steps=step_limit(opened.source)))
 
 
 def _open(name: str, settings: dict[str, Any]) -> Opened:

@@ -61,7 +61,7 @@ def _by_pair(mdp: MDP) -> tuple[Any, Floats, Integers, Integers]:
     matrix.sum_duplicates()
     reward = np.append(rows.reward, np.zeros(len(idle)))
     action = np.append(mdp.pair_action, np.zeros_like(idle))
-    return matrix, reward[order], state[order], action[order]
+    return matrix, reward[order], state[order].astype(np.int64), action[order].astype(np.int64)
 
 
 def _nearest_pairs(state: Integers, action: Integers, n_states: int, n_actions: int) -> Integers:

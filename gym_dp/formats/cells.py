@@ -28,7 +28,7 @@ FLAGS = dict.fromkeys(_TRUE, True) | dict.fromkeys(_FALSE, False)
 _FORMULA = re.compile(r"'*\s*[=+\-@]")
 _SIGNED_NUMBER = re.compile(r"[+-]\d+(\.\d+)?")
 _INVISIBLE = re.compile("[\u200b\u2060\ufeff]")
-_TYPOGRAPHY = str.maketrans("−–\xa0\u2009\u202f\u2019", "--   '")
+_TYPOGRAPHY = str.maketrans("−–\uff0d\uff0e\xa0\u2009\u202f\u2019", "---.   '")
 _CURRENCY = re.compile(r"\s*[$€£¥₹]\s*")
 _PLAIN = re.compile(r"[+-]?(?:0?[.,]\d+|\d+(?:[.,](?:\d{0,2}|\d{4,}))?|\d[.,]\d+(?=[eE]))(?:[eE][+-]?\d+)?")
 _WRITTEN_WITH = {

@@ -157,7 +157,8 @@ def _readings(cell: object, name: str) -> tuple[float, float]:
     if isinstance(cell, Real):
         return float(cell), float(cell)
     point, comma = readings(str(cell))
-    return (1.0, 1.0) if name != "reward" and 1 in (point, comma) else (point, comma)
+    # Only a reward can be a thousand.
+    return (1.0, 1.0) if name != "reward" and {point, comma} == {1, 1000} else (point, comma)
 
 
 def _settle(column: Column, read: Floats, marks: set[str]) -> Floats:

@@ -38,7 +38,7 @@ def labels_of(names: Names, numbers: NDArray[np.integer[Any]]) -> NDArray[Any]:
     """The label of each number, or the numbers themselves where there are no labels."""
     if names.labels is None:
         return numbers.astype(np.int64)
-    return np.fromiter(names.labels, object, names.count)[numbers]
+    return np.take(np.fromiter(names.labels, object, names.count), numbers)
 
 
 def to_frame(solution: Solution) -> pd.DataFrame:
@@ -61,7 +61,7 @@ def to_frame(solution: Solution) -> pd.DataFrame:
         columns["covered"] = solution.covered
     if policy.ndim == 2:
         for action, chances in enumerate(policy.T):
-            columns[f"probability of {mdp.action_names.show(action)}".replace('"', "'")] = chances
+            columns[f"probability of {mdp.action_names.label(action)}"] = chances
     if solution.policies is not None:
         for steps_left in range(len(solution.policies) - 1, 0, -1):
             columns[f"action with {steps_left} left"] = actions(solution.policies[steps_left - 1])
@@ -77,7 +77,7 @@ def transition_frame(mdp: MDP) -> pd.DataFrame:
     ends, next_state = np.divmod(rows.successor, mdp.n_states)
     # A state without actions gets a row too, or it would lose its place in the order.
     idle = np.flatnonzero(np.diff(rows.first_pair) == 0)
-    state = np.append(owners(rows.first_pair)[pair], idle)
+    state: Integers = np.append(owners(rows.first_pair)[pair], idle)
     order = np.argsort(state, kind="stable")
 
     def column(by_outcome: NDArray[Any], by_idle_state: Any) -> NDArray[Any]:

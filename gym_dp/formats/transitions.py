@@ -18,7 +18,7 @@ from gym_dp.model.mdp import MDP
 from gym_dp.model.rows import Flags, Floats, Integers
 
 MOST_STATES_SPELL_CHECKED = 1000
-_RULE = re.compile(r"[-=_:]*")
+_DECORATION = re.compile(r"[-=_:]*|(#|```).*")
 
 
 def model_of(table: Table, normalize: bool) -> MDP:
@@ -53,15 +53,19 @@ def model_of(table: Table, normalize: bool) -> MDP:
 
 
 def _holds_a_transition(columns: dict[str, Column]) -> Flags:
-    """False for blank rows, ruled lines, comments and the header repeated."""
+    """False for blank rows, ruled lines, comments, totals and the header repeated."""
     ruled = np.ones(len(columns["state"].codes), bool)
     for name in sorted(REQUIRED, key=lambda name: len(columns[name].cells)):
         if ruled.any():
-            ruled &= columns[name].where(lambda cell: _RULE.fullmatch(str(cell)) or str(cell)[0] == "#")
+            ruled &= columns[name].where(lambda cell: _DECORATION.fullmatch(str(cell)))
     repeated = columns["action"].where(lambda cell: column_name(cell) == "action")
     if repeated.any():
         repeated &= columns["probability"].where(lambda cell: column_name(cell) == "probability")
-    return ~(ruled | repeated)
+    total = columns["action"].where(lambda cell: cell == "")
+    if total.any():
+        total &= columns["next_state"].where(lambda cell: cell == "")
+        total &= columns["state"].where(lambda cell: bare(cell) in ("total", "sum"))
+    return ~(ruled | repeated | total)
 
 
 def _number(kind: str, *columns: Column) -> tuple[Names, list[Integers]]:

@@ -59,12 +59,14 @@ class Pairs:
     locate: Callable[[Integers], str] | None = None
     """Says where the given outcomes were read, as in "machine.csv, lines 4-5"."""
 
+    def name(self, pair: int) -> str:
+        return f"state {self.states.show(self.state[pair])}, action {self.actions.show(self.action[pair])}"
+
     def refuse(self, pair: int, problem: str, outcome: int | None = None) -> NoReturn:
         """Raise `problem`, with the pair's name in place of "{}"."""
-        name = f"state {self.states.show(self.state[pair])}, action {self.actions.show(self.action[pair])}"
         span = self.first_outcome[pair : pair + 2].tolist() if outcome is None else (outcome, outcome + 1)
         place = f"{self.locate(np.arange(*span))}: " if self.locate else ""
-        raise ModelError(place + problem.replace("{}", name, 1))
+        raise ModelError(place + problem.replace("{}", self.name(pair), 1))
 
     def refuse_first(self, wrong: Flags, problem: str, numbers: NDArray[Any], rule: str) -> NoReturn:
         at = int(np.argmax(wrong))
@@ -172,17 +174,31 @@ def _check_entries(pairs: Pairs) -> None:
 
 
 def _normalise(pairs: Pairs, normalize: bool) -> None:
-    total = run_sums(pairs.first_outcome, pairs.probability)
+    with np.errstate(over="ignore"):
+        total = run_sums(pairs.first_outcome, pairs.probability)
     gap = np.abs(total - 1)
-    wrong = total == 0 if normalize else gap > SUM_TOLERANCE
+    wrong = (total == 0) | np.isinf(total) if normalize else gap > SUM_TOLERANCE
     if wrong.any():
         pair = int(np.argmax(wrong))
-        pairs.refuse(pair, wrong_sum(float(total[pair])))
+        pairs.refuse(pair, wrong_sum(float(total[pair])) + _likely_cause(pairs, total, pair))
     # Sums that are 1 to within rounding keep their numbers; the error bounds allow for that.
     counts = np.diff(pairs.first_outcome)
     rescale = gap > counts * ROUNDING
     if rescale.any():
         pairs.probability = pairs.probability / np.repeat(np.where(rescale, total, 1.0), counts)
+
+
+def _likely_cause(pairs: Pairs, total: Floats, pair: int) -> str:
+    if total[pair] == 0:
+        return "; to make an action illegal, leave it out (with arrays, give it the reward -inf)"
+    if pairs.locate is None:
+        return ""
+    # A misspelt label splits a pair's lines in two, whose sums still add up.
+    alike = (pairs.state == pairs.state[pair]) != (pairs.action == pairs.action[pair])
+    rest = alike & (np.abs(total + total[pair] - 1) <= SUM_TOLERANCE) & (np.abs(total - 1) > SUM_TOLERANCE)
+    if not rest.any():
+        return ""
+    return f"; the rest is under {pairs.name(int(np.argmax(rest)))}, so one of the two may be misspelt"
 
 
 def wrong_sum(total: float) -> str:

@@ -107,8 +107,8 @@ def _problems(mdp: MDP, state: int, action: int, counts: Counter[Sample], surpri
         return Sample(None if terminated and mdp.state_labels else next_state, reward, terminated)
 
     expected: dict[Sample, float] = {}
-    for probability, *outcome in mdp.outcomes(state, action):
-        expected[key(*outcome)] = expected.get(key(*outcome), 0.0) + probability
+    for outcome in mdp.outcomes(state, action):
+        expected[key(*outcome[1:])] = expected.get(key(*outcome[1:]), 0.0) + outcome[0]
     seen: Counter[Sample] = Counter()
     for sample, count in counts.items():
         if (match := _match(key(*sample), expected)) is None:

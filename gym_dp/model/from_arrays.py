@@ -76,6 +76,10 @@ def _terminal_flags(terminal: Iterable[Any], states: Names) -> Flags:
         if len(listed) != states.count:
             raise ModelError(f"terminal has {len(listed)} flags, but there are {states.count} states")
         return np.array(listed)
+    if len(listed) == states.count > 2 and all(entry in (0, 1) for entry in listed):
+        raise ModelError(
+            "terminal holds only 0 and 1: list the terminal states, or give True or False for each"
+        )
     flags = np.zeros(states.count, bool)
     try:
         flags[[states.number(state) for state in listed]] = True
@@ -86,7 +90,7 @@ def _terminal_flags(terminal: Iterable[Any], states: Names) -> Flags:
 
 def _compressed(T: Any, axes: str, n_states: int, n_actions: int) -> tuple[Indices, NDArray[Any], Floats]:
     """The offsets, next states and probabilities of T's rows, in the order `s*A + a`."""
-    if isinstance(T, list | tuple | np.ndarray) and len(T) and hasattr(T[0], "tocsr"):
+    if isinstance(T, list | tuple | np.ndarray) and np.iterable(T) and len(T) and hasattr(T[0], "tocsr"):
         from scipy import sparse
 
         if axes != "ASS":

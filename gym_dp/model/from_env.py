@@ -12,6 +12,7 @@ from gym_dp.model import toy_text
 from gym_dp.model.errors import ModelError
 from gym_dp.model.from_table import from_table
 from gym_dp.model.implicit import ImplicitMDP
+from gym_dp.model.labels import Names
 from gym_dp.model.mdp import MDP
 from gym_dp.model.wrappers import Env, is_harmless, known_change, private_copy
 from gym_dp.model.wrappers import layers as layers
@@ -45,7 +46,9 @@ def step_limit(env: object) -> int | None:
         return None
     *wrappers, inner = layers(env)
     # An unwrapped environment's spec may name a limit that nothing enforces, so only the wrappers count.
-    limits = [layer._max_episode_steps for layer in wrappers if isinstance(layer, gym.wrappers.TimeLimit)]
+    limits: list[Any] = [
+        layer._max_episode_steps for layer in wrappers if isinstance(layer, gym.wrappers.TimeLimit)
+    ]
     if isinstance(getattr(inner, "mdp", None), MDP):
         limits.append(getattr(inner, "max_steps", None))
     return min((int(limit) for limit in limits if limit is not None), default=None)
@@ -77,9 +80,7 @@ def from_env(env: Env) -> MDP:
     ]
     for wrapper in doubted:
         if changed := known_change(wrapper):
-            raise _refusal(
-                f"{type(wrapper).__name__} changes the {changed}, and P does not show that", owner
-            )
+            raise _refusal(f"{type(wrapper).__name__} changes the {changed}, and P does not show that", owner)
     mdp = claimed_model(owner)
     if _overrides_step(owner):
         doubted.append(owner)
@@ -92,7 +93,8 @@ def model_owner(env: Env) -> Env:
     """The layer whose model counts: the outermost that has one of its own."""
     if not isinstance(env, gym.Env):
         raise TypeError(f"expected a Gymnasium environment, not {type(env).__name__}")
-    owner, known = None, []
+    owner = None
+    known: list[Any] = []
     for layer in reversed(list(layers(env))):
         models = [getattr(layer, "P", None), _stored_model(layer), _builder(layer)]
         # A wrapper that hands on the table of what it wraps says nothing about itself.
@@ -101,7 +103,7 @@ def model_owner(env: Env) -> Env:
         known += models
     if owner is None:
         raise ModelError(
-            f"{type(env.unwrapped).__name__} has no model. Give it a table P, in which P[state][action] lists "
+            f"{type(env.unwrapped).__name__} has no model. Give it a table P, where P[state][action] lists "
             "(probability, next_state, reward, terminated); or estimate a model with dp.estimate_model(env); "
             "or learn without one, as with dp.q_learning(env)"
         )
@@ -130,13 +132,16 @@ def claimed_model(owner: Any) -> MDP:
             f"{type(owner).__name__} does not number its states and actions from 0. "
             "Plan on dp.MDP.from_P(env.unwrapped.P), and act with solution.action_of(observation)"
         )
-    mdp = from_table(
-        toy_text.table(owner), layout=toy_text.layout(owner), action_labels=toy_text.action_labels(owner)
-    )
+    names = None
+    if isinstance(actions, gym.spaces.Discrete):
+        names = Names("action", int(actions.n), toy_text.action_labels(owner))
+    mdp = from_table(toy_text.table(owner), layout=toy_text.layout(owner), actions=names)
     labels = mdp.state_labels
     if isinstance(observations, gym.spaces.Discrete) and labels and all(map(observations.contains, labels)):
         # The table leaves some states out, such as walls. The others must keep their numbers.
-        mdp = from_table({state: owner.P.get(state, {}) for state in range(int(observations.n))})
+        mdp = from_table(
+            {state: owner.P.get(state, {}) for state in range(int(observations.n))}, actions=names
+        )
     start = getattr(owner, "initial_state_distrib", getattr(owner, "isd", None))
     return mdp.replace(start=_only_start(owner, mdp) if start is None else start)
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Mapping
 from itertools import chain
 from numbers import Integral, Real
 from operator import index, itemgetter
@@ -19,8 +19,7 @@ from gym_dp.model.rows import Integers, items_of, offsets
 from gym_dp.model.start import Start
 from gym_dp.model.table_view import TableView
 
-# Whole numbers beyond this are labels, since numbering by them would leave mostly empty columns.
-LARGEST_ACTION_NUMBER = 100_000
+MOST_NUMBERS_PER_ACTION = 10
 
 
 def from_table(
@@ -30,9 +29,9 @@ def from_table(
     start: Start | None = None,
     normalize: bool = False,
     layout: Layout | None = None,
-    action_labels: Sequence[Hashable] | None = None,
+    actions: Names | None = None,
 ) -> MDP:
-    """See `MDP.from_P`. `action_labels` names the actions of a table that numbers them."""
+    """See `MDP.from_P`. `actions` are those of the environment whose table this is."""
     if isinstance(P, TableView):
         return P.mdp.replace(gamma=gamma, start=start)
     table = _as_mapping(P, "P")
@@ -56,7 +55,7 @@ def from_table(
         if isinstance(error, ModelError):
             raise
         raise _malformed(table) from None
-    actions, action = _number_actions(list(chain.from_iterable(by_state)), action_labels)
+    actions, action = number_actions(list(chain.from_iterable(by_state)), actions)
     key_numbers = np.arange(len(keys)) if states.labels is None else [states.number(key) for key in keys]
     state = np.repeat(np.asarray(key_numbers, np.int64), list(map(len, by_state)))
 
@@ -104,12 +103,15 @@ def _number_states(keys: list[Hashable], outcomes: list[Any]) -> tuple[Names, In
     return Names("state", len(labels), None if counts_up(labels) else labels), numbers
 
 
-def _number_actions(keys: list[Any], labels: Sequence[Hashable] | None) -> tuple[Names, Integers]:
-    distinct = in_natural_order(keys)
-    if all(isinstance(key, Integral) and 0 <= int(key) <= LARGEST_ACTION_NUMBER for key in distinct):
-        count = int(max(keys, default=0)) + 1
-        fitting = labels if labels is not None and len(labels) >= count else None
-        return Names("action", len(fitting) if fitting else count, fitting), np.array(keys, np.int64)
+def number_actions(keys: list[Any], known: Names | None = None) -> tuple[Names, Integers]:
+    """Whole numbers number themselves, unless that would leave most columns of a Q-table empty."""
+    distinct: list[Any] = in_natural_order(keys)
+    if all(isinstance(key, Integral) and not isinstance(key, bool) and int(key) >= 0 for key in distinct):
+        count = int(max(distinct, default=0)) + 1
+        if known is not None and count <= known.count:
+            return known, np.fromiter(keys, np.int64, len(keys))
+        if count <= MOST_NUMBERS_PER_ACTION * max(len(distinct), 1):
+            return Names("action", count), np.fromiter(keys, np.int64, len(keys))
     number = {label: at for at, label in enumerate(distinct)}
     return Names("action", len(distinct), distinct), np.array([number[key] for key in keys], np.int64)
 

@@ -9,6 +9,8 @@ from numbers import Integral
 
 from gym_dp.model.errors import ModelError
 
+LONGEST_LABEL_SHOWN = 100
+
 
 class Names:
     """The states or the actions of one model: how many there are, and their labels if they have any."""
@@ -16,12 +18,18 @@ class Names:
     def __init__(self, kind: str, count: int, labels: Sequence[Hashable] | None = None) -> None:
         self.kind = kind
         self.count = count
-        self.labels = None if labels is None else tuple(labels)
+        self.labels: tuple[Hashable, ...] | None = None
+        if labels is not None:
+            self.labels = tuple(labels.tolist() if hasattr(labels, "tolist") else labels)
         if self.labels is None:
             return
         if len(self.labels) != count:
             raise ModelError(f"there are {count} {kind}s but {len(self.labels)} {kind} labels")
-        if len(self._numbers) != count:
+        try:
+            distinct = len(self._numbers)
+        except TypeError as error:
+            raise ModelError(f"the {kind} labels hold an {error}; use tuples") from None
+        if distinct != count:
             twice = next(label for at, label in enumerate(self.labels) if self._numbers[label] != at)
             raise ModelError(f"two {kind}s have the label {quoted(twice)}")
 
@@ -31,7 +39,8 @@ class Names:
 
     @cached_property
     def _some_look_like_numbers(self) -> bool:
-        return any(str(label).lstrip("-").isdecimal() for label in self.labels or ())
+        plain = (label for label in self.labels or () if not isinstance(label, tuple))
+        return any(str(label).lstrip("-").replace(".", "", 1).isdecimal() for label in plain)
 
     def label(self, number: int) -> Hashable:
         """The label, or the number itself where there are no labels."""
@@ -43,6 +52,8 @@ class Names:
 
     def number(self, label: Hashable) -> int:
         """The number of a label. A plain number stands for itself unless it could be taken for a label."""
+        if not isinstance(label, Hashable):
+            raise ModelError(f"{label!r:.80} cannot be a {self.kind}, since it is not hashable; use a tuple")
         if label in self._numbers:
             return self._numbers[label]
         if isinstance(label, Integral):
@@ -57,18 +68,23 @@ class Names:
 
 def quoted(label: object) -> str:
     """A label for a message: text in double quotes with control characters escaped, the rest as it is."""
-    return f'"{repr(str(label))[1:-1]}"' if isinstance(label, str) else printable(label)
+    text = str(label)
+    if len(text) > LONGEST_LABEL_SHOWN:
+        text = text[:LONGEST_LABEL_SHOWN] + "..."
+    return f'"{repr(text)[1:-1]}"' if isinstance(label, str) else printable(text)
 
 
 def printable(label: object) -> str:
     """A label as text that cannot move the cursor or recolour a terminal."""
-    return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in str(label))
+    if (text := str(label)).isprintable():
+        return text
+    return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in text)
 
 
 def suggestion(wrong: object, known: Sequence[object]) -> str:
     """ "; did you mean ...?" if one of the known names is close, otherwise nothing."""
-    nearby = {str(name): name for name in known[:10_000]}
-    close = difflib.get_close_matches(str(wrong), nearby, n=1)
+    nearby = {str(name)[:LONGEST_LABEL_SHOWN]: name for name in known[:10_000]}
+    close = difflib.get_close_matches(str(wrong)[:LONGEST_LABEL_SHOWN], nearby, n=1)
     return f"; did you mean {quoted(nearby[close[0]])}?" if close else ""
 
 

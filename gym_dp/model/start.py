@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from gym_dp.model.errors import ModelError
-from gym_dp.model.labels import Names
+from gym_dp.model.labels import Names, quoted
 from gym_dp.model.rows import Flags, Floats
 
 Start: TypeAlias = Hashable | Mapping[Any, float] | Floats
@@ -23,18 +23,21 @@ def start_distribution(start: Start | None, states: Names, terminal: Flags) -> F
     if start is None:
         candidates = terminal if terminal.all() else ~terminal
         return np.divide(candidates, np.count_nonzero(candidates), dtype=np.float64)
-    if isinstance(start, np.ndarray | list):
-        weights = np.array(start, dtype=np.float64)
-        if weights.shape != (states.count,):
+    if not isinstance(start, Hashable | Mapping):
+        listed = isinstance(start, np.ndarray | list) and np.shape(start) == (states.count,)
+        if not listed or np.asarray(start).dtype.kind not in "biuf":
             raise ModelError(
-                f"start has shape {weights.shape}: give one state, {{state: probability}}, "
-                f"or {states.count} probabilities"
+                f"start is {start!r:.60}: give one state, {{state: probability}}, "
+                f"or a list of {states.count} probabilities"
             )
+        weights = np.array(start, dtype=np.float64)
     else:
         weights = np.zeros(states.count)
         for state, chance in (start if isinstance(start, Mapping) else {start: 1.0}).items():
             try:
-                weights[states.number(state)] += float(chance) if isinstance(chance, Real) else np.nan
+                if not isinstance(chance, Real):
+                    raise ModelError(f"the probability of state {quoted(state)} is {chance!r}, not a number")
+                weights[states.number(state)] += float(chance)
             except ModelError as error:
                 raise ModelError(f"start: {error}") from None
     if not (weights >= 0).all():

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -25,7 +26,7 @@ def _name(env: Any) -> str:
 
 def action_labels(env: Any) -> tuple[str, ...] | None:
     labels = _ACTIONS.get(_name(env))
-    return labels if labels and len(labels) == getattr(env.action_space, "n", None) else None
+    return labels if labels and len(labels) == env.action_space.n else None
 
 
 def layout(env: Any) -> GridLayout | None:
@@ -54,6 +55,16 @@ def table(env: Any) -> Any:
     if any(next_state == goal and not terminated for _, next_state, _, terminated in entries):
         return env.P
     return env.P | {goal: {action: [(1.0, goal, 0.0, True)] for action in env.P[goal]}}
+
+
+def revealer(env: Any) -> Callable[[Any], Any]:
+    """From an observation to the present state. Blackjack shows a natural like any other 21."""
+
+    def blackjack(observation: Any) -> Any:
+        natural = sorted(env.player) == [1, 10] and observation == (21, env.dealer[0], 1)
+        return (21, env.dealer[0], "natural") if natural else observation
+
+    return blackjack if _name(env) == "BlackjackEnv" and (env.sab or env.natural) else lambda shown: shown
 
 
 def known_flaw(env: Any) -> str | None:

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import itertools
-import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from gym_dp.model import toy_text
 from gym_dp.model.mdp import MDP
 from gym_dp.model.observations import action_for_step, state_of
 from gym_dp.model.wrappers import Env, layers, private_copy
@@ -48,6 +48,7 @@ class Trials:
         self._env = private_copy(env)
         self._owner = next(layer for layer in layers(self._env) if type(layer) is type(owner))
         self._inner_steps: list[tuple[Any, Any]] = []
+        self._revealed = toy_text.revealer(self._owner)
         self._listen()
         self._random = np.random.default_rng(seed)
         self._env.reset(seed=seed)
@@ -66,7 +67,7 @@ class Trials:
 
     def _number(self, observation: Any, terminated: bool = False) -> int | None:
         try:
-            return state_of(self.mdp, observation)
+            return state_of(self.mdp, self._revealed(observation))
         except (ValueError, TypeError):
             if not terminated:
                 self.stray = self.stray or f"{observation!r:.80}"
@@ -82,21 +83,36 @@ class Trials:
         self._inner_steps.clear()
         observation, reward, terminated, truncated, _ = self._env.step(sent)
         sample = Sample(self._number(observation, terminated), float(reward), bool(terminated))
-        samples[state, action][sample] += 1
-        inside = [
-            (
-                np.array_equal(taken, sent),
-                self._number(result[0], result[2]),
-                float(result[1]),
-                bool(result[2]),
-            )
-            for taken, result in (self._inner_steps if self._owner is not self._env else ())
-        ]
-        if self._owner is not self._env and inside != [(True, *sample)] and not math.isnan(sample.reward):
+        if self._owner is not self._env and not self.interference and (change := self._change(sent, sample)):
             place = f"state {self.mdp.state_names.show(state)}, action {self.mdp.action_names.show(action)}"
-            self.interference = self.interference or f"{place}: {_alteration(inside, sample)}"
+            self.interference = f"{place}: {change}"
         self._state = sample.next_state or 0
-        self._over = terminated or truncated or sample.next_state is None or self.mdp.terminal[self._state]
+        self._over = terminated or truncated or sample.next_state is None
+        if not terminated and sample.next_state is not None and self.mdp.terminal[self._state]:
+            self._over, sample = True, sample._replace(terminated=self._unmarked_end(state, action))
+        samples[state, action][sample] += 1
+
+    def _change(self, sent: Any, sample: Sample) -> str | None:
+        """What the wrappers did to the last step. This notices at once what counting would take long to."""
+        if len(self._inner_steps) != 1:
+            return f"one step became {len(self._inner_steps)}"
+        ((taken, (observation, reward, terminated, *_)),) = self._inner_steps
+        if taken is not sent and not np.array_equal(taken, sent):
+            return "another action was taken"
+        if reward != sample.reward:
+            return f"the reward {reward:g} became {sample.reward:g}"
+        if terminated != sample.terminated:
+            return f"terminated became {sample.terminated}"
+        return "the observation was changed" if self._number(observation, True) != sample.next_state else None
+
+    def _unmarked_end(self, state: int, action: int) -> bool:
+        """The model ends every move into an absorbing state. If P does not say so, `step` need not either."""
+        label = self.mdp.state_names.label
+        try:
+            listed = getattr(self._owner, "P", {})[label(state)][action]
+        except LookupError:
+            return False
+        return any(to == label(self._state) and not ends for _, to, _, ends in listed)
 
     def play(self, steps: int) -> None:
         """Take random legal actions from the environment's own starts."""
@@ -134,17 +150,6 @@ class Trials:
             for _ in range(EXTRA_ROUNDS_FOR_UNCERTAIN_PAIRS):
                 yield from uncertain
             yield from pairs
-
-
-def _alteration(inside: list[tuple[bool, int | None, float, bool]], sample: Sample) -> str:
-    if len(inside) != 1:
-        return f"one step became {len(inside)} steps"
-    same_action, next_state, reward, _ = inside[0]
-    if not same_action:
-        return "another action was taken"
-    if reward != sample.reward:
-        return f"the reward {reward:g} became {sample.reward:g}"
-    return "the observation was changed" if next_state != sample.next_state else "terminated was changed"
 
 
 def reachable_pairs(mdp: MDP, most: int, seed: int) -> list[tuple[int, int]]:

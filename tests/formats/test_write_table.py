@@ -1,0 +1,89 @@
+import csv
+
+import gymnasium as gym
+import numpy as np
+import pytest
+
+import gym_dp as dp
+
+HOSTILE = ["=1+1", "@sum(A1)", "+a", "-2+3", "'=x", "<script>alert(1)</script>", 'a,"b"\nc', "é", "-1"]
+
+
+def ring(labels):
+    following = [*labels[1:], labels[0]]
+    table = {one: {one: [(1.0, to, 1.0, False)]} for one, to in zip(labels, following, strict=True)}
+    return dp.MDP.from_P(table, gamma=0.5)
+
+
+def cells(path):
+    with path.open(newline="", encoding="utf-8-sig") as file:
+        return list(csv.reader(file))
+
+
+def test_the_policy_table():
+    frame = dp.solve(gym.make("RecyclingRobot-v0")).to_frame()
+    assert frame.to_dict("list") == {
+        "state": ["high", "low"],
+        "action": ["search", "recharge"],
+        "value": pytest.approx([18.348624, 16.513761], abs=2e-6),
+    }
+
+
+def test_terminal_states_have_no_action_and_numbers_stay_whole(tmp_path):
+    dp.solve({0: {0: [(1.0, 1, 1.0, True)], 1: [(1.0, 1, 2.0, True)]}}).save(tmp_path / "policy.csv")
+    assert cells(tmp_path / "policy.csv") == [
+        ["state", "action", "value"],
+        ["0", "1", "2.0"],
+        ["1", "", "0.0"],
+    ]
+
+
+def test_a_stochastic_or_timed_policy_is_not_cut_down_to_one_action():
+    robot = gym.make("RecyclingRobot-v0")
+    assert dp.evaluate_policy(robot, dp.uniform_policy(robot)).to_frame()["probability of wait"].tolist() == [
+        1 / 2,
+        1 / 3,
+    ]
+    # With one step left, waiting (1) beats searching (0) and recharging (0).
+    low = dp.solve(robot, horizon=30).to_frame().iloc[1]
+    assert (low["action"], low["action with 1 left"]) == ("recharge", "wait")
+
+
+def test_labels_stay_text_in_a_spreadsheet_and_a_page(tmp_path):
+    solution = dp.solve(ring(HOSTILE))
+    solution.save(tmp_path / "policy.csv")
+    written = [row[0] for row in cells(tmp_path / "policy.csv")[1:]]
+    assert written == [f"'{label}" for label in HOSTILE[:5]] + HOSTILE[5:]
+    solution.save(tmp_path / "policy.html")
+    page = (tmp_path / "policy.html").read_text("utf-8")
+    assert "<script>" not in page
+    assert "<td>&lt;script&gt;alert(1)&lt;/script&gt;</td>" in page
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".tsv"])
+def test_a_saved_table_gives_the_labels_back(tmp_path, suffix):
+    ring(HOSTILE).save(tmp_path / f"ring{suffix}")
+    assert list(dp.load(tmp_path / f"ring{suffix}").state_labels) == HOSTILE
+
+
+@pytest.mark.parametrize("env_id", ["DPGrid-v0", "RecyclingRobot-v0", "FrozenLake-v1", "Gambler-v0"])
+@pytest.mark.parametrize("suffix", [".csv", ".tsv"])
+def test_a_saved_table_is_the_same_problem(tmp_path, env_id, suffix):
+    mdp = dp.MDP.from_env(gym.make(env_id))
+    mdp.save(tmp_path / f"model{suffix}")
+    again = dp.load(tmp_path / f"model{suffix}")
+    assert again.gamma == mdp.gamma
+    np.testing.assert_allclose(again.start, mdp.start)
+    np.testing.assert_allclose(dp.solve(again).values, dp.solve(mdp).values, atol=2e-6)
+
+
+def test_a_reward_that_looks_like_thousands_survives_a_table_with_tabs(tmp_path):
+    dp.MDP.from_P({0: {0: [(1.0, 0, 1.125, False)]}}).save(tmp_path / "model.tsv")
+    assert dp.load(tmp_path / "model.tsv").rows.reward[0] == 1.125
+
+
+@pytest.mark.parametrize("labels", [[1, "1"], ["a", "a "], ["a", ""], ["a", None]])
+def test_labels_that_a_table_would_merge_are_refused(tmp_path, labels):
+    with pytest.raises(dp.ModelError, match=r"could not tell.*\.npz"):
+        ring(labels).save(tmp_path / "model.csv")
+    assert list(tmp_path.iterdir()) == []
