@@ -13,13 +13,14 @@ from gym_dp.model.errors import ModelError
 from gym_dp.model.labels import quoted, suggestion
 
 MAX_TRANSITIONS = 30_000_000
+LARGEST = 1e290  # Leaves room for the sums and products that rewards are made of.
 
 
 def refuse(name: str, value: object, rule: str) -> NoReturn:
     raise ModelError(f"{name} is {value!r:.80}, but must be {rule}")
 
 
-def number(name: str, value: object, low: float = -math.inf, high: float = math.inf) -> float:
+def number(name: str, value: object, low: float = -LARGEST, high: float = LARGEST) -> float:
     if isinstance(value, bool) or not isinstance(value, Real) or not math.isfinite(value):
         refuse(name, value, "a finite number")
     if not low <= float(value) <= high:

@@ -55,7 +55,7 @@ def _is_prose(text: str, legend: Mapping[str, Meaning]) -> bool:
 def _setting(document: Document, key: str, line: Line) -> Any:
     words = re.split(r"[ \t,;]+", line.text) if key == "wind" else [line.text]
     values = [document.number(key, Line(line.number, word)) for word in words]
-    values = [int(value) if value.is_integer() else value for value in values]
+    values = [int(value) if value.is_integer() and abs(value) < 1e15 else value for value in values]
     return tuple(values) if key == "wind" else values[0]
 
 

@@ -263,6 +263,7 @@ def test_scattered_walls_leave_a_way_through():
     [
         ({"slip": 1.5}, "slip is 1.5, but must be from 0 to 1"),
         ({"step_reward": math.nan}, "step_reward is nan"),
+        ({"step_reward": 1.7e308, "moves": 8}, "step_reward is 1.7e.308"),
         ({"gamma": 1.5}, "gamma is 1.5"),
         ({"moves": 6}, "moves is 6, but must be 4 or 8"),
         ({"wind": [1, 2]}, "each of the 4 columns"),
