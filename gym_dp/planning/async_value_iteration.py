@@ -105,8 +105,10 @@ def _at_random(run: Run, guide: Any) -> Callable[[], Indices]:
 
 @kernel
 def _walk(chain: Rows, starts: Indices, draws: Floats, path: Indices) -> None:
-    n_states = state = np.uint32(len(chain.first_pair) - 1)
+    n_states = np.uint32(len(chain.first_pair) - 1)
+    state = n_states
     for step in range(len(path)):
-        path[step] = state = starts[step] if state >= n_states else state
+        state = starts[step] if state >= n_states else state
+        path[step] = state
         pair = chain.first_pair[state]
         state = draw_successor(chain, pair, draws[step]) if pair < chain.first_pair[state + 1] else n_states

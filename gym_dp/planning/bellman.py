@@ -44,14 +44,17 @@ def sweep(
 
 
 @kernel
-def policy_sweep(rows: Rows, gamma: float, states: Indices, choice: Indices, values: Floats) -> float:
-    """V(s) ← q(s, π(s)) for each state in turn, in place. Returns the largest change."""
-    change = 0.0
+def policy_sweep(
+    rows: Rows, gamma: float, states: Indices, old: Floats, new: Floats, choice: Indices
+) -> tuple[float, float]:
+    """`sweep` with the given choice instead of the best: V(s) ← q(s, π(s))."""
+    lowest, highest = np.inf, -np.inf
     for state in states:
-        value = q_value(rows, gamma, choice[state], values)
-        change = max(change, abs(value - values[state]))
-        values[state] = value
-    return change
+        value = q_value(rows, gamma, choice[state], old)
+        change = value - old[state]
+        lowest, highest = min(lowest, change), max(highest, change)
+        new[state] = value
+    return lowest, highest
 
 
 def largest_change(changes: tuple[float, float]) -> float:

@@ -71,10 +71,15 @@ class ResidualBounds:
                 bound = min(bound, (size + bonus) * residual / (cost - residual))
         return bound * SAFETY
 
-    def prove(self, values: Floats, workers: Workers, choice: Indices | None = None) -> Proof:
-        """A proof for the given choice, or for the greedy one."""
+    def prove(
+        self, values: Floats, workers: Workers, choice: Indices | None = None, backed_up: Floats | None = None
+    ) -> Proof:
+        """A proof for the given choice, or for the greedy one. Its sweep's result goes into `backed_up`."""
         problem = self.problem
-        greedy, scratch = problem.first_choice(), np.empty(problem.n_states)
+        greedy, scratch = (
+            problem.first_choice(),
+            np.empty(problem.n_states) if backed_up is None else backed_up,
+        )
         if not len(problem.states):
             return Proof(0.0, 0.0, greedy)
         changes = workers.sweep(problem.rows, problem.gamma, problem.states, values, scratch, greedy)

@@ -24,7 +24,8 @@ class Incoming(NamedTuple):
 @kernel
 def _link_outcomes(successor: Indices, head: np.ndarray, following: np.ndarray) -> None:
     for outcome in range(len(successor)):
-        if (target := successor[outcome]) < len(head):
+        target = successor[outcome]
+        if target < len(head):
             following[outcome], head[target] = head[target], outcome
 
 

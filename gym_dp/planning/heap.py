@@ -31,7 +31,8 @@ def reprioritise(heap: Heap, state: int, priority: float) -> None:
     at = heap.position[state]
     while at > 0 and heap.priority[(at - 1) >> 1] < priority:
         at = _move(heap, (at - 1) >> 1, at)
-    while (child := 2 * at + 1) < len(heap.state):
+    while 2 * at + 1 < len(heap.state):
+        child = 2 * at + 1
         child += heap.priority[child + 1] > heap.priority[child]
         if heap.priority[child] <= priority:
             break

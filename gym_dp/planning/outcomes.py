@@ -91,7 +91,8 @@ def _push(rows: Rows, weights: Floats, mass: Floats, moved: Floats, visits: Floa
         visits[state] += here
         active += here
         for pair in range(rows.first_pair[state], rows.first_pair[state + 1]):
-            if (share := here * weights[pair]) > 0:
+            share = here * weights[pair]
+            if share > 0:
                 reward += share * rows.reward[pair]
                 for outcome in range(rows.first_outcome[pair], rows.first_outcome[pair + 1]):
                     moved[rows.successor[outcome]] += share * rows.probability[outcome]

@@ -10,7 +10,7 @@ import numpy as np
 from gym_dp.model.from_env import Source
 from gym_dp.model.policies import pair_weights, policy_array, uniform_probabilities
 from gym_dp.model.rows import Floats, Indices
-from gym_dp.planning.bellman import fill_q_values, policy_sweep, sweep
+from gym_dp.planning.bellman import fill_q_values, largest_change, policy_sweep, sweep
 from gym_dp.planning.graph import make_progress
 from gym_dp.planning.improvement import evaluate, improve, largest, rounds
 from gym_dp.planning.options import Options, check_count
@@ -93,7 +93,8 @@ def _evaluate_by_sweeps(run: Run, problem: Problem, choice: Indices, eval_sweeps
             return 0.0
         change = 0.0
         for states in run.in_pieces(problem.states, whole=len(problem.states) == len(run.problem.states)):
-            change = max(change, policy_sweep(problem.rows, problem.gamma, states, choice, run.values))
+            changes = policy_sweep(problem.rows, problem.gamma, states, run.values, run.values, choice)
+            change = max(change, largest_change(changes))
         run.sweeps += 1
         run.step("evaluation", change)
     return change

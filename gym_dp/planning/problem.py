@@ -86,13 +86,23 @@ class Problem:
         return lowest, highest
 
     @cached_property
+    def can_end(self) -> bool:
+        return bool(self.rows.successor.max(initial=0) >= self.n_states)
+
+    @cached_property
+    def endings(self) -> tuple[np.ndarray, Floats]:
+        """The pairs that can end the episode, and the probability that they do."""
+        outcomes = np.flatnonzero(self.rows.successor >= self.n_states)
+        pairs = self.pairs_of(outcomes)
+        first = np.flatnonzero(np.diff(pairs, prepend=-1))
+        return pairs[first], np.add.reduceat(self.rows.probability[outcomes], first)
+
+    @cached_property
     def ending_probability(self) -> Floats:
-        """The probability that each pair ends the episode."""
-        ending = np.flatnonzero(self.rows.successor >= self.n_states)
-        chances = self.rows.probability[ending]
-        return np.bincount(self.pairs_of(ending), chances, len(self.rows.reward)).astype(
-            np.float64, copy=False
-        )
+        """The same, for every pair."""
+        chances = np.zeros(len(self.rows.reward))
+        chances[self.endings[0]] = self.endings[1]
+        return chances
 
     def pairs_of(self, outcomes: np.ndarray) -> np.ndarray:
         """The pair that each of these outcomes belongs to."""

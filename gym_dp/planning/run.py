@@ -196,11 +196,11 @@ class Run:
         """The change per sweep at which the stopping rule may hold."""
         return self._check_below if self.theta is None else self.theta
 
-    def wanted_residual(self) -> float:
-        """About how small the Bellman residual must be for the stopping rule to hold."""
+    def wanted_residual(self, size: float | None = None) -> float:
+        """About how small the Bellman residual must be for the stopping rule to hold at values of this size."""
         if self.theta is not None:
             return self.theta
-        steps = self.bounds.horizon(largest(self.values))
+        steps = self.bounds.horizon(largest(self.values) if size is None else size)
         return self.tol / (steps if steps < np.inf else LIKELY_STEPS)
 
     def check(self) -> bool:

@@ -119,7 +119,8 @@ def _try_to_label(rows: Rows, gamma: float, search: Search, threshold: float, ro
             settled = False
         elif value > -np.inf:
             for outcome in range(rows.first_outcome[pair], rows.first_outcome[pair + 1]):
-                if search.label[successor := rows.successor[outcome]] == OPEN:
+                successor = rows.successor[outcome]
+                if search.label[successor] == OPEN:
                     search.examined[size], search.label[successor] = successor, EXAMINED
                     size += 1
     for position in range(size - 1, -1, -1):

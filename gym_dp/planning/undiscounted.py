@@ -90,10 +90,9 @@ def reduce(problem: Problem, name: Callable[[int], str]) -> Reduction:
             _refuse_mixed_loops(reduced, name)
     lists = predecessors(reduced)
     hopeless = _hopeless(reduced, lists)
-    if not len(hopeless):
-        return Reduction(reduced, problem, hopeless, loops, [lists])
     original = _without(problem, hopeless)
-    return Reduction(original if loops is None else _without(reduced, hopeless), original, hopeless, loops)
+    safe = original if loops is None else _without(reduced, hopeless)
+    return Reduction(safe, original, hopeless, loops, [lists] if safe.rows is reduced.rows else [])
 
 
 def reduce_chain(problem: Problem, weights: Floats, name: Callable[[int], str]) -> Reduction:
@@ -131,7 +130,8 @@ def _refuse_mixed_loops(problem: Problem, name: Callable[[int], str]) -> None:
     inside &= mixed[problem.pair_state]
     if not inside.any():
         return
-    at_pair, at_outcome = rows.first_pair[:-1], rows.first_outcome[rows.first_pair[:-1]]
+    at_pair = rows.first_pair[:-1].astype(np.intp)
+    at_outcome = rows.first_outcome[at_pair].astype(np.intp)
     tilted = np.where(inside, rows.reward + BREAK_EVEN * np.abs(rows.reward), -np.inf)
     with_quitting = make_rows(
         offsets(np.diff(rows.first_pair) + 1),
@@ -176,6 +176,8 @@ def _entering(problem: Problem, states: Indices) -> np.ndarray:
 
 
 def _without(problem: Problem, hopeless: Indices) -> Problem:
+    if not len(hopeless):
+        return problem
     live = problem.is_live.copy()
     live[hopeless] = False
     if len(forbidden := _entering(problem, hopeless)):

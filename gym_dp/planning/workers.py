@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import TYPE_CHECKING, TypeVar
 
 from gym_dp.model.rows import Floats, Indices, Rows
-from gym_dp.planning.bellman import sweep
+from gym_dp.planning.bellman import policy_sweep, sweep
 
 if TYPE_CHECKING:
     from concurrent.futures import ThreadPoolExecutor
@@ -62,13 +62,25 @@ class Workers:
         return results
 
     def sweep(
-        self, rows: Rows, gamma: float, states: Indices, old: Floats, new: Floats, choice: Indices
+        self,
+        rows: Rows,
+        gamma: float,
+        states: Indices,
+        old: Floats,
+        new: Floats,
+        choice: Indices,
+        *,
+        greedy: bool = True,
     ) -> tuple[float, float]:
-        """`bellman.sweep` over all threads. With two arrays, the result does not depend on their number."""
-        if len(rows.successor) < 2 * OUTCOMES_PER_THREAD:
-            return sweep(rows, gamma, states, old, new, choice)
-        pieces = self.split(len(states), len(rows.successor))
-        changes = self.map(lambda piece: sweep(rows, gamma, states[piece], old, new, choice), pieces)
+        """`sweep` or `policy_sweep` over all threads. With two arrays, their number changes nothing."""
+        back_up = sweep if greedy else policy_sweep
+        outcomes = (
+            len(rows.successor) * len(states) // (len(rows.first_pair) if greedy else len(rows.reward) + 1)
+        )
+        if outcomes < 2 * OUTCOMES_PER_THREAD:
+            return back_up(rows, gamma, states, old, new, choice)
+        pieces = self.split(len(states), outcomes)
+        changes = self.map(lambda piece: back_up(rows, gamma, states[piece], old, new, choice), pieces)
         return min(lowest for lowest, _ in changes), max(highest for _, highest in changes)
 
 

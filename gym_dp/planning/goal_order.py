@@ -1,0 +1,59 @@
+"""The order in which values spread through a goal-directed model, and a pessimistic place to start from."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gym_dp.model.rows import Indices
+from gym_dp.planning.graph import UNREACHED, Predecessors, distances_to
+from gym_dp.planning.problem import Problem
+
+
+class Levels(NamedTuple):
+    """The live states by their distance from the goals. Those that cannot reach one come last."""
+
+    order: Indices
+    first: np.ndarray
+    """Where each distance begins in `order`, and where the last one ends."""
+    reaching: int
+    """How many can reach a goal."""
+
+    @property
+    def depth(self) -> int:
+        return len(self.first) - 1
+
+
+def goals_of(problem: Problem) -> Indices:
+    """The states next to the better ways to end. Where nothing ends, those with the best reward."""
+    pairs, chance = problem.endings
+    states = problem.states_of(pairs)
+    usable = problem.is_live[states] & (problem.rows.reward[pairs] > -np.inf)
+    if not usable.any():
+        best = np.flatnonzero(problem.rows.reward == problem.reward_range[1])
+        states = np.unique(problem.states_of(best))
+        return states[problem.is_live[states]].astype(np.uint32)
+    # What a pair would earn if it were repeated until it ends tells a goal from a hole.
+    worth = (problem.rows.reward[pairs] / (1 - problem.gamma + problem.gamma * chance))[usable]
+    first = np.flatnonzero(np.diff(states[usable], prepend=-1))
+    worth = np.maximum.reduceat(worth, first)
+    return np.asarray(states[usable][first][worth >= (worth.max() + np.median(worth)) / 2], np.uint32)
+
+
+def levels_from(problem: Problem, lists: Predecessors, goals: Indices) -> Levels:
+    order, steps = distances_to(lists, goals)
+    first = np.searchsorted(steps.take(order), np.arange(steps[order[-1]] + 2, dtype=np.uint32))
+    if (reaching := len(order)) == len(problem.states):
+        return Levels(order, first, reaching)
+    rest = problem.states[steps.take(problem.states) == UNREACHED]
+    return Levels(np.concatenate([order, rest]), np.append(first, len(problem.states)), reaching)
+
+
+def floor_reward(problem: Problem) -> float:
+    """A reward, at most zero, that every state can get in each step."""
+    lowest, highest = problem.reward_range
+    if lowest >= 0 or lowest == highest:
+        return min(lowest, 0.0)
+    first = problem.rows.first_pair[problem.states]
+    return min(float(np.maximum.reduceat(problem.rows.reward, first).min()), 0.0)
