@@ -51,10 +51,9 @@ class JacksCarRentalEnv(TabularEnv):
         max_steps: MaxSteps = "auto",
         render_mode: str | None = None,
     ) -> None:
-        max_cars = whole("max_cars", max_cars, 1)
-        max_move = min(whole("max_move", max_move, 0), max_cars)
+        max_cars, max_move = whole("max_cars", max_cars, 1, 1000), whole("max_move", max_move, 0, 1000)
         side, moves = max_cars + 1, np.arange(-max_move, max_move + 1)
-        n_states, n_pairs = side**2, side * (side * len(moves) - max_move * (max_move + 1))
+        n_states, n_pairs = side**2, side * int(np.maximum(side - abs(moves), 0).sum())
         check_size(n_pairs * n_states, f"max_cars={max_cars} with max_move={max_move}")
         sites = zip(_means("requests", requests), _means("returns", returns), strict=True)
         (first_evening, first_rentals), (second_evening, second_rentals) = (

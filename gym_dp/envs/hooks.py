@@ -13,7 +13,7 @@ from gym_dp.model.mdp import MDP
 def _read_grid(path: Path, *, start: Any = None, **options: Any) -> MDP:
     from gym_dp.envs.grid import GridEnv
 
-    if isinstance(start, tuple):
+    if isinstance(start, tuple | list):
         return GridEnv(map=path, start=start, **options).mdp
     return GridEnv(map=path, **options).mdp.replace(start=start)
 

@@ -42,6 +42,11 @@ def test_jack_needs_four_improvements():
     assert (solution.action_of((20, 0)), solution.action_of((0, 20))) == (5, -4)
 
 
+def test_no_site_sends_more_cars_than_it_has():
+    mdp = gym.make("JacksCarRental-v0", max_cars=2).mdp
+    assert mdp.legal_actions(mdp.state_names.number((2, 1))) == [4, 5, 6, 7]
+
+
 def test_exercise_4_7():
     values = dp.solve(gym.make("JacksCarRental-v0", free_moves=1, parking_cost=4)).values
     assert values[[0, -1]] == pytest.approx([429.946, 603.537], abs=5e-4)

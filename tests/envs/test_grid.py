@@ -223,6 +223,10 @@ def test_which_cells_start():
     assert make(map=["S.ST"], start=(0, 1)).mdp.start.tolist() == [0, 1, 0, 0]
 
 
+def test_marking_a_goal_again_keeps_its_reward():
+    assert make(map=["S T+5"], goal=(0, 1)).P[0][RIGHT] == [(1.0, 1, 5.0, True)]
+
+
 def test_a_walled_off_cell_is_hopeless():
     values = dp.solve(make(map=["T.#.", "..#."])).values
     assert_allclose(values, [0, -1, 0, -np.inf, -1, -2, 0, -np.inf], atol=1e-6)
@@ -275,9 +279,10 @@ def test_scattered_walls_leave_a_way_through():
         ({"map": 5}, "map is 5, but must be a path, text, or a list of rows"),
         ({"map": ["#T"]}, "no cell to start in"),
         ({"map": [".CT"]}, "a cliff needs one S"),
-        ({"map": ["S#T"], "goal": (0, 1)}, "goal: row 0, column 1 is a wall"),
+        ({"map": ["S#T"], "goal": (0, 1)}, "goal: row 0, column 1 must be floor, but is wall"),
+        ({"start": (0, 0)}, "start: row 0, column 0 must be floor, but is terminal"),
         ({"start": (-1, 0)}, "start: the row is -1"),
-        ({"start": (1, 1), "goal": (1, 1)}, "the same cell"),
+        ({"start": (1, 1), "goal": (1, 1)}, "goal: row 1, column 1 must be floor, but is start"),
         ({"legend": {"G": "goal"}}, 'legend: "G" stands for "goal"'),
     ],
 )

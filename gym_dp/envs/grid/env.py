@@ -27,7 +27,7 @@ class GridEnv(TabularEnv):
     text or a list of rows: `.` floor, `#` wall, `S` start, `T` terminal, `P` penalty (-10), `C` cliff (-100,
     and back to the start). Between spaces, a cell may also be an exit (`+1`), name its reward (`P-3`,
     `T+5`), or jump to a row and column (`J4:1+10`). `legend` gives such cells symbols of their own.
-    `start` and `goal` mark a (row, column).
+    `start` and `goal` mark a (row, column) of floor.
 
     `slip` turns a move by a right angle, half of the time each way. A move pays `step_reward` (-1), or
     `bump_reward` if it is blocked. `wind` lists how far each column pushes upwards. A rule that is left
@@ -61,8 +61,6 @@ class GridEnv(TabularEnv):
         grid = _chosen_grid(layout, map, legend, given(size=size, seed=seed, walls=walls))
         for name, place in given(start=start, goal=goal).items():
             grid = _marked(grid, name, place)
-        if start is not None and not (grid.cells == Cell.START).any():
-            raise ModelError("start and goal are the same cell, so an episode would be over before it began")
         rewards = given(step_reward=step_reward, bump_reward=bump_reward)
         self.grid = replace(grid, **rewards, **given(slip=slip, moves=moves, wind=wind, gamma=gamma))
         super().__init__(self.grid.to_mdp(), max_steps=max_steps, render_mode=render_mode)
@@ -89,6 +87,9 @@ def _marked(grid: Grid, name: str, place: Sequence[int]) -> Grid:
         marked = grid.with_cell(row, column, name)
     except ModelError as error:
         raise ModelError(f"{name}: {error}") from None
-    if grid.cells[row, column] == Cell.WALL:
-        raise ModelError(f"{name}: row {row}, column {column} is a wall")
+    kind = Cell(grid.cells[row, column])
+    if kind == Cell.TERMINAL and name == "goal":
+        return grid
+    if kind not in (Cell.FLOOR, marked.cells[row, column]):
+        raise ModelError(f"{name}: row {row}, column {column} must be floor, but is {kind.name.lower()}")
     return marked
