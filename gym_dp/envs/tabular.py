@@ -45,6 +45,11 @@ class TabularEnv(gym.Env[Any, Any]):
             modes = ", ".join(f'"{mode}"' for mode in self.metadata["render_modes"])
             raise ValueError(f"render_mode is {render_mode!r}, but must be {modes} or None")
         self.mdp = as_mdp(mdp)
+        if self.mdp.action_numbering or getattr(self.mdp.observation_numbering, "form", None) == "number":
+            raise ValueError(
+                "this model's agents do not count states and actions from 0, as TabularEnv does; "
+                "play them on the environment that the model was estimated from"
+            )
         if isinstance(max_steps, str) and max_steps == "auto":
             max_steps = step_limit(mdp) or default_step_limit(self.mdp)
         self.max_steps = None if max_steps is None else checked_count("max_steps", max_steps)

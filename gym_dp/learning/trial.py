@@ -82,7 +82,8 @@ def _run(trial: Trial) -> tuple[Solution, list[Solution]]:
     """The solution, and what it was at each checkpoint. The times leave out imports and compiling."""
     from numba.core.event import TimingListener, install_listener
 
-    importlib.import_module("scipy.sparse.csgraph")
+    for module in "scipy.optimize", "scipy.sparse.csgraph":
+        importlib.import_module(module)
     # A run must not find the environment as another run has left it.
     source = copy.deepcopy(trial.source) if isinstance(trial.source, gym.Env) else trial.source
     options, times = dict(trial.options), []

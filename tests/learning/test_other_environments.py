@@ -60,6 +60,14 @@ def test_a_stand_in_is_never_taken_for_a_model(tmp_path):
             misuse(learned.mdp)
 
 
+def test_a_model_of_shifted_spaces_acts_in_them():
+    model = dp.estimate_model(Corridor(), steps=200, seed=0)
+    assert dp.rollout(Corridor(), dp.solve(model)).actions == [1, 1, 1]
+    assert dp.regret(model, lambda position: 1 if position >= 10 else -1) == 0
+    with pytest.raises(ValueError, match="do not count states and actions from 0"):
+        dp.TabularEnv(model)
+
+
 def test_blackjack_is_learned_on_its_tuples_and_scored_on_its_model():
     env = gym.make("Blackjack-v1")
     learned = dp.mc_control(env, episodes=5000, seed=0)
