@@ -6,6 +6,7 @@ import pickle
 import gymnasium as gym
 import numpy as np
 import pytest
+from gymnasium.envs.toy_text import CliffWalkingEnv
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
@@ -124,7 +125,7 @@ def test_a_slippery_bridge_is_not_crossed():
 
 
 def test_the_cliff_is_gymnasiums():
-    ours, theirs = make(layout="cliff").P, gym.make("CliffWalking-v1").unwrapped.P
+    ours, theirs = make(layout="cliff").P, CliffWalkingEnv().P
     assert [ours[state] for state in range(37)] == [theirs[state] for state in range(37)]
 
 
