@@ -1,10 +1,12 @@
 """The commands and their options."""
 
 import inspect
+import re
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
+import gymnasium as gym
 import typer
 
 import gym_dp
@@ -38,7 +40,7 @@ Horizon = Annotated[int | None, typer.Option(help="Plan for this many steps.")]
 Tol = Annotated[float | None, typer.Option(help="The error to prove; 1e-6 by default.")]
 Start = Annotated[str | None, typer.Option(help="The start state: a label, a number, or row,column.")]
 Normalize = Annotated[bool, typer.Option("--normalize", help="Scale a table's probabilities to sum to 1.")]
-Seed = Annotated[int | None, typer.Option(help="For the random numbers of the run.")]
+Seed = Annotated[int | None, typer.Option(help="For the run, and for a random maze.")]
 Episodes = Annotated[int | None, typer.Option(help="How long a learner trains.")]
 With = Annotated[
     list[str] | None,
@@ -69,11 +71,9 @@ def list_(
 ) -> None:
     """List the environments, planners and learners."""
     if name is not None:
-        manual = inspect.getdoc(creator(name) if name[:1].isupper() else method_named(name))
+        manual = inspect.getdoc(creator(name) if re.search(r"^[A-Z]|-v\d+$", name) else method_named(name))
         (report.say_json if json else report.say)(manual)
         return
-    import gymnasium as gym
-
     theirs = {env_id: "From Gymnasium" for env_id in GYMNASIUM_IDS if env_id in gym.registry}
     sections = {
         "environments": gym_dp.envs.IDS | theirs,
@@ -101,7 +101,12 @@ def solve(
     json: Json = False,
     out: Annotated[
         list[Path] | None,
-        typer.Option("--out", "--save", help="Write the policy table (.csv, .tsv, .html) or all (.npz)."),
+        typer.Option(
+            "--out",
+            "--save",
+            metavar="FILE",
+            help="Write the policy table (.csv, .tsv, .html) or all (.npz).",
+        ),
     ] = None,
 ) -> None:
     """Print the optimal values and policy."""
@@ -109,7 +114,7 @@ def solve(
     given = only_settings(options, gamma=gamma, horizon=horizon, tol=tol, episodes=episodes, seed=seed)
     if horizon is not None and "horizon" not in inspect.signature(method).parameters:
         raise ValueError(f"{planner} cannot plan for a horizon; leave out --planner")
-    opened = open_one(words or (), start, normalize)
+    opened = open_one(words or (), start, normalize, seed)
     for target in out or ():
         opened.check_target(target, SOLUTION_SUFFIXES)
     solution = method(opened.source, **given)
@@ -146,13 +151,13 @@ def watch(
     given = only_settings(options, horizon=horizon, tol=tol)
     if method is not None and horizon is not None:
         raise ValueError("--horizon shows the finished plan; leave out --planner")
-    opened = open_one(words or (), start, normalize)
+    opened = open_one(words or (), start, normalize, seed)
     opened.check_target(save, (".gif", ".png"))
     agent = opened.saved if method is None and gamma is None and start is None else None
     if method is None and given:
         agent = gym_dp.solve(opened.source, gamma=gamma, **given)
     shown: dict[str, Any] = {"every": every, "view": view, "episodes": episodes, "seed": seed}
-    plan = None if method is None else partial(method, **given)
+    plan = None if method is None else partial(method, **given) if given else method.__name__
     gym_dp.watch(opened.source, agent, planner=plan, gamma=gamma, save=save, **shown)
     if save is not None:
         report.note(f"Wrote {save}")
@@ -162,19 +167,19 @@ def watch(
 def check(
     words: Words = None,
     steps: Annotated[int, typer.Option(help="How many steps to sample.")] = 100_000,
-    seed: Annotated[int, typer.Option(help="For the random numbers of the run.")] = 0,
+    seed: Seed = None,
     normalize: Normalize = False,
     json: Json = False,
 ) -> None:
     """Test an environment's step against its P, or validate a file."""
-    opened = open_one(words or (), normalize=normalize)
+    opened = open_one(words or (), None, normalize, seed)
     if isinstance(opened.source, MDP):
         if json:
             report.say_json({"source": opened.name, "ok": True, "differences": []})
         else:
             report.say(f"The file holds a valid model: {repr(opened.source).removeprefix('<MDP: ')[:-1]}")
         return
-    found = gym_dp.check_model(opened.source, steps=steps, seed=seed)
+    found = gym_dp.check_model(opened.source, steps=steps, seed=seed or 0)
     if json:
         differences = [vars(difference) for difference in found.differences]
         report.say_json({"source": opened.name, "ok": found.ok} | vars(found) | {"differences": differences})
@@ -188,7 +193,8 @@ def check(
 def compare(
     words: Words = None,
     planner: Annotated[
-        list[str] | None, typer.Option(help="Planners and learners, with commas between them.")
+        list[str] | None,
+        typer.Option(metavar="NAMES", help="Planners and learners, with commas between them."),
     ] = None,
     gamma: Annotated[str | None, typer.Option(help="One discount or several, as in 0.9,0.99.")] = None,
     tol: Annotated[str | None, typer.Option(help="One error to prove, or several.")] = None,
@@ -201,11 +207,9 @@ def compare(
     jobs: Annotated[int, typer.Option(help="How many processes; -1 for one on each core.")] = -1,
     json: Json = False,
     out: Annotated[Path | None, typer.Option(help="Write every run to a .csv, .tsv or .html.")] = None,
+    save: Annotated[Path | None, typer.Option(help="Plot the regret in a .png, .svg or .pdf.")] = None,
 ) -> None:
     """Score planners and learners against the exact answer."""
-    from gym_dp.formats.atomic import replacing
-    from gym_dp.formats.write_table import write_frame
-
     names = ",".join(planner or ["value_iteration,policy_iteration,q_learning"]).split(",")
     methods = {method.__name__: method for method in map(method_named, names)}
     typed = {"gamma": gamma, "tol": tol, "episodes": episodes}
@@ -213,18 +217,18 @@ def compare(
     problems = open_all(*split(words or ()), start, normalize)
     for opened in problems:
         opened.check_target(out, (".csv", ".tsv", ".html"))
+        opened.check_target(save, (".png", ".svg", ".pdf"))
     sources = {opened.name: opened.source for opened in problems}
     runs = gym_dp.compare(
         sources, methods, parameters, seeds=value_of(seeds), checkpoints=checkpoints, n_jobs=jobs
     )
     if out is not None:
-        with replacing(out) as file:
-            write_frame(runs, file, out.suffix.lower())
+        report.write_runs(runs, out)
     if json:
         report.say_json(report.records(runs))
     else:
         report.say(report.comparison(runs))
-    if out is not None:
-        report.note(f"Wrote {out}")
+    if save is not None:
+        report.plot_runs(runs, save)
     if runs["error"].notna().any():
         raise typer.Exit(1)

@@ -6,10 +6,12 @@ import inspect
 import json
 import math
 import sys
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from gym_dp.formats.atomic import replacing
 from gym_dp.model.labels import printable
 
 if TYPE_CHECKING:
@@ -87,6 +89,7 @@ def comparison(runs: pd.DataFrame) -> str:
         columns[: columns.index("seed")],
         ["seconds", "backups", "steps", "value_error", "regret"],
     )
+    runs = runs.drop_duplicates([*keys, "seed"], keep="last")  # Of several checkpoints, the final one.
     table = runs[keys].astype(object).where(runs[keys].notna(), "").map(printable)
     groups = table.join(runs[measures].astype(float)).groupby(keys, sort=False)
     means = groups.mean(numeric_only=True).dropna(axis=1, how="all")
@@ -97,3 +100,24 @@ def comparison(runs: pd.DataFrame) -> str:
     return str(
         shown.to_string(index=False, na_rep="", float_format="{:.3g}".format, max_rows=MOST_ROWS_PRINTED)
     )
+
+
+def write_runs(runs: pd.DataFrame, target: Path) -> None:
+    from gym_dp.formats.write_table import write_frame
+
+    with replacing(target) as file:
+        write_frame(runs, file, target.suffix.lower())
+    note(f"Wrote {target}")
+
+
+def plot_runs(runs: pd.DataFrame, target: Path) -> None:
+    """The regret of each setting, or its course if there are checkpoints."""
+    from matplotlib.figure import Figure
+
+    from gym_dp.view import plot_comparison
+
+    figure = Figure(figsize=(8, 4.5), dpi=150, layout="constrained")
+    plot_comparison(runs, "backups" if "checkpoint" in runs else None, ax=figure.add_subplot())
+    with replacing(target) as file:
+        figure.savefig(file, format=target.suffix[1:].lower())
+    note(f"Wrote {target}")

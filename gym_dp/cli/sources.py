@@ -54,8 +54,13 @@ class Opened:
             raise ValueError(f"{target} is the file that is being read; write to another")
 
 
-def open_one(words: Iterable[str], start: str | None = None, normalize: bool = False) -> Opened:
+def open_one(words: Iterable[str], start: str | None, normalize: bool, seed: int | None) -> Opened:
     names, settings = split(words)
+    if seed is not None and "layout" in settings:
+        from gym_dp.envs.grid.mazes import RANDOM_LAYOUTS
+
+        if str(settings["layout"]) in RANDOM_LAYOUTS:
+            settings.setdefault("seed", seed)
     if len(names) > 1:
         raise ValueError(
             f"unexpected {quoted(names[1])}: give one id or file, and its arguments as name=value"
@@ -93,6 +98,8 @@ def _open(name: str, settings: dict[str, Any]) -> Opened:
     loaded = load(name, **settings)
     if isinstance(loaded, MDP):
         return Opened(name, loaded, settings)
+    if loaded.implicit:
+        raise ModelError(f"{name} holds only the explored part of an ImplicitMDP; read it with dp.load")
     return Opened(name, loaded.mdp.replace(gamma=loaded.gamma), settings, loaded)
 
 

@@ -57,7 +57,9 @@ def _check_distinct_as_text(names: Names) -> None:
 def _page(frame: pd.DataFrame) -> str:
     # DataFrame.to_html would round the values and cut long labels short.
     def row(cells: Any, tag: str) -> str:
-        texts = ("" if cell is None else html.escape(str(cell)) for cell in cells)
+        texts = (
+            "" if cell is None or cell is pd.NA or cell != cell else html.escape(str(cell)) for cell in cells
+        )
         return f"<tr>{''.join(f'<{tag}>{text}</{tag}>' for text in texts)}</tr>\n"
 
     body = "".join(row(cells, "td") for cells in frame.itertuples(index=False, name=None))

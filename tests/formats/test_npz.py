@@ -190,3 +190,14 @@ def test_a_file_that_claims_or_inflates_to_too_much_takes_no_memory(path, rows, 
         assert tracemalloc.get_traced_memory()[1] < 10 * 2**20
     finally:
         tracemalloc.stop()
+
+
+def test_the_files_of_version_1_still_open():
+    grid = dp.load(FIXTURES / "grid.npz")
+    assert (grid.layout.cells.shape, grid.gamma, grid.action_labels[0]) == ((4, 4), 1, "up")
+    assert dp.solve(grid).values[12:] == pytest.approx([-9, -8, -7, -6])
+
+    robot = dp.load(FIXTURES / "robot_solution.npz")
+    assert robot.values == pytest.approx([5.1761, 3.339])
+    assert [step.values[0] for step in robot.history] == pytest.approx([0, 2, 3.71, 5.1761])
+    assert (robot.action_of("low"), robot.mdp.start.tolist(), robot.converged) == ("recharge", [1, 0], False)
