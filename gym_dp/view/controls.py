@@ -73,7 +73,10 @@ class Controls:
                 Command({"←": partial(player.step, -1), "→": player.step}, "step"),
                 Command({"R": player.restart}, "rewind"),
                 Command({"E": player.finish}, "end"),
-                Command({"B": player.toggle_grain}, "by backup" if player.every == "sweep" else "by sweep"),
+                Command(
+                    {"B": player.toggle_grain},
+                    "by backup" if player.every == "sweep" else f"by {player.plans.rounds[:-1]}",
+                ),
             ]
             commands += [Command({"P": player.next_planner}, "next planner")] * player.subject.plannable
         else:

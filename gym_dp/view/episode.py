@@ -9,7 +9,6 @@ from numbers import Integral
 from typing import Any
 
 from gym_dp.envs.tabular import TabularEnv
-from gym_dp.model.errors import ModelError
 from gym_dp.model.layout import GridLayout
 from gym_dp.model.observations import action_for_step, state_of
 from gym_dp.planning.options import DEFAULT_TOL
@@ -114,11 +113,12 @@ class Episode:
         for stale in "frame", "scene":
             self.__dict__.pop(stale, None)
         mdp, inner = self.subject.mdp, self.subject.env.unwrapped
-        if isinstance(inner, TabularEnv) and inner.s is not None:
+        numbered_alike = mdp is not None and mdp.observation_numbering is None
+        if isinstance(inner, TabularEnv) and inner.s is not None and numbered_alike:
             self.trail.append(inner.s)
         elif mdp is not None:
             try:
                 self.trail.append(state_of(mdp, self._observation))
-            except ModelError:  # A last observation, such as a bust hand, need not be a state of the model.
+            except ValueError:  # A last observation, such as a bust hand, need not be a state of the model.
                 self.trail.extend(list(self.trail)[-1:])
         self.offer = min(self.offers, key=lambda action: abs(action - self.offer), default=0)

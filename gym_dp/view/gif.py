@@ -51,7 +51,7 @@ def _in_own_colours(pixels: NDArray[np.uint8], changed: NDArray[np.bool_]) -> Im
     palette, index = np.zeros((256, 3), np.uint8), np.empty(len(codes), np.uint8)
     palette[: len(common)], index[common] = colours[common], np.arange(len(common))
     if len(rare):
-        reduced = Image.fromarray(colours[rare][None]).quantize(UNCHANGED - 128)
+        reduced = Image.fromarray(colours[rare][None]).quantize(UNCHANGED - 128, Image.Quantize.MAXCOVERAGE)
         index[rare] = np.asarray(reduced)[0] + 128
         palette[index[rare]] = np.asarray(reduced.convert("RGB"))[0]
     indexed = np.full(changed.shape, UNCHANGED, np.uint8)

@@ -101,14 +101,7 @@ class Panel:
             self._badges(["evaluation", "improvement"], "evaluation" if phase == "backup" else phase)
         else:
             self._badges([phase], phase)
-        counted = (
-            "Episodes"
-            if "episode" in planning.phases
-            else "Trials"
-            if "trial" in planning.phases
-            else "Sweeps"
-        )
-        self._row(counted, f"{step.sweeps if step is not None else now.sweeps:,}")
+        self._row(planning.rounds.capitalize(), f"{(step or now).sweeps:,}")
         self._row("Backups", f"{now.backups:,}")
         self._row(
             "Error bound", _rough(_rounded_up(now.error_bound)) if now.error_bound < math.inf else "none yet"

@@ -5,7 +5,6 @@ from __future__ import annotations
 import copy
 import inspect
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from typing import Any, TypeAlias
 
@@ -101,6 +100,13 @@ class Planning:
         self._shown: tuple[object, Scene] = None, Scene(mdp, gamma)
 
     @property
+    def rounds(self) -> str:
+        """What `Step.sweeps` counts."""
+        if is_learner(self.planner) or "episode" in self.phases:
+            return "episodes"
+        return "trials" if self.name == "rtdp" or "trial" in self.phases else "sweeps"
+
+    @property
     def scene(self) -> Scene:
         """The same object for as long as the same step is on show."""
         solution, step = self.timeline.solution, self.timeline.step
@@ -113,13 +119,9 @@ class Planning:
         return self._shown[1]
 
     def _scene_of(self, step: Step) -> Scene:
-        scene = Scene(self.mdp, self.gamma, step.values, step.policy, None, step.backup_counts)
-        scene = replace(scene, known_q_values=step.q_values)
-        learns = is_learner(self.planner) or "episode" in self.phases or self.mdp.stand_in
-        if learns or self.name == "rtdp" or "trial" in self.phases:
-            scene = replace(scene, blank=np.equal(step.backup_counts, 0) & ~self.mdp.terminal)
+        unvisited = None if self.rounds == "sweeps" else np.equal(step.backup_counts, 0) & ~self.mdp.terminal
         # Where the policy is a thing of its own, arrows that were merely greedy would hide it.
-        holds_policy = (
-            self.name == "policy_iteration" or "evaluat" in self.name or "evaluation" in self.phases
-        )
-        return scene if learns or holds_policy else replace(scene, tie=DEFAULT_TOL)
+        evaluates = self.name == "policy_iteration" or "evaluat" in self.name or "evaluation" in self.phases
+        tie = None if evaluates or self.rounds == "episodes" else DEFAULT_TOL
+        known = step.values, step.policy, tie, step.backup_counts, unvisited, step.q_values
+        return Scene(self.mdp, self.gamma, *known)

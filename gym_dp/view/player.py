@@ -40,7 +40,9 @@ class Player:
         self._planner = planner or planner_named(TOUR[0])
         self._seed = seed
         self._unplayed = None
-        if planner is not None and (is_learner(planner) or not subject.plannable):
+        if planner is not None and (
+            not subject.plannable or (is_learner(planner) and subject.is_numbered_alike)
+        ):
             # Copied now, because an environment that has drawn itself can no longer be copied.
             try:
                 self._unplayed = copy.deepcopy(subject.env)
@@ -131,7 +133,8 @@ class Player:
             self.notice = f"Taken back: {error}"
         if self.plans is not None and self.plans.timeline.error is not None:
             self.notice = str(self.plans.timeline.error)
-        if self.view == "visits" and (scene := self._base_scene()) is not None:
+        scene = self._base_scene()
+        if self.view == "visits" and scene is not None and (scene.has_actions or self.plays):
             timed = self.subject.agent if self.plays and horizon_of(self.subject.agent) else None
             try:
                 self._visits.follow(scene, timed, self.subject, wait)

@@ -45,7 +45,8 @@ class Renderer:
 
         if self._dismissed or not has_display():
             return None
-        self._window = self._window or Window("gym_dp", self._size())
+        if self._window is None or not self._window.open:
+            self._window = Window("gym_dp", self._size())
         if any(map(asks_to_close, self._window.events())):
             # The user's program carries on, without the window and at full speed.
             self.close()

@@ -87,6 +87,10 @@ class Scene:
     def has_hopeless(self) -> bool:
         return self.numbers is not None and bool((self.numbers == -np.inf).any())
 
+    @cached_property
+    def has_blanks(self) -> bool:
+        return self.blank is not None and bool(self.blank.any())
+
     @property
     def ramp(self) -> style.Ramp:
         return style.COUNTS if self.view in ("backups", "visits") else style.VALUES

@@ -65,7 +65,7 @@ def _draw_scale(
     canvas.text(SCALE_NAMES[scene.view], (low.left - size, at[1]), size, style.INK, "midright")
     high = canvas.text(style.number(ends[1]), (bar.right + size / 2, at[1]), size, style.MUTED, "midleft")
     x = high.right + size
-    keys = ("−∞", style.HOPELESS, scene.has_hopeless), ("not visited", style.PAPER, scene.blank is not None)
+    keys = ("−∞", style.HOPELESS, scene.has_hopeless), ("not visited", style.PAPER, scene.has_blanks)
     for text, colour, needed in keys:
         if needed:
             swatch = Rect(x, bar.top, bar.height, bar.height)

@@ -66,8 +66,11 @@ def as_drawn(cells: NDArray[np.uint8], rewards: NDArray[Any] | None) -> NDArray[
     return np.where(ends & (rewards < 0), np.uint8(Cell.HOLE), cells)
 
 
-def finite_range(numbers: NDArray[Any]) -> tuple[float, float]:
+def finite_range(numbers: NDArray[np.floating[Any]]) -> tuple[float, float]:
     """The least and the greatest finite number; zeros if there is none."""
+    low, high = (float(pick.reduce(numbers, axis=None, initial=np.nan)) for pick in (np.fmin, np.fmax))
+    if math.isfinite(low) and math.isfinite(high):
+        return low, high
     finite = numbers[np.isfinite(numbers)]
     return (float(finite.min()), float(finite.max())) if finite.size else (0.0, 0.0)
 

@@ -45,6 +45,11 @@ class Subject:
         modes = inner.metadata.get("render_modes", ())
         return "rgb_array" in modes and type(inner).render is not TabularEnv.render
 
+    @property
+    def is_numbered_alike(self) -> bool:
+        """Whether a learner that steps `env` numbers its states as `mdp` does."""
+        return self.mdp is not None and isinstance(self.env.observation_space, gym.spaces.Discrete)
+
     def solved(self, progress: bool | None = None) -> Subject:
         """With the optimal policy as its agent."""
         assert self.mdp is not None
@@ -53,7 +58,7 @@ class Subject:
 
     def with_agent(self, agent: Agent) -> Subject:
         as_function(agent, self.env)  # Refuses what is no agent, before a window opens.
-        caption = f"Policy from {agent.method}" if isinstance(agent, Solution) else "Your agent"
+        caption = f"Solution by {agent.method}" if isinstance(agent, Solution) else "Your agent"
         scene = None if self.mdp is None else self._knowledge_of(agent, self.mdp)
         return replace(self, agent=agent, scene=scene, caption=caption, brought=True)
 
@@ -102,6 +107,9 @@ def subject_of(source: Any, agent: Agent, gamma: float | None, *, plans_first: b
 
 def _model_of(source: Any, agent: Agent, plans_first: bool) -> tuple[MDP | None, bool]:
     """The model to draw, and whether it can be planned with. An agent or a learner can do without."""
+    if isinstance(agent, Solution) and agent.mdp.observation_numbering is not None:
+        # It came from raw observations, and numbers them in its own way.
+        return agent.mdp, source is agent.mdp and not agent.mdp.stand_in
     try:
         return as_mdp(source), True
     except ModelError:

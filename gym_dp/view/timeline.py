@@ -25,8 +25,9 @@ class Reading(NamedTuple):
 
     @staticmethod
     def of(position: int, step: Step) -> Reading:
-        """An improvement changes no value, which says nothing about convergence."""
-        return Reading(position, math.nan if step.phase == "improvement" else step.change, step.error_bound)
+        """The start and an improvement change no value, which says nothing about convergence."""
+        idle = step.phase in ("start", "improvement")
+        return Reading(position, math.nan if idle else step.change, step.error_bound)
 
 
 class _Run:

@@ -32,6 +32,9 @@ class Window:
         self._window = pygame.Window(title, (min(size[0], width), min(size[1], height)), resizable=True)
         self._window.minimum_size = min(size[0], SMALLEST[0]), min(size[1], SMALLEST[1])
         self._clock = pygame.time.Clock()
+        self.open = True
+        # Gymnasium's environments call pygame.quit() as they close, which takes every window with it.
+        pygame.register_quit(self.close)
 
     @property
     def size(self) -> tuple[int, int]:
@@ -54,8 +57,10 @@ class Window:
         return self._clock.tick(fps) / 1000
 
     def close(self) -> None:
-        if pygame.display.get_init():
+        if self.open and pygame.display.get_init():
             self._window.destroy()
+            pygame.event.pump()  # On macOS a window lingers until its events are read.
+        self.open = False
 
 
 def asks_to_close(event: pygame.Event) -> bool:

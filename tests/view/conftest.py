@@ -159,8 +159,10 @@ class Desktop:
 def desktop(virtual_screen, tmp_path):
     started = []
 
-    def start(*arguments):
+    def start(*arguments, announces=False):
         started.append(Desktop(virtual_screen, arguments, tmp_path))
+        if announces:
+            assert started[-1].process.stdout.readline() == "ready\n"
         started[-1].focus()
         return started[-1]
 

@@ -162,3 +162,13 @@ def test_values_are_never_shown_under_another_gamma():
     env = gym.make("RecyclingRobot-v0")
     with pytest.raises(ValueError, match=r"gamma is 0\.5, but the agent's values are for gamma 0\.9"):
         dp.watch(env, dp.solve(env), gamma=0.5)
+
+
+def test_blackjack_can_be_learned_on_screen_and_a_learned_agent_played(viewer):
+    env = gym.make("Blackjack-v1")
+    view = viewer(env, planner="mc_control")
+    view.press("→", "→")
+    assert view.after("Episodes") == "2" and "usable ace" in view.texts()
+    view = viewer(env, dp.q_learning(env, episodes=20, seed=0))
+    hand = env.unwrapped._get_obs()
+    assert f"State {tuple(map(int, hand))}" in view.texts()

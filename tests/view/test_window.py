@@ -148,16 +148,39 @@ print(threading.active_count())
 
 def test_human_mode_draws_each_step_and_the_program_outlives_its_window(desktop):
     script = """
-import gymnasium as gym, gym_dp, sys
+import gymnasium as gym, gym_dp
 env = gym.make("DPGrid-v0", map=["T..", "..S"], render_mode="human")
 env.reset()
+import pygame; pygame.quit()  # As any of Gymnasium's environments does when it closes.
 env.step(3)
+print("ready", flush=True)
 while env._renderer._window is not None:
     env.step(2)
 print(env.step(0)[0])
 env.close()
 """
-    program = desktop("-c", script)
+    program = desktop("-c", script, announces=True)
     Map(program).expect_agent(1, 1)
     program.do("key", "Escape")
     assert program.outcome() == (0, "1\n")
+
+
+def test_frozen_lake_plays_in_one_window_and_keeps_its_own_render_mode(desktop):
+    script = """
+import gymnasium as gym, gym_dp as dp
+env = gym.make("FrozenLake-v1", render_mode="human")
+dp.watch(env)
+env.reset()
+print(env.render_mode)
+env.close()
+"""
+    program = desktop("-c", script)
+    lake = gym.make("FrozenLake-v1", render_mode="rgb_array")
+    lake.reset()
+    ice = np.median(lake.render(), axis=(0, 1))
+    pixels = program.until(lambda pixels: patch_of(pixels, style.TRAP)[2] > 50, "a hole in our own picture")
+    assert np.abs(np.median(pixels[250:500, 30:350], axis=(0, 1)) - ice).max() < 5
+    assert len(program.do("search", "--onlyvisible", "--pid", program.process.pid).split()) == 1
+    program.do("key", "Escape")
+    status, output = program.outcome()
+    assert status == 0 and output.endswith("human\n")

@@ -112,7 +112,9 @@ class ChartPainter(Painter):
         states = states[:: math.ceil(len(states) / min(area.width, max(1, 50_000 // len(self.amounts))))]
         if scene.view == "q":
             by_amount = scene.q_values(states)[:, np.argsort(-self.amounts)]
-            canvas.image(scene.shade(by_amount.T), area)
+            half = (high - low) / max(1, len(self.amounts) - 1) / 2
+            corners = axes.points([states[0] - 0.5, states[-1] + 0.5], [high + half, low - half])
+            canvas.image(scene.shade(by_amount.T), Rect(*corners[0], *(corners[1] - corners[0])).clip(area))
         radius = min(max(area.width / len(states) / 2.6, 2), canvas.px(6))
         rows, actions = np.nonzero(scene.chosen(states))
         taken = np.ones(len(rows), bool)

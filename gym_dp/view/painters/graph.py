@@ -17,6 +17,7 @@ from gym_dp.view.scene import Scene, Walk, action_name, name_of
 
 MOST_STATES = 10
 MOST_OUTCOMES = 36
+MOST_LABELS = 18
 LABEL_SPOTS = np.array([0.5, 0.4, 0.6, 0.3, 0.2, 0.7, 0.12, 0.8])
 
 
@@ -67,14 +68,15 @@ class GraphPainter(Painter):
             for edge in choice.edges:
                 canvas.arrow(self._points(edge.path), colour, width, max(8, self.radius * 0.26))
                 reward = f", r = {style.signed(edge.reward)}" if edge.reward else ""
-                odds.append(
-                    (
-                        f"p = {edge.probability:.3g}{reward}",
-                        edge.path[(LABEL_SPOTS * len(edge.path)).astype(int)],
-                        ink,
-                        False,
+                if best or len(self.mdp.rows.successor) <= MOST_LABELS:
+                    odds.append(
+                        (
+                            f"p = {edge.probability:.3g}{reward}",
+                            edge.path[(LABEL_SPOTS * len(edge.path)).astype(int)],
+                            ink,
+                            False,
+                        )
                     )
-                )
             canvas.disc(self._point(choice.stem[-1]), max(3, self.radius * 0.13), colour)
             name = action_name(self.mdp, choice.action)[:18]
             if q_values is not None:

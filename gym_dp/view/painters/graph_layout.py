@@ -73,8 +73,9 @@ def _option(centres: Places, state: int, action: int, outcomes: list[Any], direc
     stem = home + direction * (1 + 1.6 * _ALONG[::4])
     edges = _edges(centres, state, stem[-1], direction, outcomes)
     ink = np.concatenate([stem[::2], *(edge.path[::3] for edge in edges)])
-    # An action that only stays faces outwards, where there is room for its loop.
-    turn = np.abs(np.angle(direction / np.array(away or [home or 1j])))
+    # An action that only stays faces outwards; between two states, aslant, or the picture is a strip.
+    outwards = (home or 1j) * (0.4 - 1j if len(centres) == 2 else 1)
+    turn = np.abs(np.angle(direction / np.array(away or [outwards])))
     cost = (14 if away else 3) * np.mean(turn**2) + 0.1 * direction.imag * np.sign(home.real)
     cost += 30 * np.count_nonzero(np.abs(ink[:, None] - np.delete(centres, state)) < 0.99)
     return _Option(float(cost), Choice(state, action, stem, edges), ink)

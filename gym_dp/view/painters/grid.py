@@ -176,7 +176,11 @@ class GridPainter(Painter):
         canvas.disc((x, y), radius, style.AGENT, style.PAPER)
         size, decimals = self._lettering
         state = nearest_state(walk)
-        if size and scene.numbers is not None and not np.isnan(scene.numbers[state]):
+        if (
+            size
+            and scene.numbers is not None
+            and not (np.isnan(scene.numbers[state]) or self.mdp.terminal[state])
+        ):
             # The agent hides its cell's number, so it carries it.
             text = style.number(scene.numbers[state], decimals)
             canvas.text(text, (x, y), canvas.fitting_size([text], size, radius * 1.75), style.PAPER)
@@ -202,7 +206,9 @@ def _arrows(moves: tuple[tuple[int, int], ...], chosen: tuple[bool, ...], around
     aims = [(right, down) for (down, right), taken in zip(moves, chosen, strict=True) if taken]
     aims = [aim for aim in aims if aim != (0, 0)]
     if around_number:
-        return tuple(arrow_shape(aim, 0.66, 0.92 + 0.1 * all(aim), 0.26, 0.0) for aim in aims)
+        # A bare triangle on a diagonal could point three ways, so it gets a shaft.
+        sizes = {False: (0.66, 0.92, 0.26, 0.0), True: (0.7, 1.16, 0.26, 0.09)}
+        return tuple(arrow_shape(aim, *sizes[all(aim)]) for aim in aims)
     if len(aims) == 1:
         return (arrow_shape(aims[0], -0.62, 0.68, 0.62, 0.2),)
     return tuple(arrow_shape(aim, -0.07, 0.84, 0.44, 0.15) for aim in aims)

@@ -91,13 +91,15 @@ class TablePainter(Painter):
             )
 
     def _paint_key(self, canvas: Canvas, x: float, y: float) -> None:
-        size, palette = canvas.px(13), self._action_styles()[0]
+        size, (palette, signs) = canvas.px(13), self._action_styles()
         x = canvas.text("policy", (x, y), size, anchor="midleft").right + size
         for action in np.unique(
             np.linspace(0, len(palette) - 1, 3 if self.layout.action_amounts else 6).astype(int)
         ):
             canvas.disc((x, y), size * 0.4, tuple(palette[action].tolist()), style.FAINT)
-            name = name_of(self.mdp.action_names, action)[:12]
+            name = (
+                signs[action] if self.layout.action_amounts else name_of(self.mdp.action_names, action)[:12]
+            )
             x = canvas.text(name, (x + size * 0.7, y), size, style.MUTED, "midleft").right + size * 1.2
 
     def _action_styles(self) -> tuple[NDArray[Any], list[str]]:
@@ -113,7 +115,9 @@ class TablePainter(Painter):
     def _label_columns(self, canvas: Canvas, board: Board) -> None:
         labels, size = self.layout.column_labels, canvas.px(12)
         widest = max(canvas.measure(label, size)[0] for label in labels)
-        for column in range(0, board.width, _stride(widest + size / 4, board.side)):
+        for column in range(
+            0, board.width, _stride(widest + size / (4 if len(labels) <= 12 else 2), board.side)
+        ):
             at = board.centre(0, column)[0], board.area.bottom + canvas.px(4)
             canvas.text(labels[column], at, size, style.MUTED, "midtop")
 

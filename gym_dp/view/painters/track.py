@@ -44,7 +44,7 @@ class TrackPainter(Painter):
             own = scene.numbers[self.on_track]
             if scene.ramp is style.COUNTS:
                 by_cell[self.cell_of[~np.isnan(own)]] = 0
-                np.add.at(by_cell, self.cell_of, np.nan_to_num(own))
+                np.add.at(by_cell, self.cell_of, np.where(np.isnan(own), 0.0, own))
             else:
                 np.fmax.at(by_cell, self.cell_of, own)
         low, high = style.finite_range(by_cell)
