@@ -2,8 +2,8 @@
 
 Each configuration runs in a process of its own: once untimed, to warm its kernels, and then on freshly
 built models, until it has used its repeats or 3 seconds. The best time counts. Memory is the peak of
-that whole process. Above 200,000 states only the three fastest peer configurations on a smaller
-model of the same kind take part.
+that whole process. Above 200,000 states a peer configuration takes part only if, on a smaller model of
+the same kind, it was among the best three and took at most 1.5 times as long as the best.
 
 The tables go to standard output, and every configuration's time to standard error. The exit status is 1
 if gym_dp failed or gave a wrong answer; a missed target does not change it.

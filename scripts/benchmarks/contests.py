@@ -69,7 +69,7 @@ class Bench:
     scale: float = 1.0
     with_peers: bool = True
     rankings: dict[object, list[Job]] = field(default_factory=dict)
-    """For each kind of model raced so far: the correct peers, fastest first."""
+    """For each kind of model raced so far: the correct peers near the best time, fastest first."""
 
     def size(self, full: int, least: int = 100) -> int:
         return max(least, round(full * self.scale))
@@ -85,7 +85,7 @@ class Bench:
         model: Model,
         ours: Job,
         peers: Callable[[], Iterable[Job]] = list,
-        lead: float = math.inf,
+        lead: float = 1000,
     ) -> Result:
         """A peer is stopped once it is clearly behind the best so far, or gym_dp is `lead` times faster."""
         result = Result(work, self.runner.run(ours))
@@ -96,7 +96,7 @@ class Bench:
         for job in peers():
             best = min((peer.seconds for peer in result.peers if not peer.failure), default=math.inf)
             # The margin is for a first run's page faults, which later ones are spared.
-            cut_off = min(1.5 * best, lead * result.ours.seconds) + 0.2
+            cut_off = min(1.25 * best, lead * result.ours.seconds) + 0.2
             result.peers.append(self.run_peer(job, truth, cut_off))
         return result
 

@@ -82,7 +82,7 @@ def configurations(bench: Bench, model: Model) -> list[Job]:
 
 
 def finalists(bench: Bench, case: Case) -> list[Job]:
-    """The three fastest configurations on a smaller model of the same kind."""
+    """Up to three of the fastest configurations on a smaller model of the same kind."""
     if case.kind not in bench.rankings:
         solve(bench, replace(case, size=case.size // 20))
     return bench.rankings[case.kind][:3]
@@ -101,7 +101,9 @@ def solve(bench: Bench, source: Case | Path) -> Result:
     result = bench.race(work, model, Job("gym_dp", "ours:plan", options), peers)
     if isinstance(source, Case):
         correct = sorted((peer for peer in result.peers if not peer.failure), key=lambda peer: peer.seconds)
-        bench.rankings[source.kind] = [peer.job for peer in correct]
+        bench.rankings[source.kind] = [
+            peer.job for peer in correct if peer.seconds <= 1.5 * correct[0].seconds
+        ]
     return result
 
 

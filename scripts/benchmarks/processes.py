@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import math
+import os
 import pickle
 import re
 import signal
@@ -77,7 +78,11 @@ class Runner:
             "answer_file": str(answer_file),
         }
         command = [job.python, "-m", f"{__package__}.worker", json.dumps(request)]
-        process = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=False)
+        # An installed package has its bytecode cached, so a checkout must be allowed to have it too.
+        variables = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
+        process = subprocess.run(
+            command, cwd=ROOT, env=variables, capture_output=True, text=True, check=False
+        )
         if process.returncode == 0:
             return Timing(job, **pickle.loads(answer_file.read_bytes()))
         if process.returncode == -signal.SIGALRM:
