@@ -15,9 +15,10 @@ from gym_dp.cli.methods import learners, method_named, planners
 from gym_dp.cli.settings import only_settings, split, value_of
 from gym_dp.cli.sources import creator, open_all, open_one
 from gym_dp.formats.files import SOLUTION_SUFFIXES
+from gym_dp.model.layout import GridLayout
 from gym_dp.model.mdp import MDP
 
-GYMNASIUM_IDS = ("FrozenLake-v1", "FrozenLake8x8-v1", "CliffWalking-v1", "Taxi-v4", "Blackjack-v1")
+GYMNASIUM_NAMES = ("FrozenLake", "FrozenLake8x8", "CliffWalking", "Taxi", "Blackjack")
 
 app = typer.Typer(
     add_completion=False,
@@ -74,7 +75,7 @@ def list_(
         manual = inspect.getdoc(creator(name) if re.search(r"^[A-Z]|-v\d+$", name) else method_named(name))
         (report.say_json if json else report.say)(manual)
         return
-    theirs = {env_id: "From Gymnasium" for env_id in GYMNASIUM_IDS if env_id in gym.registry}
+    theirs = {spec.id: "From Gymnasium" for spec in gym.registry.values() if spec.name in GYMNASIUM_NAMES and not spec.namespace}
     sections = {
         "environments": gym_dp.envs.IDS | theirs,
         "planners": {name: report.first_line(method) for name, method in planners().items()},
@@ -158,7 +159,11 @@ def watch(
         agent = gym_dp.solve(opened.source, gamma=gamma, **given)
     shown: dict[str, Any] = {"every": every, "view": view, "episodes": episodes, "seed": seed}
     plan = None if method is None else partial(method, **given) if given else method.__name__
-    gym_dp.watch(opened.source, agent, planner=plan, gamma=gamma, save=save, **shown)
+    source = opened.source
+    is_map = isinstance(source, MDP) and isinstance(source.layout, GridLayout)
+    if is_map and start is None and not opened.name.lower().endswith(".npz"):
+        source = gym.make("DPGrid-v0", map=opened.name, **opened.settings)  # Only this can be painted on.
+    gym_dp.watch(source, agent, planner=plan, gamma=gamma, save=save, **shown)
     if save is not None:
         report.note(f"Wrote {save}")
 
