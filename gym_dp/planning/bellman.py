@@ -7,6 +7,9 @@ import numpy as np
 from gym_dp.model.jit import helper, kernel
 from gym_dp.model.rows import ROUNDING, Floats, Indices, Rows
 
+UNDERFLOW = 1e-300
+"""Covers the digits that products lose near the smallest floats."""
+
 
 @helper
 def q_value(rows: Rows, gamma: float, pair: int, values: Floats) -> float:
@@ -91,7 +94,7 @@ def advantage(rows: Rows, gamma: float, state: int, pair: int, values: Floats) -
         size += abs(term)
     decay = (1.0 - gamma) * here
     error = relative_rounding(end - begin) * (abs(reward) + gamma * size + abs(decay))
-    return reward + gamma * drift - decay, error
+    return reward + gamma * drift - decay, error + UNDERFLOW
 
 
 @helper

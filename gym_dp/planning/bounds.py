@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gym_dp.model.rows import Floats, Indices
-from gym_dp.planning.bellman import largest_change, relative_rounding
+from gym_dp.planning.bellman import UNDERFLOW, largest_change, relative_rounding
 from gym_dp.planning.improvement import largest, policy_residual
 from gym_dp.planning.problem import Problem
 from gym_dp.planning.workers import Workers
@@ -30,6 +30,7 @@ class ResidualBounds:
 
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
+        self._steps = 1 / (1 - problem.gamma) if problem.gamma < 1 else problem.most_steps
 
     @cached_property
     def _step_cost(self) -> tuple[float, float] | None:
@@ -37,7 +38,7 @@ class ResidualBounds:
         problem = self.problem
         if problem.reward_range[1] < 0:
             return -problem.reward_range[1], 0.0
-        if problem.gamma < 1:
+        if self._steps < np.inf:
             return None
         reward, ending = problem.rows.reward[problem.permitted], problem.ending_probability[problem.permitted]
         lasting = reward[ending == 0]
@@ -49,7 +50,7 @@ class ResidualBounds:
 
     def horizon(self, size: float) -> float:
         """About how much a residual is magnified where values reach this size; `inf` if unknown."""
-        steps = 1 / (1 - self.problem.gamma) if self.problem.gamma < 1 else np.inf
+        steps = self._steps
         if self._step_cost is not None:
             cost, bonus = self._step_cost
             steps = min(steps, (size + bonus) / cost + 1)
@@ -60,11 +61,11 @@ class ResidualBounds:
         # A reward far larger than the values belongs to a pair too bad for its rounding to matter.
         reward = min(max(map(abs, self.problem.reward_range)), 3 * size)
         inherited = float(np.max(self.problem.reward_error))
-        return relative_rounding(self.problem.longest_row) * (size + reward) + inherited
+        return relative_rounding(self.problem.longest_row) * (size + reward) + inherited + UNDERFLOW
 
     def from_residual(self, residual: float, size: float) -> float:
         residual += self.rounding(size + residual)
-        bound = residual / (1 - self.problem.gamma) if self.problem.gamma < 1 else np.inf
+        bound = residual * self._steps
         if self._step_cost is not None:
             cost, bonus = self._step_cost
             if residual < cost / 2:

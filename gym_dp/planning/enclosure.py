@@ -8,7 +8,7 @@ import numpy as np
 
 from gym_dp.model.jit import kernel
 from gym_dp.model.rows import ROUNDING, Floats, Indices, Rows
-from gym_dp.planning.bellman import advantage
+from gym_dp.planning.bellman import UNDERFLOW, advantage
 from gym_dp.planning.bounds import SAFETY, ResidualBounds
 from gym_dp.planning.graph import make_progress, never_ending
 from gym_dp.planning.improvement import largest, optimise
@@ -53,7 +53,7 @@ def ceiling(problem: Problem, choice: Indices, precision: float) -> float:
     if highest.max(initial=0.0) <= 0:
         return 0.0
     raised = problem.with_rewards(highest)
-    margin = max(precision, 1e-9 * float(highest.max()))
+    margin = max(precision, 1e-9 * float(highest.max()), 100 * UNDERFLOW)
     values, choice = problem.zero_values(), choice.copy()
     for _ in range(5):
         optimise(problem.with_rewards(highest + margin), choice, values, margin / 4)

@@ -26,14 +26,21 @@ class Levels(NamedTuple):
 
 
 def goals_of(problem: Problem) -> Indices:
-    """The states next to the better ways to end. Where nothing ends, those with the best reward."""
+    """The states next to the better ways to end, or those that can stay put for the highest reward."""
+    rows, (lowest, highest) = problem.rows, problem.reward_range
+    if problem.gamma < 1 and highest > max(lowest, 0):
+        best = np.flatnonzero(rows.reward == highest)
+        best = best[rows.first_outcome[best + 1] - rows.first_outcome[best] == 1]
+        states = problem.states_of(best)
+        if len(resting := np.unique(states[rows.successor[rows.first_outcome[best]] == states])):
+            return resting.astype(np.uint32)
+    if not problem.can_end:
+        return np.empty(0, np.uint32)
     pairs, chance = problem.endings
     states = problem.states_of(pairs)
-    usable = problem.is_live[states] & (problem.rows.reward[pairs] > -np.inf)
+    usable = problem.is_live[states] & (rows.reward[pairs] > -np.inf)
     if not usable.any():
-        best = np.flatnonzero(problem.rows.reward == problem.reward_range[1])
-        states = np.unique(problem.states_of(best))
-        return states[problem.is_live[states]].astype(np.uint32)
+        return np.empty(0, np.uint32)
     # What a pair would earn if it were repeated until it ends tells a goal from a hole.
     worth = (problem.rows.reward[pairs] / (1 - problem.gamma + problem.gamma * chance))[usable]
     first = np.flatnonzero(np.diff(states[usable], prepend=-1))

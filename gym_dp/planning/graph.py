@@ -135,8 +135,8 @@ def _finish_order(
     stack: Indices,
     cursor: Indices,
     order: Indices,
-) -> int:
-    done = 0
+) -> tuple[int, bool]:
+    done, self_loops = 0, False
     for root in roots:
         if mark[root]:
             continue
@@ -151,31 +151,49 @@ def _finish_order(
                 continue
             target = successor[cursor[depth]]
             cursor[depth] += 1
+            self_loops |= target == state
             if target >= len(mark) or target == state or mark[target] == 2:
                 continue
             if mark[target] == 0:
                 depth += 1
                 stack[depth], cursor[depth], mark[target] = target, begin[target], 1
             elif stop_at_cycle:
-                return 0
-    return done
+                return 0, self_loops
+    return done, self_loops
+
+
+class Order(NamedTuple):
+    states: Indices
+    has_self_loops: bool
 
 
 def successors_first(
     problem: Problem, begin: Indices, end: Indices, roots: Indices, *, stop_at_cycle: bool
-) -> Indices:
+) -> Order:
     """The states reached from the roots, each after those that its outcomes `begin` to `end` lead to.
 
-    A cycle makes that impossible: then the result is empty, or else as near as a depth-first search gets.
+    A cycle makes that impossible: then there are none, or else they are as a depth-first search ends them.
     """
-    mark = np.where(problem.is_live, np.uint8(0), np.uint8(2))
-    stack, cursor, order = (np.empty(len(problem.states), np.uint32) for _ in range(3))
-    done = _finish_order(problem.rows.successor, begin, end, roots, stop_at_cycle, mark, stack, cursor, order)
-    return order[:done]
+    mark = (~problem.is_live).view(np.uint8) * np.uint8(2)
+    scratch = (np.empty(len(problem.states), np.uint32) for _ in range(3))
+    stack, cursor, order = scratch
+    done, loops = _finish_order(
+        problem.rows.successor, begin, end, roots, stop_at_cycle, mark, stack, cursor, order
+    )
+    return Order(order[:done], bool(loops))
+
+
+def topological_order(problem: Problem) -> Order:
+    """Every state after all that it can lead to; no states, if there is a cycle of two or more."""
+    first = problem.rows.first_outcome.take(problem.rows.first_pair)
+    return successors_first(problem, first[:-1], first[1:], problem.states, stop_at_cycle=True)
+
+
+def outcome_spans(problem: Problem, choice: Indices) -> tuple[Indices, Indices]:
+    first = problem.rows.first_outcome
+    return first.take(choice, mode="clip"), first.take(choice + 1, mode="clip")
 
 
 def reached_by(problem: Problem, choice: Indices, roots: Indices) -> Indices:
     """The live states that a choice can visit from the roots."""
-    first = problem.rows.first_outcome
-    begin, end = first.take(choice, mode="clip"), first.take(choice + 1, mode="clip")
-    return successors_first(problem, begin, end, roots, stop_at_cycle=False)
+    return successors_first(problem, *outcome_spans(problem, choice), roots, stop_at_cycle=False).states

@@ -49,7 +49,9 @@ def evaluate(problem: Problem, choice: Indices, values: Floats, precision: float
         correction = system.solve(residual[system.order], max(precision / 2, floor / 8))
         if not np.isfinite(correction).all():
             return
-        values[system.order] += correction
+        corrected = values[system.order] + correction
+        # What is left of a complete cancellation is noise; chasing it would only find ever smaller noise.
+        values[system.order] = np.where(np.abs(corrected) > 1e-12 * np.abs(correction), corrected, 0.0)
         previous = size
 
 

@@ -4,60 +4,95 @@ from __future__ import annotations
 
 import math
 
-from gym_dp.model.rows import Floats, Indices
+import numpy as np
+
+from gym_dp.model.jit import kernel
+from gym_dp.model.rows import Flags, Floats, Indices, Rows
+from gym_dp.planning.problem import state_list
 from gym_dp.planning.run import Run
 
-LOOK_EVERY = 40
-MOST_SWEEPS_AHEAD = 300
-MOST_POLICY_SWEEPS = 20
-HASTE = 0.03
+FIRST_LOOK = 6
+MOST_ROUNDS_AHEAD = 25
+HASTE = 0.02
 
 
 def modified_policy_iteration(run: Run) -> None:
     """Go on until the run is finished, or until the end looks too far off for this method."""
-    problem = run.problem
-    # Where no episode ends, an error that all states share can be worked out instead of swept away.
-    can_shift = problem.gamma < 1 and not problem.can_end
-    spare = problem.zero_values()
-    looked_at, spread_then = run.sweeps, math.inf
+    spare = run.problem.zero_values()
+    residuals: list[float] = []
+    thinning = True
     while run.unfinished():
         proof = run.bounds.prove(run.values, run.workers, backed_up=spare)
-        wanted = run.wanted_residual()
-        if run.accept(proof) or proof.residual <= wanted / 4:
+        if run.accept(proof) or proof.residual <= (wanted := run.wanted_residual()) / 4:
             return
         run.values, spare = spare, run.values
         run.count()
         run.sweeps += 1
         run.improvements += 1
         run.step("improvement", proof.residual)
-
-        first_spread = spread = 0.0
-        for done in range(MOST_POLICY_SWEEPS):
-            if not run.unfinished():
-                return
-            lowest, highest = _policy_sweep(run, spare, proof.choice)
-            run.values, spare = spare, run.values
-            spread = (highest - lowest) / 2 if can_shift else max(highest, -lowest)
-            first_spread = first_spread if done else spread
-            if spread <= max(wanted / 2, HASTE * first_spread):
-                break
-        if can_shift:
-            run.values[problem.states] += problem.gamma / (1 - problem.gamma) * (highest + lowest) / 2
-        run.step("evaluation", spread)
-
-        if spread_then == math.inf:
-            looked_at, spread_then = run.sweeps, proof.residual
-        elif run.sweeps >= looked_at + LOOK_EVERY:
-            rate = math.log(spread_then / proof.residual) / (run.sweeps - looked_at)
-            if wanted <= 0 or math.log(proof.residual / wanted) > rate * MOST_SWEEPS_AHEAD:
-                return
-            looked_at, spread_then = run.sweeps, proof.residual
+        if not run.unfinished():
+            return
+        core = _entered_states(run, proof.choice) if thinning else run.problem.states
+        thinning = len(core) < len(run.problem.states) / 2
+        spare, settled = _evaluate(run, spare, proof.choice, core if thinning else run.problem.states, wanted)
+        # While evaluations settle, only the policy is still moving, and exact ones would be no quicker.
+        residuals = [] if settled else [*residuals, proof.residual]
+        if len(residuals) >= FIRST_LOOK and _is_too_slow(residuals, wanted):
+            return
 
 
-def _policy_sweep(run: Run, new: Floats, choice: Indices) -> tuple[float, float]:
+def _is_too_slow(residuals: list[float], wanted: float) -> bool:
+    span = len(residuals) // 2
+    gain_per_round = math.log(residuals[-1 - span] / residuals[-1]) / span
+    return wanted <= 0 or math.log(residuals[-1] / wanted) > gain_per_round * MOST_ROUNDS_AHEAD
+
+
+def _evaluate(run: Run, spare: Floats, choice: Indices, core: Indices, wanted: float) -> tuple[Floats, bool]:
+    """Sweep the core until its changes agree, then the rest once. Returns the spare array, and if they did."""
     problem = run.problem
-    run.count()
-    run.sweeps += 1
-    return run.workers.sweep(
-        problem.rows, problem.gamma, problem.states, run.values, new, choice, greedy=False
-    )
+    # Where no episode ends, an error that all states share can be worked out instead of swept away.
+    can_shift = problem.gamma < 1 and not problem.can_end
+    thinned = len(core) < len(problem.states)
+    most = min(300, max(20, 2 * len(problem.rows.reward) // max(len(core), 1)))
+    if run.max_sweeps is not None:
+        most = min(most, run.max_sweeps - run.sweeps)
+    target = wanted / 2
+    for done in range(1, most + 1):
+        arrays = run.values, spare, choice
+        lowest, highest = run.workers.sweep(problem.rows, problem.gamma, core, *arrays, greedy=False)
+        run.values, spare = spare, run.values
+        spread = (highest - lowest) / 2 if can_shift else max(highest, -lowest)
+        if done == 1 and not thinned:
+            target = max(target, HASTE * spread)
+        if spread <= target:
+            break
+    if can_shift:
+        shift = problem.gamma / (1 - problem.gamma) * (highest + lowest) / 2
+        run.values[core if thinned else slice(problem.n_states)] += shift
+        run.values[: problem.n_states][~problem.is_live] = 0.0
+    if thinned:
+        run.workers.sweep(
+            problem.rows, problem.gamma, problem.states, run.values, spare, choice, greedy=False
+        )
+        run.values, spare = spare, run.values
+        run.count(core, done)
+        done = 1
+    run.count(times=done)
+    run.sweeps += done
+    run.step("evaluation", max(spread, 0.0))
+    return spare, spread <= target
+
+
+@kernel
+def _mark_successors(rows: Rows, states: Indices, choice: Indices, entered: Flags) -> None:
+    for state in states:
+        pair = choice[state]
+        for outcome in range(rows.first_outcome[pair], rows.first_outcome[pair + 1]):
+            entered[rows.successor[outcome]] = True
+
+
+def _entered_states(run: Run, choice: Indices) -> Indices:
+    """The states that the choice leads to from anywhere. No value depends on the others."""
+    entered = np.zeros(2 * run.problem.n_states, bool)
+    _mark_successors(run.problem.rows, run.problem.states, choice, entered)
+    return state_list(entered[: run.problem.n_states])

@@ -43,11 +43,9 @@ def start_optimistically(run: Run, heuristic: Heuristic | None) -> float:
         problem.rows, problem.gamma, problem.states, values, np.empty(problem.n_states), run.choice
     )
     size = largest(values)
-    if (
-        rise <= run.bounds.rounding(size)
-        and (doubt := run.bounds.from_residual(max(rise, 0.0), size)) < run.tol / 8
-    ):
-        return doubt
+    if rise <= run.bounds.rounding(size):
+        doubt = run.bounds.from_residual(max(rise, 0.0), size)
+        return doubt if doubt < run.tol / 8 else run.bounds.rounding(size)
     exact = _exact(run)
     deficit: Floats = exact.values - values
     if deficit.max() > exact.bound + run.tol / 8:

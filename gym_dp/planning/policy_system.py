@@ -7,7 +7,7 @@ import numpy as np
 from gym_dp.model.jit import kernel
 from gym_dp.model.rows import Floats, Indices, Rows, make_rows, offsets, owners
 from gym_dp.planning.compact import compact
-from gym_dp.planning.graph import successors_first
+from gym_dp.planning.graph import outcome_spans, successors_first
 from gym_dp.planning.linear import LARGEST_DENSE_AT_ONCE, LinearSystem, relax
 from gym_dp.planning.problem import Problem
 from gym_dp.planning.workers import Workers
@@ -54,9 +54,8 @@ def _likeliest_outcomes(rows: Rows, states: Indices, choice: Indices, likeliest:
 
 def _downstream_first(problem: Problem, choice: Indices) -> tuple[Indices, bool]:
     """An order in which values flow well, and whether one pass in it is exact."""
-    first, states = problem.rows.first_outcome, problem.states
-    begin, end = first.take(choice, mode="clip"), first.take(choice + 1, mode="clip")
-    if len(order := successors_first(problem, begin, end, states, stop_at_cycle=True)):
+    states, (begin, end) = problem.states, outcome_spans(problem, choice)
+    if len(order := successors_first(problem, begin, end, states, stop_at_cycle=True).states):
         return order, True
     _likeliest_outcomes(problem.rows, states, choice, begin)
-    return successors_first(problem, begin, begin + 1, states, stop_at_cycle=False), False
+    return successors_first(problem, begin, begin + 1, states, stop_at_cycle=False).states, False

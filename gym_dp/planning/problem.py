@@ -40,6 +40,8 @@ class Problem:
     """The states to solve for. Permitted pairs lead only to these, or end the episode."""
     reward_error: float | Floats = 0.0
     """How far the rewards may be from the true ones: one number for all pairs, or one each."""
+    most_steps: float = np.inf
+    """No policy's expected episode is longer, as far as is known."""
 
     @property
     def n_states(self) -> int:
@@ -138,7 +140,7 @@ class Problem:
 
 
 def state_list(flags: Flags) -> Indices:
-    return np.arange(len(flags), dtype=np.uint32)[flags]
+    return np.flatnonzero(flags).astype(np.uint32)
 
 
 def problem_of(mdp: MDP, gamma: float) -> Problem:

@@ -10,6 +10,7 @@ import numpy as np
 from gym_dp.model.from_env import Source
 from gym_dp.model.implicit import ImplicitMDP
 from gym_dp.model.rows import ROUNDING, Flags, Indices, items_of
+from gym_dp.planning.bellman import relative_rounding
 from gym_dp.planning.enclosure import distance_to_policy
 from gym_dp.planning.graph import reached_by
 from gym_dp.planning.greedy import actions_of
@@ -24,6 +25,9 @@ from gym_dp.planning.trials import BACKUPS, DEPTH, SOLVED, TRIALS, UNSOLVED_STAR
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
+
+FIRST_THRESHOLD = 1000
+"""In units of `tol`. Most residuals end far below the threshold, so the proof is tried early."""
 
 
 def rtdp(
@@ -50,18 +54,23 @@ def rtdp(
         trials = Trials(new_search(values, np.arange(len(values)), settled, starts), run.seed)
         search = trials.search
         run.backup_counts = search.counts[: problem.n_states]
-        threshold = run.wanted_residual() / 2
+        if run.bounds.horizon(0.0) == np.inf:  # Then nothing limits how far rounding could sink the values.
+            relative = 4 * relative_rounding(problem.longest_row)
+            search.lift[:] = relative, run.bounds.rounding(0.0), largest(values)
+        threshold = FIRST_THRESHOLD * run.tol if run.theta is None else run.theta
         while run.unfinished():
             passed_milestone = _advance(run, trials, threshold)
-            if not trials.count(UNSOLVED_STARTS):
+            if solved := not trials.count(UNSOLVED_STARTS):
                 result = _result(run, trials, starts, shortfall)
                 if run.theta is not None or result["error_bound"] <= run.tol:
                     run.converged = True
                     return run.solution(**result)
-                threshold *= max(min(0.5, run.tol / result["error_bound"] / 2), 1e-6)
+                threshold *= max(min(0.1, run.tol / result["error_bound"] / 2), 1e-6)
                 trials.unlabel(settled)
-            stalled = threshold < ROUNDING * largest(values) if not trials.count(DEPTH) else False
-            if stalled or (passed_milestone and run.max_sweeps is None and trials.is_crawling()):
+            if not (passed_milestone or solved):
+                continue
+            stalled = threshold <= (ROUNDING + 2 * search.lift[0]) * largest(values)
+            if stalled or (run.max_sweeps is None and trials.is_crawling()):
                 run.polish()
         return run.solution()
 
@@ -103,7 +112,9 @@ def _result(run: Run, trials: Trials, starts: Indices, shortfall: float) -> dict
     )
     # Rounding lets each backup sink a little below the optimum.
     size = largest(values)
-    sunk = run.bounds.rounding(size) * min(run.backups, 2 * run.bounds.horizon(size))
+    sunk = (
+        0.0 if search.lift[0] else run.bounds.rounding(size) * min(run.backups, 2 * run.bounds.horizon(size))
+    )
 
     if (loops := run.reduction.loops) is not None:
         values[loops.members] = values[loops.leader[loops.members]]

@@ -138,7 +138,7 @@ class Run:
         if states is None:
             self._whole_sweeps += times
         else:
-            self.backup_counts += times * np.bincount(states, minlength=self.mdp.n_states)
+            np.add.at(self.backup_counts, states, times)
         self.backups += times * len(self.problem.states if states is None else states)
 
     def follow(self, choice: Indices) -> None:
@@ -235,6 +235,7 @@ class Run:
         enclosure = self._tighten()
         change = largest(self.values - enclosure.values)
         self.values[:] = enclosure.values
+        self.count()
         self.follow(enclosure.choice)
         self.proof = self._prove()
         self._tighten()

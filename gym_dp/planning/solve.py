@@ -10,11 +10,14 @@ import math
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from gym_dp.model.from_env import Source
 from gym_dp.planning.backward_induction import backward_induction
 from gym_dp.planning.bellman import largest_change, sweep
+from gym_dp.planning.compact import compact
 from gym_dp.planning.goal_order import goals_of, levels_from
-from gym_dp.planning.graph import make_progress, predecessors, successors_first
+from gym_dp.planning.graph import make_progress, predecessors, topological_order
 from gym_dp.planning.linear import LARGEST_DENSE_AT_ONCE
 from gym_dp.planning.modified_policy_iteration import modified_policy_iteration
 from gym_dp.planning.moving_window import sweep_from_goals
@@ -54,23 +57,26 @@ def strategies_for(run: Run) -> list[Callable[[Run], None]]:
         return [by_policy_iteration]
     if run.max_sweeps is not None:  # The others do not work in whole sweeps.
         return [by_mixing, by_policy_iteration]
-    if run.problem.can_end:
-        return [in_one_pass, from_goals, by_mixing, by_policy_iteration]
-    return [in_one_pass, by_mixing, from_goals, by_policy_iteration]
+    return [in_one_pass, from_goals, by_mixing, by_policy_iteration]
 
 
 def in_one_pass(run: Run) -> None:
     """With no cycle, one backup per state is exact, if each comes after those that it depends on."""
     problem = run.problem
-    begin = problem.rows.first_outcome.take(problem.rows.first_pair)
-    order = successors_first(problem, begin[:-1], begin[1:], problem.states, stop_at_cycle=True)
-    if len(order):
-        _announce(run, "one pass in topological order")
+    order, has_self_loops = run.reduction.order or topological_order(problem)
+    if not len(order):
+        return
+    _announce(run, "one pass in topological order")
+    if has_self_loops:
+        values, every = np.zeros(len(order) + 1), np.arange(len(order), dtype=np.uint32)
+        changes = sweep(compact(problem, order, run.workers).rows, 1.0, every, values, values, run.choice)
+        run.values[order] = values[:-1]
+    else:
         changes = sweep(problem.rows, problem.gamma, order, run.values, run.values, run.choice)
-        run.count()
-        run.sweeps += 1
-        run.accept(run.bounds.prove(run.values, run.workers))
-        run.step("sweep", largest_change(changes))
+    run.count()
+    run.sweeps += 1
+    run.step("sweep", largest_change(changes))
+    run.finish()
 
 
 def from_goals(run: Run) -> None:

@@ -37,6 +37,8 @@ class Search(NamedTuple):
     path: Indices
     draws: Floats
     counters: Integers
+    lift: Floats
+    """(relative, absolute, largest value): how far backups are rounded up, to keep them above the optimum."""
 
 
 def new_search(values: Floats, row: Integers, solved: Flags, starts: Indices) -> Search:
@@ -46,7 +48,20 @@ def new_search(values: Floats, row: Integers, solved: Flags, starts: Indices) ->
     counters[NODE], counters[UNSOLVED_STARTS] = -1, len(starts)
     label, counts = solved * np.uint8(SOLVED), np.zeros(nodes, np.int64)
     path, draws = np.empty(LONGEST_TRIAL, np.uint32), np.empty(4096)
-    return Search(values, row, label, choice, counts, examined, wanted, starts.copy(), path, draws, counters)
+    return Search(
+        values,
+        row,
+        label,
+        choice,
+        counts,
+        examined,
+        wanted,
+        starts.copy(),
+        path,
+        draws,
+        counters,
+        np.zeros(3),
+    )
 
 
 @kernel
@@ -133,7 +148,11 @@ def _try_to_label(rows: Rows, gamma: float, search: Search, threshold: float, ro
 
 @helper
 def _update(rows: Rows, gamma: float, search: Search, node: int) -> None:
-    search.values[node], search.choice[node] = backup(rows, gamma, search.row[node], search.values)
+    value, search.choice[node] = backup(rows, gamma, search.row[node], search.values)
+    if search.lift[0]:
+        search.lift[2] = max(search.lift[2], abs(value))
+        value += search.lift[0] * search.lift[2] + search.lift[1]
+    search.values[node] = value
     search.counts[node] += 1
     search.counters[BACKUPS] += 1
     search.counters[WORK] += 1

@@ -13,10 +13,18 @@ import numpy as np
 
 from gym_dp.model.errors import UnboundedError
 from gym_dp.model.rows import Flags, Floats, Indices, items_of, make_rows, offsets
-from gym_dp.planning.bellman import fill_q_values
+from gym_dp.planning.bellman import fill_q_values, sweep
 from gym_dp.planning.collapse import Collapse, collapse
 from gym_dp.planning.end_components import Pruner, end_components
-from gym_dp.planning.graph import UNREACHED, Predecessors, distances_to, never_ending, predecessors
+from gym_dp.planning.graph import (
+    UNREACHED,
+    Order,
+    Predecessors,
+    distances_to,
+    never_ending,
+    predecessors,
+    topological_order,
+)
 from gym_dp.planning.improvement import evaluate, improve
 from gym_dp.planning.problem import Problem, state_list
 
@@ -37,6 +45,8 @@ class Reduction:
     loops: Collapse | None = None
     known_predecessors: list[Predecessors] = field(default_factory=list)
     """Those of `problem`, if the analysis made them. Whoever needs them takes them out."""
+    order: Order | None = None
+    """The topological order, if the analysis found one."""
 
     def original_choice(self, choice: Indices, values: Floats, slack: float | None) -> Indices:
         """A choice for the model's own pairs.
@@ -80,6 +90,10 @@ def reduce(problem: Problem, name: Callable[[int], str]) -> Reduction:
         return Reduction(problem, problem)
     reduced, loops = problem, None
     if problem.reward_range[1] >= 0:
+        order = topological_order(problem)
+        if len(order.states) and not order.has_self_loops:
+            problem = replace(problem, most_steps=_longest_episode(problem, order.states))
+            return Reduction(problem, problem, order=order)
         free = _lasting(problem) & (problem.rows.reward >= 0)
         if free.any():
             inner, label = end_components(problem, free)
@@ -110,6 +124,12 @@ def unbounded(state: str, behaviour: str) -> UnboundedError:
         f"at gamma = 1 there is no total reward: state {state} lies on a loop that {behaviour} for ever. "
         "Use a gamma below 1, or a horizon"
     )
+
+
+def _longest_episode(problem: Problem, order: Indices) -> float:
+    """The most steps that a policy can expect in a model without cycles, rounded well up."""
+    steps, counting = problem.zero_values(), problem.with_rewards(np.ones(len(problem.rows.reward)))
+    return 1.001 * sweep(counting.rows, 1.0, order, steps, steps, problem.first_choice())[1]
 
 
 def _lasting(problem: Problem) -> Flags:

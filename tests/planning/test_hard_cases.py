@@ -17,7 +17,7 @@ def planner(request):
 
 
 def stay_or_leave(pay, stay=0.0):
-    return {0: {0: [(1.0, 0, stay, False)], 1: [(1.0, 0, pay, True)]}}
+    return {0: {0: [(1.0, 0, stay, False)], 1: [(1.0, 1, pay, True)]}}
 
 
 def is_brute(planner):
