@@ -75,7 +75,11 @@ def list_(
         manual = inspect.getdoc(creator(name) if re.search(r"^[A-Z]|-v\d+$", name) else method_named(name))
         (report.say_json if json else report.say)(manual)
         return
-    theirs = {spec.id: "From Gymnasium" for spec in gym.registry.values() if spec.name in GYMNASIUM_NAMES and not spec.namespace}
+    theirs = {
+        spec.id: "From Gymnasium"
+        for spec in gym.registry.values()
+        if spec.name in GYMNASIUM_NAMES and not spec.namespace
+    }
     sections = {
         "environments": gym_dp.envs.IDS | theirs,
         "planners": {name: report.first_line(method) for name, method in planners().items()},

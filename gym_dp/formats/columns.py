@@ -127,15 +127,18 @@ def find_columns(table: Table) -> dict[str, Column]:
         if name in REQUIRED:
             hint = ". A cost is a negative reward" if name == "reward" and "cost" in spelt else ""
             raise ModelError(f'{table.source} has no column "{name}": it needs {", ".join(REQUIRED)}{hint}')
+    columns = {name: Column.read(table, at, name) for at, name in enumerate(names) if name}
     if "terminated" not in names:
+        filled = columns["action"].where(lambda cell: cell != "")
         for at, heading in others.items():
-            words = set(map(_word, table.frame.iloc[:, at].dropna().astype(str).unique())) - {""}
+            cells = table.frame.iloc[filled, at]
+            words = set(map(_word, cells.astype(str).where(cells.notna(), "").unique()))
             if {FLAGS.get(word) for word in words} == {True, False} and bare(heading):
                 raise ModelError(
                     f"{table.source}: the column {quoted(heading)} holds true and false. If it says which "
                     'moves end the episode, call it "terminated"; if not, add an empty column of that name'
                 )
-    return {name: Column.read(table, at, name) for at, name in enumerate(names) if name}
+    return columns
 
 
 def numbers(table: Table, columns: Sequence[Column]) -> list[Floats]:

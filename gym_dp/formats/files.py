@@ -77,7 +77,10 @@ def load(
     _check_options(_READERS[suffix], suffix, options)
     common: dict[str, Any] = {"gamma": gamma, "start": start}
     named = common.keys() & inspect.signature(_READERS[suffix]).parameters
-    loaded = _READERS[suffix](file, **options, **{name: common.pop(name) for name in named})
+    try:
+        loaded = _READERS[suffix](file, **options, **{name: common.pop(name) for name in named})
+    except MemoryError:
+        raise ModelError(f"{file} does not fit in the memory that is free") from None
     if all(value is None for value in common.values()):
         return loaded
     if not isinstance(loaded, MDP):

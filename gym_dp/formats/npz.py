@@ -50,8 +50,6 @@ def read_npz(path: Path) -> MDP | Solution:
         try:
             with zipfile.ZipFile(file) as archive:
                 return _content(archive, path.stat().st_size)
-        except MemoryError:
-            raise ModelError(f"{path} does not fit in the memory that is free") from None
         except _BROKEN_ARCHIVE as error:
             raise ModelError(f"{path} is cut off, damaged or not a .npz file ({error})") from None
         except _DAMAGE as error:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from itertools import takewhile
 from typing import Any, TypeAlias
@@ -14,6 +15,8 @@ from gym_dp.model.from_table import from_table
 from gym_dp.model.implicit import ImplicitMDP
 from gym_dp.model.labels import Names
 from gym_dp.model.mdp import MDP
+from gym_dp.model.observations import state_of
+from gym_dp.model.start import Start
 from gym_dp.model.wrappers import Env, is_harmless, known_change, private_copy
 from gym_dp.model.wrappers import layers as layers
 
@@ -22,7 +25,8 @@ Source: TypeAlias = MDP | gym.Env[Any, Any] | Mapping[Any, Any] | Sequence[Any]
 
 FEWEST_STEPS_OF_EVIDENCE = 8_000
 MOST_STEPS_OF_EVIDENCE = 400_000
-RESETS_TO_FIND_THE_START = 100
+RESETS_TO_FIND_THE_START = 2_000
+FEWEST_SIGHTINGS_OF_A_START = 10
 
 _MODELS: dict[str, Callable[[Any], MDP]] = {}
 
@@ -135,7 +139,7 @@ def claimed_model(owner: Any) -> MDP:
     names = None
     if isinstance(actions, gym.spaces.Discrete):
         names = Names("action", int(actions.n), toy_text.action_labels(owner))
-    mdp = from_table(toy_text.table(owner), layout=toy_text.layout(owner), actions=names)
+    mdp = from_table(owner.P, layout=toy_text.layout(owner), actions=names)
     labels = mdp.state_labels
     if isinstance(observations, gym.spaces.Discrete) and labels and all(map(observations.contains, labels)):
         # The table leaves some states out, such as walls. The others must keep their numbers.
@@ -143,24 +147,29 @@ def claimed_model(owner: Any) -> MDP:
             {state: owner.P.get(state, {}) for state in range(int(observations.n))}, actions=names
         )
     start = getattr(owner, "initial_state_distrib", getattr(owner, "isd", None))
-    return mdp.replace(start=_only_start(owner, mdp) if start is None else start)
+    return mdp.replace(start=_observed_start(owner, mdp) if start is None else start)
 
 
-def _only_start(owner: Env, mdp: MDP) -> Any:
-    """The state in which every episode starts, if there is one."""
+def _observed_start(owner: Env, mdp: MDP) -> Start | None:
+    """The start of an environment that states none, if `reset` chooses among few enough states to tell."""
     try:
         twin = private_copy(owner)
-        starts = {twin.reset(seed=seed)[0] for seed in range(RESETS_TO_FIND_THE_START)}
-        mdp.state_names.number(start := starts.pop())
+        twin.reset(seed=0)
+        seen = Counter(state_of(mdp, twin.reset()[0]) for _ in range(RESETS_TO_FIND_THE_START))
     except Exception:  # Planning needs only P, so an unfinished `reset` must not prevent it.
         return None
-    return None if starts else start
+    if min(seen.values()) < FEWEST_SIGHTINGS_OF_A_START:
+        return None
+    mean = seen.total() / len(seen)
+    even = all(abs(count - mean) < 4 * mean**0.5 for count in seen.values())
+    return {mdp.state_names.label(state): (mean if even else n) / seen.total() for state, n in seen.items()}
 
 
 def _overrides_step(env: Env) -> bool:
-    """Whether a subclass has put its own `step` over the one that came with the model."""
-    authors = [kind for kind in type(env).__mro__ if "step" in vars(kind) and kind is not gym.Env]
-    return len(authors) > 1 and not isinstance(env, gym.Wrapper)
+    """Whether a subclass has put its own `step` or `reset` over those that came with the model."""
+    kinds = [kind for kind in type(env).__mro__ if kind is not gym.Env]
+    replaced = any(sum(method in vars(kind) for kind in kinds) > 1 for method in ("step", "reset"))
+    return replaced and not isinstance(env, gym.Wrapper)
 
 
 def _demand_evidence(env: Env, owner: Env, mdp: MDP, doubted: str) -> None:

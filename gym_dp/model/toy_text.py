@@ -46,17 +46,6 @@ def layout(env: Any) -> GridLayout | None:
     return GridLayout(cells.astype(np.uint8), tuple(_STEPS[label] for label in labels), rewards)
 
 
-def table(env: Any) -> Any:
-    """`P`, but for the moves out of CliffWalking's goal, which no episode makes."""
-    if _name(env) != "CliffWalkingEnv" or not isinstance(env.P, dict):
-        return env.P
-    goal = len(env.P) - 1
-    entries = (outcome for row in env.P.values() for outcomes in row.values() for outcome in outcomes)
-    if any(next_state == goal and not terminated for _, next_state, _, terminated in entries):
-        return env.P
-    return env.P | {goal: {action: [(1.0, goal, 0.0, True)] for action in env.P[goal]}}
-
-
 def revealer(env: Any) -> Callable[[Any], Any]:
     """From an observation to the present state. Blackjack shows a natural like any other 21."""
 

@@ -133,6 +133,7 @@ def test_numbered_states_keep_their_numbers_and_floats_every_bit(load):
         ("probability", "probabilty", 'no column "probability"; is "probabilty" meant'),
         ("terminated", "terminatd", 'is "terminatd" meant'),
         ("terminated", "over", 'the column "over" holds true and false'),
+        (MACHINE, f"{HEADER},end\na,go,b,1,1,\nb,go,a,1,1,yes", 'the column "end" holds true and false'),
         ("terminated", "Reward", '2 columns for "reward"'),
         ("reward", "cost", "A cost is a negative reward"),
         (LINES[0], "", "has no header"),

@@ -10,6 +10,7 @@ from gym_dp.model.from_env import step_limit
 from gym_dp.model.layout import Cell
 
 TAXI = "Taxi-v4" if "Taxi-v4" in gym.registry else "Taxi-v3"
+CLIFF = "CliffWalking-v1" if "CliffWalking-v1" in gym.registry else "CliffWalking-v0"
 LAKE_VALUE = 0.8235294
 
 
@@ -34,35 +35,36 @@ class Corridor(gym.Env):
 
     observation_space, action_space, gamma = gym.spaces.Discrete(4), gym.spaces.Discrete(1), 0.5
 
-    def __init__(self):
+    def __init__(self, far_start=1.0):
+        self.far_start = far_start
         self.P = {1: {0: [(1.0, 2, -1.0, False)]}, 2: {0: [(1.0, 3, -1.0, True)]}}
 
     def reset(self, *, seed=None, options=None):
-        return 1, {}
+        super().reset(seed=seed)
+        return 1 if self.np_random.random() < self.far_start else 2, {}
 
 
 @pytest.mark.parametrize(
-    ("env_id", "value"), [("FrozenLake-v1", 0.5420259), ("CliffWalking-v1", -12.2478977), (TAXI, 6.3274643)]
+    ("env_id", "value"), [("FrozenLake-v1", 0.5420259), (CLIFF, -12.2478977), (TAXI, 6.3274643)]
 )
 def test_gymnasiums_tables_and_starts(env_id, value):
     assert dp.solve(gym.make(env_id), gamma=0.99).start_value == pytest.approx(value, abs=2e-6)
 
 
-@pytest.mark.parametrize("env", [lake(desc=["SFF", "FFG"], is_slippery=False), gym.make("CliffWalking-v1")])
+@pytest.mark.parametrize("env", [lake(desc=["SFF", "FFG"], is_slippery=False), gym.make(CLIFF)])
 def test_a_layouts_moves_and_labels_match_the_table(env):
     mdp = dp.MDP.from_env(env)
-    height, width = mdp.layout.cells.shape
+    width = mdp.layout.cells.shape[1]
     steps = {"up": (-1, 0), "right": (0, 1), "down": (1, 0), "left": (0, -1)}
     assert mdp.layout.moves == tuple(steps[label] for label in mdp.action_labels)
     for action, (down, right) in enumerate(mdp.layout.moves):
         assert mdp.P[1][action][0][1] == max(down, 0) * width + 1 + right
     assert mdp.layout.cells[-1, -1] == Cell.TERMINAL
-    assert mdp.terminal[height * width - 1]
 
 
 def test_holes_the_cliff_and_taxis_actions():
     assert (dp.MDP.from_env(lake()).layout.cells == Cell.HOLE).ravel().nonzero()[0].tolist() == [5, 7, 11, 12]
-    cliff = dp.MDP.from_env(gym.make("CliffWalking-v1")).layout
+    cliff = dp.MDP.from_env(gym.make(CLIFF)).layout
     assert cliff.cells[3].tolist() == [Cell.START, *[Cell.CLIFF] * 10, Cell.TERMINAL]
     assert cliff.rewards[3, 5] == -100
     taxi = gym.make(TAXI)
@@ -73,6 +75,12 @@ def test_a_users_table_keeps_its_numbers_and_start_but_not_its_gamma():
     solution = dp.solve(Corridor())
     assert solution.values == pytest.approx([0, -2, -1, 0])
     assert solution.start_value == pytest.approx(-2)
+
+
+@pytest.mark.parametrize(("chance", "tolerance"), [(0.5, 1e-12), (0.8, 0.03)])
+def test_a_random_start_that_is_not_stated_is_observed(chance, tolerance):
+    env = Corridor(chance)
+    assert dp.MDP.from_env(env).start == pytest.approx([0, chance, 1 - chance, 0], abs=tolerance)
 
 
 def test_spaces_that_do_not_start_at_zero_are_refused():
@@ -176,6 +184,20 @@ def test_a_subclass_with_its_own_step_is_tested():
         dp.solve(Costly())
 
 
+def test_a_subclass_with_its_own_start_is_tested():
+    class Ahead(FrozenLakeEnv):
+        def reset(self, **options):
+            super().reset(**options)
+            self.s = 14
+            return 14, {}
+
+    with pytest.raises(dp.ModelError, match="initial_state_distrib"):
+        dp.solve(env := Ahead())
+    env.initial_state_distrib = [state == 14 for state in range(16)]
+    assert dp.solve(env).start_value == pytest.approx(16 / 17, abs=2e-6)
+
+
+@pytest.mark.skipif(gym.__version__.startswith("1.1."), reason="this Taxi has no fickle passenger")
 def test_the_fickle_passenger_and_a_missing_model_say_what_to_do():
     with pytest.raises(dp.ModelError, match="fickle_passenger=False"):
         dp.solve(gym.make(TAXI, fickle_passenger=True))

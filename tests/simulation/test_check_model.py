@@ -4,6 +4,7 @@ import pytest
 import gym_dp as dp
 
 TAXI = "Taxi-v4" if "Taxi-v4" in gym.registry else "Taxi-v3"
+CLIFF = "CliffWalking-v1" if "CliffWalking-v1" in gym.registry else "CliffWalking-v0"
 
 
 class Walk(gym.Env):
@@ -27,9 +28,7 @@ class Walk(gym.Env):
         return self.s, -1.0, self.s == 4 and self.marks_end, False, {}
 
 
-@pytest.mark.parametrize(
-    "env_id", ["FrozenLake8x8-v1", "CliffWalking-v1", TAXI, "Blackjack-v1", "Gambler-v0"]
-)
+@pytest.mark.parametrize("env_id", ["FrozenLake8x8-v1", CLIFF, TAXI, "Blackjack-v1", "Gambler-v0"])
 def test_true_models_pass(env_id):
     assert dp.check_model(gym.make(env_id), steps=8000).differences == ()
 
@@ -49,6 +48,7 @@ def test_a_wrong_probability_is_traced_to_its_state_and_action(attribute):
     assert "the model gives that probability 0.8" in str(found)
 
 
+@pytest.mark.skipif(gym.__version__.startswith("1.1."), reason="this Taxi has no fickle passenger")
 def test_the_fickle_passenger_is_found():
     taxi = gym.make(TAXI, fickle_passenger=True)
     found = dp.check_model(taxi, steps=20_000)
