@@ -50,7 +50,7 @@ def plot_comparison(
         table = table.drop_duplicates(columns[: columns.index("seed") + 1], keep="last")
     named = [name for name in settings if name == "method" or table[name].nunique() > 1]
     groups = {_label(rows, named): rows for _, rows in table.groupby(settings, dropna=False, sort=False)}
-    ax = _axes(ax, len(groups))
+    ax = axes_for(ax, len(groups))
     if x is None:
         _draw_points(ax, groups, y)
         return ax
@@ -60,7 +60,7 @@ def plot_comparison(
             places = rows[x].astype(float).groupby(stages).mean()
             _draw_line(ax, number, label, places.to_numpy(), _bands(rows[y].groupby(stages)))
         elif rows[x].isna().all():
-            ax.axhline(rows[y].mean(), label=label, color=_style(number)["color"], linestyle="--")
+            ax.axhline(rows[y].mean(), label=label, color=line_style(number)["color"], linestyle="--")
         else:
             bands = _bands(rows[y].groupby(rows[x], sort=rows[x].dtype.kind in "iuf"))
             _draw_line(ax, number, label, np.array(bands.index.tolist()), bands)
@@ -99,13 +99,13 @@ def plot_learning(
         raise ValueError("there are no runs to plot")
     longest = max(run.episodes for some in named.values() for run in some)
     window = -(-longest // 100) if window is None else checked_count("window", window)
-    ax = _axes(ax, len(named))
+    ax = axes_for(ax, len(named))
     for number, (name, some) in enumerate(named.items()):
         curves = [pd.Series(run.learning_curve) for run in some]
         blocks = pd.concat([curve.groupby(curve.index // window).mean() for curve in curves])
         bands = _bands(blocks.groupby(level=0))
         ends = np.minimum((bands.index.to_numpy() + 1) * window, max(map(len, curves)))
-        _draw_line(ax, number, _literal(name), ends, bands)
+        _draw_line(ax, number, literal(name), ends, bands)
     _finish(ax, "episode", "reward per episode")
     return ax
 
@@ -124,7 +124,7 @@ def _bands(groups: Any) -> pd.DataFrame:
 
 
 def _draw_line(ax: Axes, number: int, label: str, places: Any, bands: pd.DataFrame) -> None:
-    style, mean = _style(number), bands["mean"].to_numpy()
+    style, mean = line_style(number), bands["mean"].to_numpy()
     marker = _MARKERS[number % len(_MARKERS)] if len(mean) <= MOST_MARKED_POINTS else None
     ax.plot(places, mean, label=label, marker=marker, markersize=5, markerfacecolor="none", **style)
     ax.fill_between(places, bands["low"], bands["high"], color=style["color"], alpha=0.18, linewidth=0)
@@ -139,7 +139,7 @@ def _draw_points(ax: Axes, groups: dict[str, pd.DataFrame], y: str) -> None:
 
     everything = pd.concat(groups)
     bands = _bands(everything[y].groupby(level=0, sort=False))
-    colour = _style(0)["color"]
+    colour = line_style(0)["color"]
     for row, (mean, low, high) in enumerate(bands[["mean", "low", "high"]].to_numpy()):
         if np.isfinite(mean):
             ax.plot([low, high], [row, row], color=colour, alpha=0.4, linewidth=3)
@@ -168,21 +168,21 @@ def _label(rows: pd.DataFrame, names: list[str]) -> str:
     parts = (
         str(value) if name in ("source", "method") else f"{name} = {value}" for name, value in given.items()
     )
-    return _literal(", ".join(parts))
+    return literal(", ".join(parts))
 
 
-def _literal(text: str) -> str:
+def literal(text: str) -> str:
     """Text that Matplotlib neither typesets as mathematics nor hides from the legend."""
     escaped = printable(text).replace("$", r"\$")
     return f" {escaped}" if escaped.startswith("_") else escaped
 
 
-def _style(number: int) -> dict[str, Any]:
+def line_style(number: int) -> dict[str, Any]:
     dash, colour = divmod(number, len(SERIES))
     return {"color": tuple(part / 255 for part in SERIES[colour]), "linestyle": _DASHES[dash]}
 
 
-def _axes(ax: Axes | None, lines: int) -> Axes:
+def axes_for(ax: Axes | None, lines: int) -> Axes:
     if lines > MOST_LINES:
         raise ValueError(f"{lines} settings are too many for one plot; select rows for at most {MOST_LINES}")
     if ax is not None:
