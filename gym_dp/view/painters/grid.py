@@ -87,7 +87,7 @@ class GridPainter(Painter):
         chosen = scene.chosen(board.numbers_on_screen()[plain]).tolist()
         for actions, (index, centre) in zip(chosen, board.each(plain), strict=True):
             if any(actions):
-                shape = _arrows(self.layout.moves, tuple(actions), around_number)
+                shape = arrows(self.layout.moves, tuple(actions), around_number)
                 canvas.stamp(shape, centre, board.side / 2, style.ink_on(colours[index]))
 
     def _paint_signs(self, canvas: Canvas, cells: NDArray[Any], colours: NDArray[Any], tags: bool) -> None:
@@ -202,7 +202,7 @@ class GridPainter(Painter):
 
 
 @lru_cache(maxsize=1024)
-def _arrows(moves: tuple[tuple[int, int], ...], chosen: tuple[bool, ...], around_number: bool) -> Shape:
+def arrows(moves: tuple[tuple[int, int], ...], chosen: tuple[bool, ...], around_number: bool) -> Shape:
     aims = [(right, down) for (down, right), taken in zip(moves, chosen, strict=True) if taken]
     aims = [aim for aim in aims if aim != (0, 0)]
     if around_number:

@@ -81,7 +81,7 @@ class TablePainter(Painter):
         own = chosen.argmax(axis=2) if scene.policy is None else scene.policy[states]
         actions = own.argmax(axis=2) if own.ndim == 3 else own
         mixed = acts & (np.count_nonzero(own, axis=2) > 1) if own.ndim == 3 else np.zeros_like(acts)
-        palette, signs = self._action_styles()
+        palette, signs = self.action_styles()
         colours = np.where((acts & ~mixed)[..., None], palette[actions], style.PAPER)
         board.fill(canvas, colours, style.FLOOR)
         size = canvas.fitting_size(signs, board.side * 0.55, board.side * 0.92)
@@ -91,7 +91,7 @@ class TablePainter(Painter):
             )
 
     def _paint_key(self, canvas: Canvas, x: float, y: float) -> None:
-        size, (palette, signs) = canvas.px(13), self._action_styles()
+        size, (palette, signs) = canvas.px(13), self.action_styles()
         x = canvas.text("policy", (x, y), size, anchor="midleft").right + size
         for action in np.unique(
             np.linspace(0, len(palette) - 1, 3 if self.layout.action_amounts else 6).astype(int)
@@ -102,7 +102,7 @@ class TablePainter(Painter):
             )
             x = canvas.text(name, (x + size * 0.7, y), size, style.MUTED, "midleft").right + size * 1.2
 
-    def _action_styles(self) -> tuple[NDArray[Any], list[str]]:
+    def action_styles(self) -> tuple[NDArray[Any], list[str]]:
         """A colour and a short sign for each action."""
         if amounts := self.layout.action_amounts:
             most = max(map(abs, amounts))
