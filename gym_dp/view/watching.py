@@ -69,7 +69,7 @@ def watch(
         if view == "q" and not (screen.stage and screen.stage.painter.draws_q_values):
             raise ValueError('view="q" has no picture for this model; select a state to see its Q-values')
         player.settle()  # So that a planner that refuses the model says so before a window opens.
-        return _present(screen, path, size, episodes)
+        return _present(screen, path, None if size is None else (int(size[0]), int(size[1])), episodes)
 
 
 def _check(path: Path | None, size: Any, every: str, view: str) -> None:

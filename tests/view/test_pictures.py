@@ -10,11 +10,14 @@ import gym_dp as dp
 from gym_dp.envs.grid.layouts import LAYOUTS
 from gym_dp.view import style
 
+TOY_TEXT = ("FrozenLake8x8", "CliffWalking", "Taxi", "Blackjack")
 SOURCES = {
     **{
-        name: (name, {})
-        for name in (*dp.envs.IDS, "FrozenLake8x8-v1", "CliffWalking-v1", "Taxi-v4", "Blackjack-v1")
+        spec.name: (spec.id, {})
+        for spec in gym.registry.values()
+        if spec.name in TOY_TEXT and not spec.namespace
     },
+    **{name: (name, {}) for name in dp.envs.IDS},
     **{name: ("DPGrid-v0", {"layout": name}) for name in LAYOUTS},
     "diagonals": ("DPGrid-v0", {"layout": "dyna-maze", "moves": 8}),
     "huge rewards": ("DPGrid-v0", {"step_reward": -1e12, "gamma": 0.5}),

@@ -8,8 +8,6 @@ from scipy import ndimage
 
 from gym_dp.view import style
 
-WATCH = "import gymnasium as gym, gym_dp as dp; dp.watch(gym.make('DPGrid-v0', {}), seed=0, {})"
-
 
 def patch_of(pixels, colour):
     """The top, left and height of the largest patch of a colour above the list of keys; zeros if none."""
@@ -49,7 +47,8 @@ class Map:
 
 
 def test_painting_a_wall_changes_the_policy_and_the_map_can_be_saved(desktop, tmp_path):
-    program = desktop("-c", WATCH.format("map=['T...', '....', '...S']", "planner='value_iteration'"))
+    (tmp_path / "lecture.txt").write_text("T...\n....\n...S\n")
+    program = desktop("-m", "gym_dp", "watch", "lecture.txt", "--planner", "value_iteration")
     grid = Map(program)
     program.do("key", "e")
     grid.expect_arrows(0, 2, "←")
@@ -76,7 +75,8 @@ def test_painting_a_wall_changes_the_policy_and_the_map_can_be_saved(desktop, tm
 
 
 def test_the_agent_plays_and_the_user_pauses_steps_drives_zooms_and_resizes(desktop):
-    program = desktop("-c", WATCH.format("map=['T###', '.###', '...S']", ""))
+    env = "gym.make('DPGrid-v0', map=['T###', '.###', '...S'])"
+    program = desktop("-c", f"import gymnasium as gym, gym_dp as dp; dp.watch({env})")
     program.do("key", "space", "r")
     program.until(lambda pixels: patch_of(pixels, style.GOAL)[2] > 100, "the goal")
     grid = Map(program)

@@ -31,7 +31,7 @@ def paint_wedges(
         for action in np.flatnonzero(~np.isnan(q_values[cell])).tolist():
             outline = (corners[action] + centre).tolist()
             pygame.draw.polygon(canvas.surface, colours[cell, action].tolist(), outline)
-            pygame.draw.aalines(canvas.surface, style.PAPER, True, outline)
+            pygame.draw.aalines(canvas.surface, style.FAINT, True, outline)
         for action in np.flatnonzero(~np.isnan(q_values[cell])).tolist():
             down, right = moves[action]
             reach = 0.34 if diagonals else 0.3
@@ -42,6 +42,7 @@ def paint_wedges(
             elif best:
                 canvas.disc(at, board.side * 0.07, ink)
     board.rule(canvas, style.WALL)
+    canvas.box(board.shown.inflate(4, 4), style.WALL, outline=2)
     return ends
 
 
