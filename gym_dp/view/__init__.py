@@ -2,7 +2,18 @@
 
 from gym_dp.view.comparison_plots import plot_comparison, plot_learning
 from gym_dp.view.notebook import to_html
+from gym_dp.view.plots import plot_convergence, plot_gpi, plot_solution, plot_sweeps
 from gym_dp.view.renderer import Renderer
 from gym_dp.view.watching import watch
 
-__all__ = ["Renderer", "plot_comparison", "plot_learning", "to_html", "watch"]
+__all__ = [
+    "Renderer",
+    "plot_comparison",
+    "plot_convergence",
+    "plot_gpi",
+    "plot_learning",
+    "plot_solution",
+    "plot_sweeps",
+    "to_html",
+    "watch",
+]

@@ -1,0 +1,123 @@
+"""How fast several runs approach the truth."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+
+from gym_dp.model.rows import Floats
+from gym_dp.planning.options import check_one_of
+from gym_dp.planning.solution import Solution
+from gym_dp.planning.steps import Step
+from gym_dp.view.comparison_plots import MOST_LINES, axes_for, line_style, literal
+from gym_dp.view.plots.history import distances, history_of, round_name, true_values, with_fixed_states
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+MEASURES = {
+    "error": "largest error of a value",
+    "error_bound": "proven error bound",
+    "change": "largest change",
+}
+MARKERS = "osD^vPX*"
+WIDE = 30
+"""The ratio between the runs' work from which its axis is logarithmic."""
+
+
+def plot_convergence(
+    solutions: Solution | Iterable[Solution] | Mapping[Any, Solution],
+    ax: Axes | None = None,
+    *,
+    x: Literal["backups", "sweeps"] = "backups",
+    y: Literal["error", "error_bound", "change"] = "error",
+) -> Axes:
+    """Plot recorded runs against their work. They are named by their method, or by the keys of a dict.
+
+    `"error"` is the largest distance from the true values, over the states that the solution covers. An
+    infinite number is a triangle on the top edge. An exact evaluation counts as one sweep.
+
+    >>> import gymnasium as gym
+    >>> import gym_dp as dp
+    >>> env = gym.make("RecyclingRobot-v0")
+    >>> runs = [planner(env, record=True) for planner in (dp.value_iteration, dp.policy_iteration)]
+    >>> plot_convergence(runs).get_legend_handles_labels()[1]
+    ['value iteration (in-place)', 'policy iteration']
+    """
+    from gym_dp.view.plots.paper import new_axes, shortened, tidy
+
+    check_one_of("x", x, ("backups", "sweeps"))
+    check_one_of("y", y, tuple(MEASURES))
+    runs = _named(solutions)
+    curves = [_curve(run, x, y) for _, run in runs]
+    legend: dict[str, Any] = {"loc": "best", "fontsize": "small"}
+    if ax is None and len(runs) <= MOST_LINES:
+        ax = new_axes((9.0, 4.4))[0, 0]
+        legend = {"loc": "upper left", "bbox_to_anchor": (1, 1), "fontsize": 10 if len(runs) < 14 else 5}
+    ax = axes_for(ax, len(runs))
+    for number, ((name, _), (work, sizes)) in enumerate(zip(runs, curves, strict=True)):
+        style, marker = line_style(number), MARKERS[number % len(MARKERS)]
+        marks: dict[str, Any] = {"marker": marker, "markersize": 5, "markevery": _marked(len(work), number)}
+        ax.plot(work, sizes, label=literal(shortened(name, 48)), linewidth=1.8, **marks, **style)
+        if (unbounded := work[sizes == np.inf]).size:
+            on_edge: dict[str, Any] = {"transform": ax.get_xaxis_transform(), "clip_on": False}
+            ax.plot(unbounded, np.ones(len(unbounded)), "^", color=style["color"], markersize=5, **on_edge)
+            ax.annotate("∞", (0, 1), (-7, 0), "axes fraction", "offset points", ha="right", va="center")
+    _scale(ax, np.concatenate([sizes for _, sizes in curves]), min(run.tol for _, run in runs))
+    totals = [max(1, work.max(initial=1)) for work, _ in curves]
+    if max(totals) > WIDE * min(totals):
+        ax.set_xscale("symlog", linthresh=10 ** np.floor(np.log10(min(totals))), linscale=0.6)
+        ax.set_xlim(0, max(totals) * 1.3)
+    else:
+        ax.locator_params(axis="x", integer=True, nbins=6)
+        ax.xaxis.set_major_formatter("{x:,.0f}")
+    units = dict.fromkeys(f"{round_name(run)}s" for _, run in runs)
+    ax.set(xlabel=x if x == "backups" else " or ".join(units), ylabel=MEASURES[y])
+    tidy(ax)
+    ax.legend(edgecolor="none", **legend)
+    return ax
+
+
+def _named(solutions: Any) -> list[tuple[str, Solution]]:
+    if isinstance(solutions, Mapping):
+        runs = [(str(name), run) for name, run in solutions.items()]
+    else:
+        some = solutions if isinstance(solutions, Iterable) else [solutions]
+        runs = [(getattr(run, "method", ""), run) for run in some]
+    if not runs:
+        raise ValueError("there are no runs to plot")
+    names = [name for name, _ in runs]
+    return [
+        (name if names.count(name) == 1 else f"{name}, run {number}", run)
+        for number, (name, run) in enumerate(runs, 1)
+    ]
+
+
+def _curve(solution: Solution, x: str, y: str) -> tuple[Floats, Floats]:
+    steps: list[Step] = history_of(solution)
+    if y == "error":
+        steps, truth = with_fixed_states(solution), true_values(solution)
+        sizes = [distances(step.values, truth)[solution.covered].max(initial=0) for step in steps]
+    else:
+        # The start and an improvement change no value, which says nothing about convergence.
+        steps = [step for step in steps if y != "change" or step.phase not in ("start", "improvement")]
+        sizes = [getattr(step, y) for step in steps]
+    return np.array([getattr(step, x) for step in steps], np.float64), np.array(sizes, np.float64)
+
+
+def _marked(count: int, number: int) -> list[int]:
+    """A few points, the last among them, so that lines differ by more than their colour."""
+    return list(range(count - 1, -1, -max(1, count // (6 + number % 3))))
+
+
+def _scale(ax: Axes, sizes: Floats, tol: float) -> None:
+    """Logarithmic, but linear below `tol`, so that an exact answer has its place at 0."""
+    finite = sizes[np.isfinite(sizes)]
+    if finite.size and finite.min() >= tol:
+        ax.set_yscale("log")
+        return
+    least = 10 ** np.floor(np.log10(max(tol, finite[finite > tol / 100].min(initial=1.0))))
+    ax.set_yscale("symlog", linthresh=least, linscale=0.7)
+    ax.set_ylim(-least / 4, max(least, finite.max(initial=0)) * 3)

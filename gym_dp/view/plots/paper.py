@@ -1,0 +1,184 @@
+"""What the pictures share: room on the figure, titles, colour keys, and text that scales with the data."""
+
+from __future__ import annotations
+
+import textwrap
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import LinearSegmentedColormap, Normalize
+from matplotlib.font_manager import FontProperties
+from matplotlib.text import Text
+from matplotlib.textpath import text_to_path
+from matplotlib.ticker import MaxNLocator
+from numpy.typing import NDArray
+
+from gym_dp.view import style
+from gym_dp.view.comparison_plots import literal
+from gym_dp.view.scene import Scene
+from gym_dp.view.style import css
+
+SMALLEST_POINTS = 5
+
+
+class Key(NamedTuple):
+    """A colour scale that a picture needs, because it has no room for its numbers."""
+
+    ax: Axes
+    name: str
+    limits: tuple[float, float]
+    ramp: style.Ramp
+    numbers: NDArray[Any]
+
+
+@dataclass
+class Picture(ABC):
+    scene: Scene
+    show: str
+    limits: tuple[float, float] | None = None
+
+    @abstractmethod
+    def size(self) -> tuple[float, float]:
+        """The width and the height, in inches, of a figure that suits it."""
+
+    @abstractmethod
+    def draw(self, ax: Axes, title: str) -> list[Key]: ...
+
+    @property
+    def is_wide(self) -> bool:
+        """Whether it has panels side by side, so that its title belongs over them all."""
+        return False
+
+    @property
+    def has_numbers(self) -> bool:
+        return self.show != "policy"
+
+    @property
+    def has_actions(self) -> bool:
+        return self.show in ("both", "policy")
+
+    @property
+    def quantity(self) -> str:
+        return "backups" if self.show == "backups" else "value"
+
+    @property
+    def numbers(self) -> NDArray[Any]:
+        assert self.scene.numbers is not None
+        return self.scene.numbers
+
+
+def new_axes(inches: tuple[float, float], rows: int = 1, columns: int = 1) -> NDArray[Any]:
+    import matplotlib.pyplot as plt
+
+    return np.asarray(plt.subplots(rows, columns, figsize=inches, layout="constrained", squeeze=False)[1])
+
+
+def divide(ax: Axes, rows: int, columns: int) -> list[Axes]:
+    """Share the room of `ax` among several axes, row by row. It becomes the first."""
+    if rows * columns == 1:
+        return [ax]
+    figure = ax.figure
+    assert figure is not None
+    if (place := ax.get_subplotspec()) is None:
+        left, bottom, right, top = ax.get_position(original=True).extents
+        place = figure.add_gridspec(left=left, bottom=bottom, right=right, top=top)[0]
+    grid = place.subgridspec(rows, columns)
+    ax.set_subplotspec(grid[0])
+    return [ax, *(figure.add_subplot(grid[part]) for part in range(1, rows * columns))]
+
+
+def room(ax: Axes) -> tuple[float, float]:
+    """About how wide and high the axes can be, in points."""
+    assert ax.figure is not None
+    width, height = ax.get_position(original=True).size * ax.figure.bbox.size * 72 / ax.figure.dpi
+    return width, height
+
+
+def set_title(ax: Axes, title: str) -> None:
+    letters = max(12, int(room(ax)[0] / 5.6))
+    parts = title.replace(" = ", "\xa0=\xa0").splitlines()  # An equation is never broken.
+    lines = [line.replace("\xa0", " ") for part in parts for line in textwrap.wrap(part, letters)]
+    ax.set_title("\n".join(map(literal, lines)), fontsize=11, color=css(style.INK))
+
+
+def tidy(ax: Axes) -> None:
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.grid(color=css(style.RULE), linewidth=0.5)
+    ax.set_axisbelow(True)
+
+
+def add_key(keys: Iterable[Key]) -> None:
+    for ax, name, (low, high), ramp, numbers in keys:
+        assert ax.figure is not None
+        if flat := high - low <= 1e-9 * max(abs(low), abs(high)):
+            ramp = (tuple(style.shade(high, low, high, ramp).tolist()),) * 2
+        colours = LinearSegmentedColormap.from_list(name, list(map(css, ramp)))
+        scale = ScalarMappable(
+            Normalize(low - flat, high + flat), colours.with_extremes(under=css(style.HOPELESS))
+        )
+        hopeless = bool((numbers == -np.inf).any())
+        width, height = room(ax)
+        shape = ax.get_data_ratio() if ax.get_aspect() == 1 else np.inf
+        shrink = float(np.clip(width * shape / height, 0.4, 1.0)) * 0.9
+        extend: Any = "min" if hopeless else "neither"
+        bar = ax.figure.colorbar(
+            scale,
+            ax=ax,
+            fraction=0.06,
+            pad=0.03,
+            shrink=shrink,
+            extend=extend,
+            extendfrac=0.07,
+            aspect=28,
+            label=name,
+        )
+        bar.set_ticks([high] if flat else MaxNLocator(5, integer=ramp is style.COUNTS, steps=[1, 2, 5, 10]))
+        bar.outline.set_edgecolor(css(style.FAINT))
+        if hopeless:
+            bar.ax.annotate("−∞", (1, -0.045), (6, 0), "axes fraction", "offset points", va="center")
+
+
+def width_of(text: str, bold: bool = False) -> float:
+    """The width of a line, as a multiple of its font size."""
+    font = FontProperties(size=100, weight="bold" if bold else "normal")
+    return float(text_to_path.get_text_width_height_descent(text, font, ismath=False)[0]) / 100
+
+
+def fitting_size(texts: Iterable[str], size: float, width: float, bold: bool = False) -> float:
+    """The largest size, up to `size`, at which no text is wider than `width`."""
+    return min(size, width / max([1e-9, *(width_of(text, bold) for text in set(texts))]))
+
+
+def shortened(text: str, letters: int) -> str:
+    """Cut in the middle, since labels often differ only at their end."""
+    return text if len(text) <= letters else f"{text[: letters // 2]}…{text[letters // 2 + 1 - letters :]}"
+
+
+class ScaledText(Text):
+    """Text whose size is in data units, so that it stays in its place at any figure size or zoom."""
+
+    height = 1.0
+
+    def _rescale(self) -> None:
+        assert self.figure is not None
+        unit = np.abs(np.diff(self.get_transform().transform([(0, 0), (1, 1)]), axis=0)).min()
+        # Not `set_fontsize`, which would ask a live figure to draw itself again.
+        self.get_fontproperties().set_size(max(1.0, self.height * unit * 72 / self.figure.dpi))
+
+    def draw(self, renderer: Any) -> None:
+        self._rescale()
+        super().draw(renderer)
+
+
+def write(
+    ax: Axes, x: float, y: float, text: str, size: float, colour: Any = style.INK, **options: Any
+) -> None:
+    options = {"ha": "center", "va": "center_baseline", "parse_math": False, "usetex": False} | options
+    label = ScaledText(x, y, text, color=css(colour), in_layout=False, clip_on=True, zorder=5, **options)
+    label.height = size
+    ax.add_artist(label)
