@@ -9,7 +9,7 @@ import numpy as np
 from gym_dp.model.from_env import Source, as_mdp
 from gym_dp.model.mdp import MDP
 from gym_dp.model.rows import Floats, Integers
-from gym_dp.planning.compact import compact
+from gym_dp.planning.compact import Compactor
 from gym_dp.planning.improvement import evaluate
 from gym_dp.planning.linear import dense_moves
 from gym_dp.planning.options import Options, check_count
@@ -37,7 +37,7 @@ def brute_force(source: Source, *, max_policies: int = 1_000_000, **options: Unp
     _refuse_if_too_large(mdp, max_policies)
     with Run(source, "brute force", options, unused=("theta", "max_sweeps", "initial_values")) as run:
         problem, choice = run.problem, run.problem.first_choice()
-        rows, _ = compact(problem, problem.states, run.workers)
+        rows = Compactor(problem, problem.states).rows()
         moves, counts = dense_moves(rows), np.diff(rows.first_pair).astype(np.int64)
         place_value, total = np.cumprod(np.append(1, counts))[:-1], int(counts.prod())
         batch, best = max(1, CELLS_PER_BATCH // (1 + len(counts) ** 2)), -np.inf

@@ -2,86 +2,71 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 import numpy as np
 
 from gym_dp.model.jit import kernel
-from gym_dp.model.rows import Floats, Indices, Rows, make_rows, offsets
+from gym_dp.model.rows import Floats, Indices, Rows, make_rows
 from gym_dp.planning.problem import Problem
-from gym_dp.planning.workers import Workers
-
-
-class Compact(NamedTuple):
-    """States renumbered in sweeping order, the discount folded in, and self-loops solved out.
-
-    Sweep `rows` with gamma 1, on values with one extra zero at the end. The solution is the problem's own.
-    """
-
-    rows: Rows
-    scale: Floats
-    """For a single policy: what each state's reward was multiplied by."""
 
 
 @kernel
 def _copy(
-    rows: Rows,
-    gamma: float,
-    order: Indices,
-    first_taken: Indices,
-    number: Indices,
-    first_pair: Indices,
-    place: int,
-    copy: tuple[Indices, Indices, Floats, Floats, Floats],
-) -> None:
-    first_outcome, successor, weight, reward, scale = copy
-    end, at = np.uint32(len(number) - 1), np.uint32(place)
-    for position in range(len(order)):
-        state = order[position]
-        pair = first_taken[position]
-        for new_pair in range(first_pair[position], first_pair[position + 1]):
+    rows: Rows, gamma: float, states: Indices, choice: Indices, number: Indices, copy: Rows, scale: Floats
+) -> tuple[int, int]:
+    end, new_pair, at = np.uint32(len(number) - 1), np.uint32(0), np.uint32(0)
+    for position in range(len(states)):
+        state = states[position]
+        copy.first_pair[position] = new_pair
+        first = choice[state] if len(choice) else rows.first_pair[state]
+        last = np.uint32(first + 1) if len(choice) else rows.first_pair[state + 1]
+        for pair in range(first, last):
             begin, stop = rows.first_outcome[pair], rows.first_outcome[pair + 1]
             # Summing what leaves, rather than taking what stays from 1, keeps tiny probabilities exact.
             leaves = 0.0
             for outcome in range(begin, stop):
-                leaves += rows.probability[outcome] if rows.successor[outcome] != state else 0.0
+                leaves += rows.probability[outcome] * (rows.successor[outcome] != state)
             escape = (1.0 - gamma) + gamma * leaves
             factor = 1.0 / escape if escape > 0 else 0.0
-            first_outcome[new_pair] = at
-            reward[new_pair] = rows.reward[pair] * factor if escape > 0 else -np.inf
+            copy.first_outcome[new_pair] = at
+            copy.reward[new_pair] = rows.reward[pair] * factor if escape > 0 else -np.inf
             if len(scale):
                 scale[new_pair] = factor
             factor *= gamma
             for outcome in range(begin, stop):
                 target = rows.successor[outcome]
-                successor[at] = number[min(target, end)]
-                weight[at] = rows.probability[outcome] * factor if target != state else 0.0
+                copy.successor[at] = number[min(target, end)]
+                copy.probability[at] = rows.probability[outcome] * factor * (target != state)
                 at = np.uint32(at + 1)
-            pair = np.uint32(pair + 1)
+            new_pair = np.uint32(new_pair + 1)
+    copy.first_pair[len(states)], copy.first_outcome[new_pair] = new_pair, at
+    return int(new_pair), int(at)
 
 
-def compact(problem: Problem, order: Indices, workers: Workers, choice: Indices | None = None) -> Compact:
-    """The pairs of the states in `order`: all of them, or only those of a choice."""
-    rows = problem.rows
-    begin = (rows.first_pair if choice is None else choice).take(order)
-    end = rows.first_pair[1:].take(order) if choice is None else begin + 1
-    first_pair = offsets(end - begin)
-    place = offsets(rows.first_outcome.take(end) - rows.first_outcome.take(begin))
-    n_pairs, n_outcomes = int(first_pair[-1]), int(place[-1])
-    number = np.full(problem.n_states + 1, len(order), np.uint32)
-    number[order] = np.arange(len(order), dtype=np.uint32)
-    first_outcome, successor = np.empty(n_pairs + 1, np.uint32), np.empty(n_outcomes, np.uint32)
-    weight, reward, scale = (
-        np.empty(n_outcomes),
-        np.empty(n_pairs),
-        np.empty(0 if choice is None else n_pairs),
-    )
-    first_outcome[-1] = n_outcomes
+class Compactor:
+    """Copies rows with the states renumbered by `order`, the discount folded in and self-loops solved out.
 
-    def copy_piece(piece: slice) -> None:
-        arrays = first_outcome, successor, weight, reward, scale
-        pairs, at = first_pair[piece.start :], int(place[piece.start])
-        _copy(rows, problem.gamma, order[piece], begin[piece], number, pairs, at, arrays)
+    Sweep the copy with gamma 1, on values with one extra zero at the end. Its solution is the problem's own.
+    With a choice, only that choice's pairs are copied.
+    """
 
-    workers.map(copy_piece, workers.split(len(order), n_outcomes))
-    return Compact(make_rows(first_pair, first_outcome, successor, weight, reward), scale)
+    def __init__(self, problem: Problem, order: Indices, choice: Indices | None = None) -> None:
+        self._problem, self._order = problem, order
+        self._choice = np.empty(0, np.uint32) if choice is None else choice
+        self._number = np.full(problem.n_states + 1, len(order), np.uint32)
+        self._number[order] = np.arange(len(order), dtype=np.uint32)
+        pairs = len(problem.rows.reward) if choice is None else len(order)
+        outcomes = min(len(problem.rows.successor), pairs * problem.longest_row)
+        indices = (np.empty(size, np.uint32) for size in (len(order) + 1, pairs + 1, outcomes))
+        first_pair, first_outcome, successor = indices
+        self._buffer = Rows(first_pair, first_outcome, successor, np.empty(outcomes), np.empty(pairs))
+        self.scale = np.empty(0 if choice is None else pairs)
+        """With a choice: what each state's reward was multiplied by."""
+
+    def rows(self, begin: int = 0, end: int | None = None) -> Rows:
+        """The rows of part of the order. Each call overwrites the last, since fresh memory is slow to touch."""
+        states, buffer, problem = self._order[begin:end], self._buffer, self._problem
+        pairs, outcomes = _copy(
+            problem.rows, problem.gamma, states, self._choice, self._number, buffer, self.scale
+        )
+        sizes = len(states) + 1, pairs + 1, outcomes, outcomes, pairs
+        return make_rows(*(array[:size] for array, size in zip(buffer, sizes, strict=True)))

@@ -55,12 +55,3 @@ def levels_from(problem: Problem, lists: Predecessors, goals: Indices) -> Levels
         return Levels(order, first, reaching)
     rest = problem.states[steps.take(problem.states) == UNREACHED]
     return Levels(np.concatenate([order, rest]), np.append(first, len(problem.states)), reaching)
-
-
-def floor_reward(problem: Problem) -> float:
-    """A reward, at most zero, that every state can get in each step."""
-    lowest, highest = problem.reward_range
-    if lowest >= 0 or lowest == highest:
-        return min(lowest, 0.0)
-    first = problem.rows.first_pair[problem.states]
-    return min(float(np.maximum.reduceat(problem.rows.reward, first).min()), 0.0)

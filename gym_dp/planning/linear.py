@@ -10,9 +10,12 @@ import numpy as np
 
 from gym_dp.model.jit import kernel
 from gym_dp.model.rows import Floats, Rows, owners
-from gym_dp.planning.workers import interruptibly
+from gym_dp.planning.krylov import Krylov
+from gym_dp.planning.workers import OUTCOMES_PER_PIECE, interruptibly
 
-LARGEST_DENSE_AT_ONCE = 150
+LARGEST_DENSE_AT_ONCE = 99
+"""From 100 up, OpenBLAS starts threads, which cost far more than they save when the cores are busy."""
+PASSES_BEFORE_FACTORISING = 200
 MOST_FACTOR_ENTRIES = 150_000_000
 """About 2 GB. A factorisation that needs more is cut short, and then serves as an approximation."""
 MOST_PASSES = 200_000
@@ -87,46 +90,48 @@ class LinearSystem:
     def _iterate(self, b: Floats, precision: float) -> Floats:
         x = np.zeros(self._size + 1)
         changes = [self._pass(b, x)]
-        first_pass = x[:-1].copy()
         if self._acyclic:
-            return first_pass
-        while changes[-1] > precision and (len(changes) < 6 or changes[-1] < 0.3 * changes[-5]):
+            return x[:-1]
+        while changes[-1] > precision and (len(changes) < 4 or changes[-1] < 0.3 * changes[-3]):
             changes.append(self._pass(b, x))
-        change, budget, checkpoint = changes[-1], 30, (changes[-1], self._passes)
+        change, budget, checkpoint = changes[-1], 100, (changes[-1], self._passes)
         while change > max(precision, 1e-15 * np.abs(x).max()):
-            if self._passes > 50 and self._passes * self._pass_cost > self._factor_cost:
+            if (
+                self._passes > PASSES_BEFORE_FACTORISING
+                and self._passes * self._pass_cost > self._factor_cost
+            ):
                 self._factor = interruptibly(self._factorise)
                 return self._factor(b)
-            candidate = np.append(self._krylov(first_pass, x[:-1], precision, budget), 0.0)
-            candidate_change = self._pass(b, candidate)
-            if candidate_change < change:
-                x, change = candidate, candidate_change
+            candidate = self._by_krylov(b, x, precision / 2, budget)
+            if np.isfinite(candidate).all() and (smaller := self._pass(b, candidate)) < change:
+                x, change = candidate, smaller
             else:  # BiCGSTAB can wander off; sweeps cannot.
                 for _ in range(budget):
                     change = self._pass(b, x)
-            budget *= 2
+            budget += budget // 2
             if change < checkpoint[0] / 2:
                 checkpoint = change, self._passes
             elif self._passes - checkpoint[1] > MOST_PASSES:
                 break
         return x[:-1]
 
-    def _krylov(self, first_pass: Floats, guess: Floats, precision: float, iterations: int) -> Floats:
-        """BiCGSTAB on the fixed-point equation of one in-place pass."""
-        from scipy.sparse.linalg import LinearOperator, bicgstab
+    @cached_property
+    def _krylov(self) -> Krylov:
+        return Krylov(self._rows)
 
-        nothing, scratch = np.zeros(self._size), np.zeros(self._size + 1)
-
-        def apply(x: Floats) -> Floats:
-            scratch[:-1] = x
-            self._pass(nothing, scratch)
-            return x - scratch[:-1]
-
-        operator = LinearOperator((self._size, self._size), apply, dtype=np.float64)
-        tolerance = precision * self._size**0.25  # Its norm is Euclidean; ours is the maximum.
-        return np.asarray(
-            bicgstab(operator, first_pass, guess, rtol=0, atol=tolerance, maxiter=iterations)[0]
-        )
+    def _by_krylov(self, b: Floats, x: Floats, precision: float, budget: int) -> Floats:
+        """`x`, corrected by at most `budget` iterations."""
+        corrected = np.zeros(self._size + 1)
+        relax(self._rows, b, x, corrected, 0, self._size)
+        self._krylov.start((corrected - x)[:-1])
+        size = np.inf
+        while budget > 0 and size > precision:
+            at_once = 1 + min(self._passes // 2, int(OUTCOMES_PER_PIECE / self._pass_cost))
+            done, size = self._krylov.advance(precision, min(budget, at_once))
+            budget -= done
+            self._passes += 3 * done
+        corrected[:-1] = x[:-1] + self._krylov.x
+        return corrected
 
     @cached_property
     def _sparse(self) -> Any:
@@ -163,7 +168,7 @@ class LinearSystem:
         """In the same unit as `_pass_cost`: outcomes swept."""
         if self._nearly_dense:
             return self._size**3 / 50
-        return 150 * self._pass_cost + 10 * self._width**3
+        return 400 * self._pass_cost + 20 * self._width**3
 
     def _factorise(self) -> Callable[[Floats], Floats]:
         if self._nearly_dense:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from gym_dp.model.from_env import Source
-from gym_dp.planning.compact import compact
+from gym_dp.planning.compact import Compactor
 from gym_dp.planning.improvement import largest
 from gym_dp.planning.linear import sparse_moves
 from gym_dp.planning.options import Options
@@ -49,7 +49,7 @@ def _solve(run: Run) -> None:
     from scipy.optimize import linprog
 
     states = run.problem.states
-    rows, _ = compact(run.problem, states, run.workers)
+    rows = Compactor(run.problem, states).rows()
     own = sparse.eye_array(len(states), format="csr")[
         np.repeat(np.arange(len(states)), np.diff(rows.first_pair))
     ]

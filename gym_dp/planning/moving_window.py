@@ -14,8 +14,8 @@ import numpy as np
 from gym_dp.model.jit import helper, kernel
 from gym_dp.model.rows import ROUNDING, Floats, Indices, Integers, Rows
 from gym_dp.planning.bellman import backup, q_value
-from gym_dp.planning.compact import compact
-from gym_dp.planning.goal_order import Levels, floor_reward
+from gym_dp.planning.compact import Compactor
+from gym_dp.planning.goal_order import Levels
 from gym_dp.planning.run import Run
 
 BLOCK = 32
@@ -23,6 +23,8 @@ FIRST_DEPTH = 32
 POLICY_SWEEPS = 4
 MOST_BACKUPS_PER_STATE = 600
 MOST_PASSES = 8
+STRETCH = 3
+SHORTEST_STRETCH = 16_000
 # The entries of `Window.at`: three distances from the goal, and the backups so far.
 BACK, FRONT, DEPTH, BACKUPS = range(4)
 
@@ -43,18 +45,21 @@ class Window(NamedTuple):
 
 @kernel
 def _slide(
-    rows: Rows, window: Window, threshold: float, until: int, block_size: int, policy_sweeps: int
-) -> None:
+    rows: Rows, offset: int, window: Window, threshold: float, until: int, block_size: int, policy_sweeps: int
+) -> bool:
+    """`rows` begin at the state `offset`. Returns whether the window has moved off them."""
     at, first, last = window.at, window.first, len(window.first) - 1
     while at[BACK] < last and at[BACKUPS] < until:
         at[FRONT] = min(last, max(at[FRONT], at[BACK] + at[DEPTH]))
         begin, end = first[at[BACK]] // block_size, (first[at[FRONT]] + block_size - 1) // block_size
-        earliest = _sweep_blocks(rows, window, begin, end, block_size, threshold, True)
+        if begin * block_size < offset or first[at[FRONT]] >= offset + len(rows.first_pair):
+            return True
+        earliest = _sweep_blocks(rows, offset, window, begin, end, block_size, threshold, True)
         if earliest == end:
             at[BACK] = at[FRONT]
             continue
         for _ in range(policy_sweeps):
-            _sweep_blocks(rows, window, earliest, end, block_size, threshold, False)
+            _sweep_blocks(rows, offset, window, earliest, end, block_size, threshold, False)
         # Keep two distances behind the first change, since a change reaches back to those who slip forwards.
         back = at[BACK]
         while first[back + 1] <= earliest * block_size:
@@ -63,11 +68,19 @@ def _slide(
             back -= 1
         at[BACK] = max(back - 2, 0)
         at[DEPTH] = max(at[DEPTH], at[FRONT] - at[BACK])
+    return False
 
 
 @helper
 def _sweep_blocks(
-    rows: Rows, window: Window, begin: int, end: int, block_size: int, threshold: float, greedy: bool
+    rows: Rows,
+    offset: int,
+    window: Window,
+    begin: int,
+    end: int,
+    block_size: int,
+    threshold: float,
+    greedy: bool,
 ) -> int:
     """Sweep in place. Returns the first block that changed by more than the threshold, or `end`."""
     values, choice, earliest = window.values, window.choice, end
@@ -77,7 +90,7 @@ def _sweep_blocks(
         change, start, stop = 0.0, block * block_size, min((block + 1) * block_size, len(choice))
         for state in range(np.uint64(start), np.uint64(stop)):
             if greedy:
-                value, choice[state] = backup(rows, 1.0, np.uint32(state), values)
+                value, choice[state] = backup(rows, 1.0, np.uint32(np.int64(state) - offset), values)
             else:
                 value = q_value(rows, 1.0, choice[state], values)
             change = max(change, abs(value - values[state]))
@@ -93,7 +106,8 @@ def _sweep_blocks(
 def sweep_from_goals(run: Run, levels: Levels) -> None:
     """Go on until the run is finished, or until the values turn out not to settle in this order."""
     problem, order, size = run.problem, levels.order, len(levels.order)
-    rows, _ = compact(problem, order, run.workers)
+    compactor = Compactor(problem, order)
+    rows, offset = compactor.rows(0, 0), 0
     blocks = -(-size // BLOCK)
     values, scale = _starting_values(run, levels)
     first = levels.first.astype(np.int64)
@@ -121,7 +135,15 @@ def sweep_from_goals(run: Run, levels: Levels) -> None:
         spent = int(window.at[BACKUPS])
         while window.at[BACK] < levels.depth:
             done = int(window.at[BACKUPS])
-            _slide(rows, window, threshold, done + min(done + 5000, 5_000_000), BLOCK, POLICY_SWEEPS)
+            if _slide(
+                rows, offset, window, threshold, done + min(done + 5000, 5_000_000), BLOCK, POLICY_SWEEPS
+            ):
+                # Only a stretch of rows is copied at a time, so that it stays in the cache.
+                back, front = first[max(window.at[BACK] - 4, 0)], first[window.at[FRONT]]
+                offset = int(back) // BLOCK * BLOCK
+                ahead = max(STRETCH * int(front - back), SHORTEST_STRETCH)
+                rows = compactor.rows(offset, (int(front) + ahead + BLOCK) // BLOCK * BLOCK)
+                continue
             if run.audience.present:
                 report()
             run.step("sweep", threshold)
@@ -140,7 +162,7 @@ def sweep_from_goals(run: Run, levels: Levels) -> None:
 
 def _starting_values(run: Run, levels: Levels) -> tuple[Floats, float]:
     """The values to start from, and a guess at the size of the final ones."""
-    problem, floor = run.problem, floor_reward(run.problem)
+    problem, floor = run.problem, run.problem.floor_reward
     steps = min(2.0 * levels.depth, 1 / (1 - problem.gamma) if problem.gamma < 1 else np.inf)
     values = np.zeros(len(levels.order) + 1)
     if not run.starts_from_zero:

@@ -6,11 +6,10 @@ import numpy as np
 
 from gym_dp.model.jit import kernel
 from gym_dp.model.rows import Floats, Indices, Rows, make_rows, offsets, owners
-from gym_dp.planning.compact import compact
+from gym_dp.planning.compact import Compactor
 from gym_dp.planning.graph import outcome_spans, successors_first
 from gym_dp.planning.linear import LARGEST_DENSE_AT_ONCE, LinearSystem, relax
 from gym_dp.planning.problem import Problem
-from gym_dp.planning.workers import Workers
 
 
 class PolicySystem:
@@ -20,7 +19,8 @@ class PolicySystem:
         self.order, self._acyclic = problem.states, False
         if len(problem.states) > LARGEST_DENSE_AT_ONCE:
             self.order, self._acyclic = _downstream_first(problem, choice)
-        self._rows, self._scale = compact(problem, self.order, Workers(1), choice)
+        compactor = Compactor(problem, self.order, choice)
+        self._rows, self._scale = compactor.rows(), compactor.scale
         self._system = LinearSystem(self._rows, self._acyclic)
 
     def solve(self, b: Floats, precision: float) -> Floats:

@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from gym_dp.model.errors import ModelError
+from gym_dp.model.jit import kernel
 from gym_dp.model.mdp import MDP
 from gym_dp.model.rows import (
     Flags,
@@ -73,19 +74,22 @@ class Problem:
         return np.repeat(self.is_live, np.diff(self.rows.first_pair)) & (self.rows.reward > -np.inf)
 
     @cached_property
-    def longest_row(self) -> int:
-        return int(np.diff(self.rows.first_outcome).max(initial=0))
+    def _survey(self) -> tuple[float, float, float, int]:
+        return _survey(self.rows, self.states) if len(self.states) else (0.0, 0.0, 0.0, 0)
 
-    @cached_property
+    @property
     def reward_range(self) -> tuple[float, float]:
-        """No permitted reward lies outside it."""
-        reward = self.rows.reward
-        if not len(reward):
-            return 0.0, 0.0
-        lowest, highest = float(reward.min()), float(reward.max())
-        if lowest == -np.inf:
-            lowest = float(reward.min(where=reward > -np.inf, initial=max(highest, 0.0)))
-        return lowest, highest
+        """The lowest and highest permitted reward."""
+        return float(self._survey[0]), float(self._survey[1])
+
+    @property
+    def floor_reward(self) -> float:
+        """A reward, at most zero, that every state can get in each step."""
+        return min(float(self._survey[2]), 0.0)
+
+    @property
+    def longest_row(self) -> int:
+        return int(self._survey[3])
 
     @cached_property
     def can_end(self) -> bool:
@@ -137,6 +141,19 @@ class Problem:
         if isinstance(inherited, np.ndarray):
             inherited = run_sums(first_taken, inherited[pairs])
         return Problem(chain, self.gamma, state_list(counts > 0), inherited + error)
+
+
+@kernel
+def _survey(rows: Rows, states: Indices) -> tuple[float, float, float, int]:
+    lowest, highest, floor, longest = np.inf, -np.inf, np.inf, np.uint32(0)
+    for state in states:
+        best = -np.inf
+        for pair in range(rows.first_pair[state], rows.first_pair[state + 1]):
+            reward = rows.reward[pair]
+            lowest, best = min(lowest, reward if reward > -np.inf else np.inf), max(best, reward)
+            longest = max(longest, np.uint32(rows.first_outcome[pair + 1] - rows.first_outcome[pair]))
+        highest, floor = max(highest, best), min(floor, best)
+    return lowest, highest, floor, int(longest)
 
 
 def state_list(flags: Flags) -> Indices:

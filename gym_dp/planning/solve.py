@@ -15,7 +15,7 @@ import numpy as np
 from gym_dp.model.from_env import Source
 from gym_dp.planning.backward_induction import backward_induction
 from gym_dp.planning.bellman import largest_change, sweep
-from gym_dp.planning.compact import compact
+from gym_dp.planning.compact import Compactor
 from gym_dp.planning.goal_order import goals_of, levels_from
 from gym_dp.planning.graph import make_progress, predecessors, topological_order
 from gym_dp.planning.linear import LARGEST_DENSE_AT_ONCE
@@ -69,7 +69,7 @@ def in_one_pass(run: Run) -> None:
     _announce(run, "one pass in topological order")
     if has_self_loops:
         values, every = np.zeros(len(order) + 1), np.arange(len(order), dtype=np.uint32)
-        changes = sweep(compact(problem, order, run.workers).rows, 1.0, every, values, values, run.choice)
+        changes = sweep(Compactor(problem, order).rows(), 1.0, every, values, values, run.choice)
         run.values[order] = values[:-1]
     else:
         changes = sweep(problem.rows, problem.gamma, order, run.values, run.values, run.choice)

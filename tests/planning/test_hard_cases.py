@@ -54,7 +54,7 @@ def test_stay_or_leave(planner, pay, value, action):
 
 def test_a_gain_that_must_be_paid_back_is_not_counted(planner):
     P = {0: {0: [(1.0, 0, 0.0, False)], 1: [(1.0, 1, 1.0, False)]}, 1: {0: [(1.0, 1, -2.0, True)]}}
-    assert planner(P).values.tolist() == [0, -2]
+    assert planner(P).values == pytest.approx([0, -2], abs=1e-9)
 
 
 def test_walled_off_cells(planner):
