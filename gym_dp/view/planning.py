@@ -85,6 +85,8 @@ class Planning:
         # Rewinding may run the planner again, and with the same seed it meets the same steps.
         options: dict[str, Any] = {"seed": seed, "every": every, **getattr(planner, "keywords", {})}
         options |= {"gamma": gamma, "progress": False} | ({"every": every} if every == "backup" else {})
+        if _bare(planner) in gym_dp.planning.PLANNERS.values():
+            options.setdefault("threads", 1)  # It leaves a core to draw with, and makes runs repeatable.
         parameters = inspect.signature(planner).parameters
         if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values()):
             options = {name: value for name, value in options.items() if name in parameters}

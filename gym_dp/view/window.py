@@ -28,6 +28,9 @@ class Window:
     """One of possibly several, so it leaves pygame's own display, and other windows' events, alone."""
 
     def __init__(self, title: str, size: tuple[int, int]) -> None:
+        if pygame.display.get_driver() == "x11":
+            # X takes finished pixels directly. SDL would go through OpenGL, which is slow with no GPU.
+            os.environ.setdefault("SDL_FRAMEBUFFER_ACCELERATION", "0")
         width, height = pygame.display.get_desktop_sizes()[0]
         self._window = pygame.Window(title, (min(size[0], width), min(size[1], height)), resizable=True)
         self._window.minimum_size = min(size[0], SMALLEST[0]), min(size[1], SMALLEST[1])

@@ -168,11 +168,20 @@ class GridPainter(Painter):
             down, right = self.layout.moves[walk.action]
             bump = math.sin(walk.progress * math.pi) * side * 0.2
             x, y = x + right * bump, y + down * bump
-        if self._lettering[0]:
-            self._paint_footprints(canvas, [*points[:-1], (x, y)])
+        radius, priced = max(canvas.px(5), side * 0.3), self._has_price(walk.trail[-1])
+        past = [point for point in points[:-1] if not (priced and point == points[-1])]
+        if self._q_range is not None:  # Among the triangles only the middle of a cell is free.
+            radius = max(canvas.px(5), side * 0.11)
+            for point in set(past):
+                canvas.disc(point, radius / 2, style.AGENT)
+        elif self._lettering[0]:
+            self._paint_footprints(canvas, [*past, (x, y)])
         else:
-            canvas.ribbon([*points[:-1], (x, y)], style.AGENT, max(3, round(side / 4)), 170)
-        radius = max(canvas.px(5), side * 0.3)
+            width = max(3, min(round(side / 4), canvas.px(8)))
+            canvas.ribbon([*past, (x, y)], style.AGENT, width, 170)
+        if priced:  # It takes the place of the sign, and leaves the reward legible.
+            arrival = 1.0 if points[-2:-1] == points[-1:] else walk.progress
+            y, radius = y - side * 0.14 * arrival, min(radius, side * (0.3 - 0.06 * arrival))
         canvas.disc((x, y), radius, style.AGENT, style.PAPER)
         size, decimals = self._lettering
         state = nearest_state(walk)
@@ -190,6 +199,11 @@ class GridPainter(Painter):
                 canvas.disc((eye, y - radius * 0.15), radius * 0.27, style.PAPER)
                 gaze = eye + right * radius * 0.1, y + radius * (down * 0.1 - 0.15)
                 canvas.disc(gaze, radius * 0.13, style.INK)
+
+    def _has_price(self, state: int) -> bool:
+        """Whether the cell ends the episode, and has a reward written under its sign."""
+        rewards, ends = self.layout.rewards, self.cells.flat[state] in style.CELL_COLOURS
+        return ends and rewards is not None and not np.isnan(rewards.flat[state]) and self.board.side >= 30
 
     def _paint_footprints(self, canvas: Canvas, points: list[Point]) -> None:
         """A trail that rings the numbers, since a plain line would strike them out."""
