@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import gymnasium as gym
+import numpy as np
 from gymnasium.envs.registration import load_env_creator
 
 from gym_dp.cli.settings import split, value_of
@@ -42,6 +43,22 @@ class Opened:
     settings: dict[str, Any]
     saved: Any = None
     """The solution, if the file held one."""
+
+    def editable(self) -> MDP | gym.Env[Any, Any]:
+        """A map file as its environment, whose walls the viewer can paint."""
+        from gym_dp.envs.grid import GridEnv
+
+        mdp = self.source
+        if not isinstance(mdp, MDP) or not isinstance(mdp.layout, GridLayout) or self.is_archive:
+            return mdp
+        if not isinstance(self.settings.get("start", ()), tuple | list):
+            return mdp
+        env = GridEnv(map=Path(self.name).expanduser(), **self.settings)
+        return env if np.allclose(env.mdp.start, mdp.start, atol=0) else mdp
+
+    @property
+    def is_archive(self) -> bool:
+        return self.name.lower().endswith(".npz")
 
     def check_target(self, target: Path | None, suffixes: tuple[str, ...]) -> None:
         """Refuse a file that cannot or must not be written, before any long work is done."""
@@ -81,7 +98,7 @@ def _started(opened: Opened, text: str) -> Opened:
     mdp = as_mdp(opened.source)
     start = _start_of(mdp, text)
     restarted = mdp.replace(start=start)
-    built_here = isinstance(opened.source, MDP | TabularEnv) and not opened.name.lower().endswith(".npz")
+    built_here = isinstance(opened.source, MDP | TabularEnv) and not opened.is_archive
     if built_here and isinstance(mdp.layout, GridLayout) and isinstance(start, int):
         cell = divmod(start, mdp.layout.cells.shape[1])
         # The start is part of a map: it is drawn, and cliffs lead back to it. But it must replace nothing.

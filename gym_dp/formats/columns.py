@@ -96,7 +96,7 @@ class Column:
         """Complain of the first wrong row."""
         at = int(np.argmax(wrong))
         cell = self.cells[self.codes[at]]
-        shown = "empty" if cell == "" else f"{quoted(cell):.80}"
+        shown = "empty" if cell == "" else quoted(cell)
         raise ModelError(f"{self.table.locate([self.rows[at]])}: {self.name} is {shown}{problem}")
 
     def flags(self) -> Flags:

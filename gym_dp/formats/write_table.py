@@ -25,7 +25,7 @@ def write_table(thing: MDP | Solution, file: BinaryIO, suffix: str) -> None:
             raise ModelError(f"a table holds at most {MOST_LINES:,} lines; save this model as .npz")
         _check_distinct_as_text(thing.state_names)
         _check_distinct_as_text(thing.action_names)
-        write_frame(transition_frame(thing), file, suffix)
+        write_frame(transition_frame(thing.known()), file, suffix)
     else:
         write_frame(to_frame(thing), file, suffix)
 

@@ -15,6 +15,7 @@ from gym_dp.model.wrappers import Env
 FALSE_ALARMS = 1e-6
 """The chance that sampling alone makes a true model look wrong."""
 REWARD_TOLERANCE = 1e-6
+PAIRS_THAT_TEST_PLACING = 200
 MOST_DIFFERENCES_PRINTED = 10
 
 
@@ -97,7 +98,8 @@ def _placing_works(mdp: MDP, trials: Trials) -> bool:
     def possible(samples: Samples, pair: tuple[int, int]) -> bool:
         return not any(_problems(mdp, *pair, samples[pair], math.inf))
 
-    right = [pair for pair in trials.played if pair in trials.placed and possible(trials.played, pair)]
+    both = [pair for pair in trials.played if pair in trials.placed][:PAIRS_THAT_TEST_PLACING]
+    right = [pair for pair in both if possible(trials.played, pair)]
     return 4 * sum(not possible(trials.placed, pair) for pair in right) <= len(right)
 
 
@@ -108,7 +110,8 @@ def _problems(mdp: MDP, state: int, action: int, counts: Counter[Sample], surpri
 
     expected: dict[Sample, float] = {}
     for outcome in mdp.outcomes(state, action):
-        expected[key(*outcome[1:])] = expected.get(key(*outcome[1:]), 0.0) + outcome[0]
+        listed_as = key(*outcome[1:])
+        expected[listed_as] = expected.get(listed_as, 0.0) + outcome[0]
     seen: Counter[Sample] = Counter()
     for sample, count in counts.items():
         if (match := _match(key(*sample), expected)) is None:
@@ -117,10 +120,12 @@ def _problems(mdp: MDP, state: int, action: int, counts: Counter[Sample], surpri
             yield f"step gave {_describe(mdp, sample)}, but the model has {listed}"
             return
         seen[match] += count
+    tries = seen.total()
     for outcome_seen, probability in expected.items():
-        if _divergence(seen[outcome_seen], seen.total(), probability) > surprise:
+        unremarkable = outcome_seen not in seen and tries * probability < 1
+        if not unremarkable and _divergence(seen[outcome_seen], tries, probability) > surprise:
             yield (
-                f"step gave {_describe(mdp, outcome_seen)} in {seen[outcome_seen]:,} of {seen.total():,} "
+                f"step gave {_describe(mdp, outcome_seen)} in {seen[outcome_seen]:,} of {tries:,} "
                 f"tries, but the model gives that probability {probability:.4g}"
             )
 

@@ -175,7 +175,7 @@ def _overrides_step(env: Env) -> bool:
 def _demand_evidence(env: Env, owner: Env, mdp: MDP, doubted: str) -> None:
     from gym_dp.model.evidence import examine
 
-    steps = max(FEWEST_STEPS_OF_EVIDENCE, 4 * len(mdp.rows.successor))
+    steps = max(FEWEST_STEPS_OF_EVIDENCE, 4 * min(len(mdp.rows.successor), 3 * len(mdp.pair_action)))
     if len(mdp.pair_action) > MOST_STEPS_OF_EVIDENCE / 2:
         raise _refusal(f"the model is too large to test whether {doubted} keeps to it", owner)
     try:

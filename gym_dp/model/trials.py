@@ -15,7 +15,7 @@ from gym_dp.model.observations import action_for_step, state_of
 from gym_dp.model.wrappers import Env, layers, private_copy
 
 LONGEST_EPISODE = 2000
-EXTRA_ROUNDS_FOR_UNCERTAIN_PAIRS = 10
+SHARE_OF_A_RANDOM_PAIR = 10
 # Where environments usually keep their state. Setting it reaches states that random play would not.
 STATE_ATTRIBUTES = ("s", "state", "_state", "current_state")
 
@@ -132,24 +132,28 @@ class Trials:
     def place(self, pairs: list[tuple[int, int]], steps: int) -> None:
         """Spread the steps over these pairs, by setting the state before each. Call `play` first."""
         self._reset()
-        if self._over or not (attribute := next(filter(self._holds_state, self._attributes), None)):
+        if (
+            self._over
+            or not pairs
+            or not (attribute := next(filter(self._holds_state, self._attributes), None))
+        ):
             return
         held = vars(self._owner.unwrapped)
         labelled = not isinstance(held[attribute], int | np.integer)
-        for state, action in itertools.islice(self._schedule(pairs), steps):
+        for state, action in itertools.islice(self._schedule(pairs, steps), steps):
             if self._over:
                 self._reset()
             held[attribute], self._state = self.mdp.state_names.label(state) if labelled else state, state
             self._step(action, self.placed)
 
-    def _schedule(self, pairs: list[tuple[int, int]]) -> Iterator[tuple[int, int]]:
-        """Every pair once, then again and again, those with several outcomes most often."""
-        yield from pairs
-        uncertain = [pair for pair in pairs if len(self.mdp.outcomes(*pair)) > 1]
-        while pairs:
-            for _ in range(EXTRA_ROUNDS_FOR_UNCERTAIN_PAIRS):
-                yield from uncertain
-            yield from pairs
+    def _schedule(self, pairs: list[tuple[int, int]], steps: int) -> Iterator[tuple[int, int]]:
+        """Every pair at least once, and most often those of a state with random outcomes."""
+        rows = self.mdp.rows
+        is_random = np.diff(rows.first_outcome[rows.first_pair]) > np.diff(rows.first_pair)
+        shares = np.cumsum([SHARE_OF_A_RANDOM_PAIR if is_random[state] else 1 for state, _ in pairs])
+        extra = np.diff(shares * max(steps - len(pairs), 0) // shares[-1], prepend=0)
+        for pair, more in zip(pairs, extra.tolist(), strict=True):
+            yield from itertools.repeat(pair, 1 + more)
 
 
 def reachable_pairs(mdp: MDP, most: int, seed: int) -> list[tuple[int, int]]:

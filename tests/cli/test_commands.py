@@ -10,6 +10,7 @@ import pytest
 from PIL import Image
 
 import gym_dp as dp
+import gym_dp.view
 from gym_dp.cli import main
 
 ROBOT = """state,action,next_state,probability,reward
@@ -87,6 +88,7 @@ def test_arguments_take_any_natural_form(run, line):
             "robot.csv --gamma 0.9 --start high --planner value_iteration --with max_sweeps=2",
             3.782,
         ),
+        ('robot.csv --gamma 0.9 --start {"high":0.5,"low":0.5}', (18.348624 + 16.513761) / 2),
         ("rounded.csv --normalize --horizon 1 --start high", 2),
     ],
 )
@@ -172,6 +174,13 @@ def test_watch_writes_a_picture(run, line):
     run(f"watch {line} --save run.png")
     with Image.open("run.png") as picture:
         assert len(picture.convert("RGB").getcolors(2**24)) > 20
+
+
+def test_watch_opens_a_map_file_as_a_grid_that_can_be_edited(run, monkeypatch):
+    watched = []
+    monkeypatch.setattr(gym_dp.view, "watch", lambda source, *_, **__: watched.append(source))
+    run("watch room.txt slip=0.2 --start 1,0")
+    assert (watched[0].grid.slip, watched[0].mdp.start[3]) == (0.2, 1)
 
 
 def test_check_fails_only_where_step_differs(run, folder, monkeypatch):
