@@ -15,7 +15,6 @@ from gym_dp.cli.methods import learners, method_named, planners
 from gym_dp.cli.settings import only_settings, split, value_of
 from gym_dp.cli.sources import creator, open_all, open_one
 from gym_dp.formats.files import SOLUTION_SUFFIXES
-from gym_dp.model.layout import GridLayout
 from gym_dp.model.mdp import MDP
 
 GYMNASIUM_NAMES = ("FrozenLake", "FrozenLake8x8", "CliffWalking", "Taxi", "Blackjack")
@@ -163,11 +162,7 @@ def watch(
         agent = gym_dp.solve(opened.source, gamma=gamma, **given)
     shown: dict[str, Any] = {"every": every, "view": view, "episodes": episodes, "seed": seed}
     plan = None if method is None else partial(method, **given) if given else method.__name__
-    source = opened.source
-    is_map = isinstance(source, MDP) and isinstance(source.layout, GridLayout)
-    if is_map and start is None and not opened.name.lower().endswith(".npz"):
-        source = gym.make("DPGrid-v0", map=opened.name, **opened.settings)  # Only this can be painted on.
-    gym_dp.watch(source, agent, planner=plan, gamma=gamma, save=save, **shown)
+    gym_dp.watch(opened.editable(), agent, planner=plan, gamma=gamma, save=save, **shown)
     if save is not None:
         report.note(f"Wrote {save}")
 

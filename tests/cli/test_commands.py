@@ -10,7 +10,6 @@ import pytest
 from PIL import Image
 
 import gym_dp as dp
-import gym_dp.view
 from gym_dp.cli import main
 
 ROBOT = """state,action,next_state,probability,reward
@@ -178,7 +177,7 @@ def test_watch_writes_a_picture(run, line):
 
 def test_watch_opens_a_map_file_as_a_grid_that_can_be_edited(run, monkeypatch):
     watched = []
-    monkeypatch.setattr(gym_dp.view, "watch", lambda source, *_, **__: watched.append(source))
+    monkeypatch.setattr(dp, "watch", lambda source, *_, **__: watched.append(source))
     run("watch room.txt slip=0.2 --start 1,0")
     assert (watched[0].grid.slip, watched[0].mdp.start[3]) == (0.2, 1)
 
