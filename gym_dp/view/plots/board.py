@@ -83,7 +83,7 @@ class Board:
 
     def frame(self, row: int, column: int, colour: style.Colour, *tags: str) -> None:
         """Frame a cell, with tags in its top corners, where neither numbers nor arrows reach."""
-        line: dict[str, Any] = {"edgecolor": css(colour), "linewidth": min(max(self.side / 24, 0.9), 2.2)}
+        line: dict[str, Any] = {"edgecolor": css(colour), "linewidth": min(max(self.side / 14, 0.9), 2.2)}
         self.ax.add_patch(Rectangle((column - 0.47, row - 0.47), 0.94, 0.94, fill=False, zorder=2, **line))
         for tag, left in zip(tags, (column - 0.47, column + 0.15), strict=False):
             size = fitting_size([tag], 0.17, 0.3, bold=True)

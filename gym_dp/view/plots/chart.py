@@ -75,8 +75,8 @@ class ChartPicture(Picture):
             ax.plot(hopeless, 0 * hopeless, "v", color=css(style.TRAP), label="−∞", **on_edge)
         ax.set_ylabel(self.quantity)
         if self.limits is not None:
-            low, high = self.limits
-            ax.set_ylim(low - (high - low) / 20, high + (high - low) / 20)
+            margin = (self.limits[1] - self.limits[0]) / 20
+            ax.set_ylim(self.limits[0] - margin, self.limits[1] + margin)
         if ax.get_legend_handles_labels()[0]:
             ax.legend(fontsize="small", edgecolor="none", loc="best")
 
@@ -124,7 +124,7 @@ class BarPicture(Picture):
 
     def draw(self, ax: Axes, title: str) -> list[Key]:
         mdp, numbers = self.scene.mdp, self.numbers
-        states = np.arange(mdp.n_states)
+        states = range(mdp.n_states)
         size = min(10, room(ax)[1] / len(states) * 0.8)
         names = [literal(shortened(name_of(mdp.state_names, state), 26)) for state in states]
         ax.set_yticks(states, names, fontsize=size)

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 MOVES = {"evaluation": (style.ACCENT, "-"), "improvement": (style.SERIES[5], (0, (3, 1.2)))}
-SHORTEST_ARROW = 0.07
+SHORTEST_ARROW = 0.09
 NEARLY_GREEDY = -0.7
 
 
@@ -47,7 +47,7 @@ def plot_gpi(solution: Solution, ax: Axes | None = None) -> Axes:
     ax.set_xscale("symlog", linthresh=unit, linscale=0.45)
     stretch = ax.xaxis.get_transform()
     reach = float(stretch.transform(np.array([max(errors.max(), unit)]))[0]) * 1.12
-    left, right = stretch.inverted().transform(np.array([reach, -0.12 * reach]))
+    left, right = stretch.inverted().transform(np.array([reach, -0.14 * reach]))
     along = stretch.transform(errors) / reach
     ax.set(xlim=(left, right), ylim=(-1.12, 1.12), yticks=[], xlabel="mean error of the values")
     _draw_goals(ax, left)
@@ -110,7 +110,7 @@ def _draw_path(ax: Axes, phases: Any, points: Any, along: Any) -> None:
         own = phases[1:] == phase
         ink: dict[str, Any] = {"color": css(colour), "linewidth": 1.8}
         ax.plot(*moves[own].reshape(-1, 2).T, linestyle=dashes, label=phase, **ink)
-        for begin, end, _ in moves[own & long & np.append(phases[2:] != phases[1:-1], True)[: len(own)]]:
+        for begin, end, _ in moves[own & long]:
             head = {"arrowstyle": "-|>", "color": css(colour), "linewidth": 0, "mutation_scale": 20}
             ax.annotate("", end, begin, arrowprops=head | {"shrinkB": 0})
-    ax.plot(*points.T, "o", color=css(style.INK), markersize=3, gid="steps")
+    ax.plot(*points.T, "o", color=css(style.INK), markersize=3 if len(points) < 60 else 1.2, gid="steps")

@@ -101,8 +101,9 @@ class GridPicture(MapPicture):
             board.frame(row, column, style.ACCENT if reward > 0 else style.TRAP, style.signed(reward))
         for letter, (source, target) in zip("ABCDEFGHIJKLMNOPQR", self.layout.jumps, strict=False):
             reward = style.signed(rewards.flat[source])
-            board.frame(*divmod(source, cells.shape[1]), style.ACCENT, letter, reward)
-            board.frame(*divmod(target, cells.shape[1]), style.ACCENT, f"{letter}′")
+            for state, tags in (source, (letter, reward)), (target, (f"{letter}′",)):
+                row, column = divmod(state, cells.shape[1])
+                board.frame(row, column, style.ACCENT, *tags)
 
 
 class TrackPicture(MapPicture):

@@ -13,6 +13,7 @@ from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import LinearSegmentedColormap, Normalize
 from matplotlib.font_manager import FontProperties
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.text import Text
 from matplotlib.textpath import text_to_path
 from matplotlib.ticker import MaxNLocator
@@ -75,7 +76,8 @@ class Picture(ABC):
 def new_axes(inches: tuple[float, float], rows: int = 1, columns: int = 1) -> NDArray[Any]:
     import matplotlib.pyplot as plt
 
-    return np.asarray(plt.subplots(rows, columns, figsize=inches, layout="constrained", squeeze=False)[1])
+    layout = ConstrainedLayoutEngine(w_pad=0.09, h_pad=0.07)
+    return np.asarray(plt.subplots(rows, columns, figsize=inches, layout=layout, squeeze=False)[1])
 
 
 def divide(ax: Axes, rows: int, columns: int) -> list[Axes]:
@@ -95,8 +97,8 @@ def divide(ax: Axes, rows: int, columns: int) -> list[Axes]:
 def room(ax: Axes) -> tuple[float, float]:
     """About how wide and high the axes can be, in points."""
     assert ax.figure is not None
-    width, height = ax.get_position(original=True).size * ax.figure.bbox.size * 72 / ax.figure.dpi
-    return width, height
+    share, whole, points = ax.get_position(original=True), ax.figure.bbox, 72 / ax.figure.dpi
+    return share.width * whole.width * points, share.height * whole.height * points
 
 
 def set_title(ax: Axes, title: str) -> None:
@@ -137,7 +139,9 @@ def add_key(keys: Iterable[Key]) -> None:
             aspect=28,
             label=name,
         )
-        bar.set_ticks([high] if flat else MaxNLocator(5, integer=ramp is style.COUNTS, steps=[1, 2, 5, 10]))
+        ticks = MaxNLocator(5, integer=ramp is style.COUNTS, steps=[1, 2, 5, 10]).tick_values(low, high)
+        least = low + (high - low) * 0.04 * hopeless  # Clear of the label below.
+        bar.set_ticks([high] if flat else [tick for tick in ticks if least <= tick <= high])
         bar.outline.set_edgecolor(css(style.FAINT))
         if hopeless:
             bar.ax.annotate("−∞", (1, -0.045), (6, 0), "axes fraction", "offset points", va="center")
@@ -178,7 +182,7 @@ class ScaledText(Text):
 def write(
     ax: Axes, x: float, y: float, text: str, size: float, colour: Any = style.INK, **options: Any
 ) -> None:
-    options = {"ha": "center", "va": "center_baseline", "parse_math": False, "usetex": False} | options
+    options |= {"ha": "center", "va": "center_baseline", "parse_math": False, "usetex": False}
     label = ScaledText(x, y, text, color=css(colour), in_layout=False, clip_on=True, zorder=5, **options)
     label.height = size
     ax.add_artist(label)

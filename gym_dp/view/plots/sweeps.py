@@ -52,7 +52,7 @@ def plot_sweeps(
         width, height = picture(scenes[0], "values").size()
         scale = min(0.62, MOST_INCHES / len(steps) / width)
         height *= 0.8 if picture is BarPicture else scale
-        axes = new_axes((scale * width * len(steps) + 0.4, rows * height + 0.1), rows, len(steps))
+        axes = new_axes(((scale * width + 0.1) * len(steps) + 0.4, rows * height + 0.1), rows, len(steps))
     axes = np.atleast_2d(axes)
     if axes.shape not in ((1, len(steps)), (2, len(steps))):
         raise ValueError(f"axes has shape {axes.shape}, but must have 1 or 2 rows of {len(steps)}")

@@ -40,7 +40,7 @@ class TablePicture(Picture):
         panels, rows, columns = self.layout.states.shape
         count = panels * len(self.kinds)
         width = min(5.2, 12 / count, 5.2 * columns / rows)
-        return count * (width + 0.5) + 0.9, min(6.0, width * rows / columns) + 1.3
+        return count * (width + 0.5) + 0.9, min(6.0, width * rows / columns) + 1.6
 
     def draw(self, ax: Axes, title: str) -> list[Key]:
         layout, keys = self.layout, list[Key]()
@@ -90,6 +90,7 @@ class TablePicture(Picture):
 
     def _label(self, board: Board, with_rows: bool) -> None:
         ax, layout = board.ax, self.layout
+        ax.set_aspect("auto")  # Square cells would leave the layout unsure of the room for labels.
         widest = max(map(width_of, layout.column_labels))
         columns = _spread(len(layout.column_labels), 8 * widest + 3, board.side)
         rows = _spread(len(layout.row_labels), 15, board.side)

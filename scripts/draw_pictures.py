@@ -1,0 +1,86 @@
+"""Redraw the pictures in docs/pictures/, and make docs/tutorial.ipynb from docs/tutorial.md.
+
+The tutorial's are drawn by its own code, so the page and its pictures cannot drift apart.
+"""
+
+import io
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import gymnasium as gym
+import jupytext
+import matplotlib.pyplot as plt
+import numpy as np
+from PIL import Image, ImageSequence
+
+import gym_dp as dp
+from gym_dp.view.gif import write_gif
+
+DOCS = Path(__file__).resolve().parent.parent / "docs"
+ILLUSTRATION = re.compile(r"^!\[.*\]\(pictures/(.+)\)\n*", re.MULTILINE)
+DOTS_PER_INCH = 110
+GIF_SIZE = 800, 480
+GIF_MAP = [
+    "...#....",
+    "S#......",
+    ".#.PP.#.",
+    "...PP.#T",
+    ".#......",
+    "...#CCC.",
+]
+
+
+def draw_tutorial(folder: Path) -> None:
+    """Run the page, and save what a block drew under the name of the picture that follows it."""
+    names: dict[str, object] = {}
+    for cell in jupytext.read(DOCS / "tutorial.md").cells:
+        if cell.cell_type == "code" and "dp.watch" not in cell.source:
+            plt.close("all")
+            exec(cell.source.replace("plt.show()", ""), names)
+        elif picture := ILLUSTRATION.match(cell.source):
+            plt.savefig(png := io.BytesIO(), dpi=DOTS_PER_INCH, bbox_inches="tight")
+            # A palette makes the file a third of the size.
+            Image.open(png).convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE).save(
+                folder / picture[1]
+            )
+
+
+def draw_animation(path: Path) -> None:
+    """Planning, and then playing."""
+    env = gym.make("DPGrid-v0", map=GIF_MAP, slip=0.1, gamma=0.95)
+    with TemporaryDirectory() as scratch, path.open("wb") as file:
+        planning, playing = Path(scratch, "planning.gif"), Path(scratch, "playing.gif")
+        dp.watch(env, planner="value_iteration", save=planning, size=GIF_SIZE)
+        dp.watch(env, save=playing, size=GIF_SIZE, episodes=1, seed=0)
+        write_gif(file, [*frames_of(planning, haste=2), *frames_of(playing, haste=1)])
+
+
+def frames_of(path: Path, haste: float) -> Iterator[tuple[np.ndarray, float]]:
+    with Image.open(path) as gif:
+        for frame in ImageSequence.Iterator(gif):
+            yield np.asarray(frame.convert("RGB")), frame.info["duration"] / 1000 / haste
+
+
+def tutorial_notebook() -> str:
+    """The page without its pictures, which the cells draw afresh."""
+    page = ILLUSTRATION.sub("", (DOCS / "tutorial.md").read_text(encoding="utf-8"))
+    notebook = jupytext.reads(
+        page.replace("is a [notebook](tutorial.ipynb)", "is a [page](tutorial.md)"), "md"
+    )
+    notebook.metadata = {"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}}
+    for number, cell in enumerate(notebook.cells):
+        cell.id, cell.metadata = f"cell-{number}", {}
+    return jupytext.writes(notebook, "ipynb") + "\n"
+
+
+def main(folder: Path) -> None:
+    plt.switch_backend("Agg")
+    draw_tutorial(folder)
+    draw_animation(folder / "planning.gif")
+
+
+if __name__ == "__main__":
+    main(DOCS / "pictures")
+    (DOCS / "tutorial.ipynb").write_text(tutorial_notebook(), encoding="utf-8")
