@@ -3,7 +3,6 @@
 The tutorial's are drawn by its own code, so the page and its pictures cannot drift apart.
 """
 
-import io
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -20,7 +19,7 @@ from gym_dp.view.gif import write_gif
 
 DOCS = Path(__file__).resolve().parent.parent / "docs"
 ILLUSTRATION = re.compile(r"^!\[.*\]\(pictures/(.+)\)\n*", re.MULTILINE)
-DOTS_PER_INCH = 110
+DOTS_PER_INCH = 100
 GIF_SIZE = 800, 480
 GIF_MAP = [
     "...#....",
@@ -40,11 +39,7 @@ def draw_tutorial(folder: Path) -> None:
             plt.close("all")
             exec(cell.source.replace("plt.show()", ""), names)
         elif picture := ILLUSTRATION.match(cell.source):
-            plt.savefig(png := io.BytesIO(), dpi=DOTS_PER_INCH, bbox_inches="tight")
-            # A palette makes the file a third of the size.
-            Image.open(png).convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE).save(
-                folder / picture[1]
-            )
+            plt.savefig(folder / picture[1], dpi=DOTS_PER_INCH, bbox_inches="tight")
 
 
 def draw_animation(path: Path) -> None:

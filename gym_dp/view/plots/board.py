@@ -25,7 +25,7 @@ class Board:
         self.ax, self.colours = ax, colours
         rows, columns = colours.shape[:2]
         width, height = room(ax)
-        self.side = min(width / columns, height / rows)
+        self.side: float = min(width / columns, height / rows)
         """About how large a cell will be, in points."""
         opacity = np.full((rows, columns), 255, np.uint8)
         if unvisited is not None and unvisited.any():

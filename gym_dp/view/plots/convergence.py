@@ -64,7 +64,8 @@ def plot_convergence(
         if (unbounded := work[sizes == np.inf]).size:
             on_edge: dict[str, Any] = {"transform": ax.get_xaxis_transform(), "clip_on": False}
             ax.plot(unbounded, np.ones(len(unbounded)), "^", color=style["color"], markersize=5, **on_edge)
-            ax.annotate("∞", (0, 1), (-7, 0), "axes fraction", "offset points", ha="right", va="center")
+    if any((sizes == np.inf).any() for _, sizes in curves):
+        ax.annotate("∞", (0, 1), (-7, 0), "axes fraction", "offset points", ha="right", va="center")
     _scale(ax, np.concatenate([sizes for _, sizes in curves]), min(run.tol for _, run in runs))
     totals = [max(1, work.max(initial=1)) for work, _ in curves]
     if max(totals) > WIDE * min(totals):

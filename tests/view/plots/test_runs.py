@@ -81,7 +81,7 @@ def test_an_exact_answer_and_no_bound_both_have_a_place(lettering):
     run = dp.value_iteration(gym.make("DPGrid-v0", map=[".#S..T"]), record=True)
     ax = dp.plot_convergence(run)
     assert ax.lines[0].get_ydata().tolist()[-1] == 0 > ax.get_ylim()[0]
-    assert "∞" in lettering(dp.plot_convergence(penalty_run(), y="error_bound").figure)
+    assert "∞" in lettering(dp.plot_convergence([run, penalty_run()], y="error_bound").figure)
 
 
 def test_many_runs_stay_apart(lettering):

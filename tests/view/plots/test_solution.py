@@ -141,6 +141,12 @@ def test_a_search_shows_only_what_it_knows():
     assert "proven on 3 of 8 states" in ax.get_title()
 
 
+def test_a_search_marks_no_tie_with_an_unproven_value():
+    # By the heuristic, going down is as good as going right. The wall makes it worse.
+    search = dp.rtdp(grid(map=["S..", ".#.", ".#T"]), heuristic=lambda state: sum(divmod(state, 3)) - 4)
+    assert [at.round(1)[0] for at in stamps(search.plot(), "arrows") if abs(at).max() < 0.5] == [0]
+
+
 def test_an_unfinished_run_says_so_and_shows_its_steps():
     run = dp.value_iteration(grid(), method="two-array", max_sweeps=2, record=True)
     assert "not converged" in run.plot().get_title().replace("\n", " ")
