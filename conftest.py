@@ -6,6 +6,11 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+import gym_dp
+
+# Load every folder now: collecting a module such as planning/solve.py first would shadow its function.
+dir(gym_dp)
+
 os.environ.setdefault("MPLBACKEND", "Agg")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -11,7 +11,7 @@ from gym_dp.model.rows import ROUNDING, Floats, Indices, Rows
 from gym_dp.planning.bellman import UNDERFLOW, advantage
 from gym_dp.planning.bounds import SAFETY, ResidualBounds
 from gym_dp.planning.graph import make_progress, never_ending
-from gym_dp.planning.improvement import largest, optimise
+from gym_dp.planning.improvement import largest, optimise, rounds, with_toll
 from gym_dp.planning.linear import LARGEST_DENSE_AT_ONCE
 from gym_dp.planning.problem import Problem
 from gym_dp.planning.workers import Workers
@@ -44,19 +44,21 @@ def remainder(problem: Problem, values: Floats) -> Problem:
     return problem.with_rewards(gain, error + problem.reward_error)
 
 
-def ceiling(problem: Problem, choice: Indices, precision: float) -> float:
-    """A number that no optimal value exceeds, whatever the rewards' errors; `inf` if none is found.
+def ceiling(problem: Problem, choice: Indices, precision: float, useless: float) -> float:
+    """A number that no optimal value exceeds, whatever the rewards' errors; `inf` if none below `useless`.
 
     It solves the problem with every reward raised a little, then checks that every backup lowers the result.
     """
-    highest = problem.rows.reward + problem.reward_error
+    highest = np.where(problem.permitted, problem.rows.reward + problem.reward_error, -np.inf)
     if highest.max(initial=0.0) <= 0:
         return 0.0
     raised = problem.with_rewards(highest)
     margin = max(precision, 1e-9 * float(highest.max()), 100 * UNDERFLOW)
     values, choice = problem.zero_values(), choice.copy()
     for _ in range(5):
-        optimise(problem.with_rewards(highest + margin), choice, values, margin / 4)
+        for _ in rounds(problem.with_rewards(highest + margin), choice, values, margin / 4):
+            if not largest(values) < useless:
+                return np.inf
         check = remainder(raised, values)
         excess = float((check.rows.reward + check.reward_error).max())
         if excess <= 0:
@@ -69,8 +71,27 @@ def shortfall(problem: Problem, choice: Indices, precision: float) -> float:
     """A number that no value of the choice falls short of zero by."""
     chain = problem.following(problem.taken(choice))
     return ceiling(
-        chain.with_rewards(-chain.rows.reward, chain.reward_error), chain.first_choice(), precision
+        chain.with_rewards(-chain.rows.reward, chain.reward_error), chain.first_choice(), precision, np.inf
     )
+
+
+def excess(rest: Problem, headroom: Floats, choice: Indices, precision: float, tol: float) -> float:
+    """`ceiling`, for a remainder whose values are known not to exceed `headroom`.
+
+    States with hardly any headroom need no proof. That matters on a large frozen lake, where a policy can
+    linger among nearly safe states for longer than float64 can count.
+    """
+    most = float(headroom[rest.states].max(initial=0.0))
+    topped = rest.is_live & (headroom <= tol / 2)
+    if not topped.any():
+        return min(most, ceiling(rest, choice, precision, min(most, useless(precision, tol))))
+    below = ceiling(rest.ending_at(topped), choice, precision, min(most, useless(precision, tol)))
+    return min(most, below + max(float(headroom[topped].max()), 0.0))
+
+
+def useless(precision: float, tol: float) -> float:
+    """The bound past which it is better to try again with more precision, if there is more to be had."""
+    return 100 * tol if precision else np.inf
 
 
 def enclose(problem: Problem, values: Floats, choice: Indices, tol: float) -> Enclosure:
@@ -85,11 +106,14 @@ def enclose(problem: Problem, values: Floats, choice: Indices, tol: float) -> En
     while True:
         # The correction is kept apart until the end, since adding it to the values would round it away.
         error, correction, choice = remainder(problem, values), problem.zero_values(), choice.copy()
-        optimise(error, choice, correction, precision)
+        optimise(with_toll(error, precision), choice, correction, precision)
         rest = remainder(error, correction)
         values = values + correction
-        width = max(ceiling(rest, choice, precision), shortfall(rest, choice, precision))
-        bound = (width + 2 * ROUNDING * largest(values)) * SAFETY
+        width = max(
+            excess(rest, problem.value_limit - values[: problem.n_states], choice, precision, tol),
+            shortfall(rest, choice, precision),
+        )
+        bound = (width + 4 * ROUNDING * largest(values)) * SAFETY
         exact_rounds += precision == 0
         stalled = exact_rounds > 1 and not bound < best.bound / 2
         if bound <= best.bound:

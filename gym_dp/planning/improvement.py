@@ -82,6 +82,17 @@ def improve(problem: Problem, choice: Indices, values: Floats, precision: float)
     return float(_improve(problem.rows, problem.gamma, problem.states, values, doubt, margin, choice))
 
 
+def with_toll(problem: Problem, precision: float) -> Problem:
+    """An undiscounted problem with a negligible charge for each step.
+
+    Where steps are free, a policy can linger for longer than float64 can count, and cannot be evaluated.
+    With the charge it is simply a bad policy.
+    """
+    if problem.gamma < 1 or len(problem.states) <= LARGEST_DENSE_AT_ONCE:
+        return problem
+    return problem.with_rewards(problem.rows.reward - precision, problem.reward_error)
+
+
 def rounds(
     problem: Problem, choice: Indices, values: Floats, precision: float, *, haste: float = 0.0
 ) -> Iterator[str]:

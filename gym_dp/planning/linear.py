@@ -15,6 +15,8 @@ from gym_dp.planning.workers import OUTCOMES_PER_PIECE, interruptibly
 
 LARGEST_DENSE_AT_ONCE = 99
 """From 100 up, OpenBLAS starts threads, which cost far more than they save when the cores are busy."""
+DIAGONAL = 1 + 2.0**-47
+"""A hair above 1, so that a chain too slow for float64 cannot flip a pivot's sign. Refinement undoes it."""
 PASSES_BEFORE_FACTORISING = 200
 MOST_FACTOR_ENTRIES = 150_000_000
 """About 2 GB. A factorisation that needs more is cut short, and then serves as an approximation."""
@@ -73,7 +75,7 @@ class LinearSystem:
         if self._size <= LARGEST_DENSE_AT_ONCE:
             try:
                 return np.asarray(
-                    np.linalg.solve(np.eye(self._size) - dense_moves(self._rows)[:, :-1], b), np.float64
+                    np.linalg.solve(DIAGONAL * np.eye(self._size) - dense_moves(self._rows)[:, :-1], b), np.float64
                 )
             except np.linalg.LinAlgError:
                 return np.full(self._size, np.nan)
@@ -137,7 +139,7 @@ class LinearSystem:
     def _sparse(self) -> Any:
         from scipy import sparse
 
-        return (sparse.eye_array(self._size, format="csr") - sparse_moves(self._rows)).tocsr()
+        return (DIAGONAL * sparse.eye_array(self._size, format="csr") - sparse_moves(self._rows)).tocsr()
 
     @property
     def _pass_cost(self) -> float:

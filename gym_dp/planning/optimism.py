@@ -62,14 +62,9 @@ def underestimate(state: str, estimate: float, value: str) -> ValueError:
 
 
 def _level(run: Run) -> float:
-    """The lowest constant, from zero up, that no backup raises; or else the highest optimal value."""
-    problem = run.problem
-    paying = problem.permitted & (problem.rows.reward > 0)
-    if not paying.any():
-        return 0.0
-    leak = (1 - problem.gamma) + problem.gamma * problem.ending_probability[paying]
-    if leak.all():
-        return float(((problem.rows.reward[paying] + problem.reward_error) / leak).max()) * SAFETY
+    """A constant that no value exceeds. Where gains can follow each other, only solving finds one."""
+    if run.problem.value_limit < np.inf:
+        return run.problem.value_limit
     exact = _exact(run)
     return float(exact.values.max()) * SAFETY + min(exact.bound, largest(exact.values))
 

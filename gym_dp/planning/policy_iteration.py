@@ -12,7 +12,7 @@ from gym_dp.model.policies import pair_weights, policy_array, uniform_probabilit
 from gym_dp.model.rows import Floats, Indices
 from gym_dp.planning.bellman import fill_q_values, largest_change, policy_sweep, sweep
 from gym_dp.planning.graph import make_progress
-from gym_dp.planning.improvement import evaluate, improve, largest, rounds
+from gym_dp.planning.improvement import evaluate, improve, largest, rounds, with_toll
 from gym_dp.planning.options import Options, check_count
 from gym_dp.planning.pace import FEWEST_SWEEPS
 from gym_dp.planning.problem import Problem, problem_of
@@ -68,7 +68,8 @@ def iterate_exactly(run: Run, choice: Indices, haste: float = 0.0) -> None:
     while run.unfinished():
         run.follow(choice)
         precision, before = run.wanted_residual() / 4, run.values.copy()
-        for phase in rounds(run.problem, choice, run.values, precision, haste=haste):
+        problem = run.problem if run.bounds.horizon(0.0) < np.inf else with_toll(run.problem, precision)
+        for phase in rounds(problem, choice, run.values, precision, haste=haste):
             if phase == "evaluation":
                 _report_evaluation(run, before)
             else:
@@ -121,6 +122,8 @@ def _first_round(run: Run, weights: Floats, eval_sweeps: int | None) -> Indices:
     values[run.hopeless] = -np.inf
     _choose_greedily(run, weights, choice)
     values[run.hopeless] = 0.0
+    if problem.gamma == 1 and eval_sweeps is None:
+        _make_sure_to_end(problem, choice)
     assert run.policy is not None
     if not np.array_equal(run.actions(choice)[problem.states], run.policy[problem.states]):
         _report_improvement(run, choice)
@@ -130,7 +133,7 @@ def _first_round(run: Run, weights: Floats, eval_sweeps: int | None) -> Indices:
 
 
 def _choose_greedily(run: Run, weights: Floats, choice: Indices) -> None:
-    """The greedy choice that ends, keeping the starting policy's own pairs wherever they tie."""
+    """The greedy choice, keeping the starting policy's own pairs wherever they tie."""
     problem, loops = run.problem, run.reduction.loops
     best, q_values = np.zeros(problem.n_states), np.empty(len(problem.rows.reward))
     sweep(problem.rows, problem.gamma, problem.states, run.values, best, choice)
@@ -140,10 +143,13 @@ def _choose_greedily(run: Run, weights: Floats, choice: Indices) -> None:
         rival = best[problem.pair_state[pairs]]
         pairs = pairs[q_values[pairs] >= rival - 1e-13 * np.abs(rival)]
         choice[problem.pair_state[pairs]] = pairs
-    if problem.gamma == 1:
-        forbidden = problem.states[~problem.permitted[choice[problem.states]]]
-        sweep(problem.rows, 1.0, forbidden, problem.zero_values(), best, choice)
-        make_progress(problem, choice)
+
+
+def _make_sure_to_end(problem: Problem, choice: Indices) -> None:
+    """Where every action looked hopeless, or only ties, the greedy one may never end."""
+    forbidden = problem.states[~problem.permitted[choice[problem.states]]]
+    sweep(problem.rows, 1.0, forbidden, problem.zero_values(), np.empty(problem.n_states), choice)
+    make_progress(problem, choice)
 
 
 def _report_evaluation(run: Run, before: Floats) -> None:

@@ -23,6 +23,7 @@ from gym_dp.model.rows import (
     owners,
     run_sums,
 )
+from gym_dp.planning.bellman import relative_rounding
 
 LARGEST_REWARD = 1e200
 
@@ -109,6 +110,25 @@ class Problem:
         chances = np.zeros(len(self.rows.reward))
         chances[self.endings[0]] = self.endings[1]
         return chances
+
+    @cached_property
+    def value_limit(self) -> float:
+        """The lowest constant, from zero up, that no backup raises. No value exceeds it."""
+        if self.reward_range[1] <= 0:
+            return 0.0
+        paying = self.permitted & (self.rows.reward > 0)
+        leak = (1 - self.gamma) + self.gamma * self.ending_probability[paying]
+        if not leak.all():
+            return np.inf
+        highest = (self.rows.reward + self.reward_error)[paying]
+        return float((highest / leak).max()) * (1 + 2 * relative_rounding(self.longest_row))
+
+    def ending_at(self, states: Flags) -> Problem:
+        """The problem in which reaching these states ends the episode."""
+        n_states, successor = self.n_states, self.rows.successor
+        successor = np.where(np.append(states, np.zeros(n_states, bool))[successor], n_states, successor)
+        rows = self.rows._replace(successor=frozen(successor, np.uint32))
+        return replace(self, rows=rows, states=self.states[~states[self.states]])
 
     def pairs_of(self, outcomes: np.ndarray) -> np.ndarray:
         """The pair that each of these outcomes belongs to."""

@@ -107,7 +107,9 @@ def by_policy_iteration(run: Run) -> None:
     choice = run.bounds.prove(run.values, run.workers).choice
     if run.gamma == 1:
         make_progress(run.problem, choice)
-    iterate_exactly(run, choice, HASTE if len(run.problem.states) > LARGEST_DENSE_AT_ONCE else 0.0)
+    # Where nothing limits an episode's length, a small residual can hide a large error.
+    hasty = len(run.problem.states) > LARGEST_DENSE_AT_ONCE and run.bounds.horizon(0.0) < np.inf
+    iterate_exactly(run, choice, HASTE if hasty else 0.0)
 
 
 def _announce(run: Run, name: str) -> None:

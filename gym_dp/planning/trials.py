@@ -17,8 +17,9 @@ from gym_dp.planning.bellman import backup, draw_successor
 UNEXPLORED = -1
 OPEN, EXAMINED, SOLVED = 0, 1, 2
 # The entries of `Search.counters`.
-BACKUPS, WORK, TRIALS, DEPTH, NODE, UNSOLVED_STARTS, DRAWS, WANTED = range(8)
+BACKUPS, WORK, TRIALS, DEPTH, NODE, UNSOLVED_STARTS, DRAWS, WANTED, SURPRISES = range(9)
 LONGEST_TRIAL = 4096
+FEWEST_SURPRISES = 16
 PATIENCE = 10_000
 
 
@@ -44,7 +45,7 @@ class Search(NamedTuple):
 def new_search(values: Floats, row: Integers, solved: Flags, starts: Indices) -> Search:
     nodes = len(values)
     choice, examined, wanted = (np.zeros(nodes, np.uint32) for _ in range(3))
-    counters = np.zeros(8, np.int64)
+    counters = np.zeros(9, np.int64)
     counters[NODE], counters[UNSOLVED_STARTS] = -1, len(starts)
     label, counts = solved * np.uint8(SOLVED), np.zeros(nodes, np.int64)
     path, draws = np.empty(LONGEST_TRIAL, np.uint32), np.empty(4096)
@@ -81,10 +82,14 @@ def run_trials(rows: Rows, gamma: float, search: Search, threshold: float, work:
         else:
             search.path[counters[DEPTH]] = node
             counters[DEPTH] += 1
+            before = search.values[node]
             _update(rows, gamma, search, node)
+            counters[SURPRISES] += abs(search.values[node] - before) > threshold
             counters[NODE] = draw_successor(rows, search.choice[node], _draw(search))
+            # A trial that meets one wrong value after another is lost, and would only wander further off.
+            lost = counters[SURPRISES] > FEWEST_SURPRISES + np.sqrt(counters[TRIALS])
             # Discounting is the same as ending with probability 1 - γ.
-            if _draw(search) >= gamma or search.values[node] == -np.inf:
+            if _draw(search) >= gamma or lost or search.values[node] == -np.inf:
                 _end_trial(rows, gamma, search, threshold)
 
 
@@ -109,7 +114,7 @@ def _end_trial(rows: Rows, gamma: float, search: Search, threshold: float) -> No
     for earlier in range(depth - 2, -1, -1):  # Carry what was learned back towards the start.
         if search.label[search.path[earlier]] != SOLVED:
             _update(rows, gamma, search, search.path[earlier])
-    counters[DEPTH], counters[NODE] = 0, -1
+    counters[DEPTH], counters[NODE], counters[SURPRISES] = 0, -1, 0
     counters[TRIALS] += 1
 
 
