@@ -58,9 +58,9 @@ class Collapse:
         return np.asarray(pairs[(rival >= 0) & same_risk & (q_values[pairs] == q_values[rival])])
 
 
-def collapse(problem: Problem, inner: Flags, label: np.ndarray) -> tuple[Problem, Collapse]:
+def collapse(problem: Problem, inner: Flags, members: Indices, label: np.ndarray) -> tuple[Problem, Collapse]:
+    """Merge the members that share a label, dropping their inner pairs."""
     rows, n_states = problem.rows, problem.n_states
-    members = np.unique(problem.pair_state[inner])
     _, first_member, component = np.unique(label[members], return_index=True, return_inverse=True)
     renamed = np.arange(2 * n_states, dtype=np.uint32)
     renamed[members] = members[first_member][component]

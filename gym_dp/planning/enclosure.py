@@ -13,6 +13,7 @@ from gym_dp.planning.bounds import SAFETY, ResidualBounds
 from gym_dp.planning.graph import make_progress, never_ending
 from gym_dp.planning.improvement import largest, optimise, rounds, with_toll
 from gym_dp.planning.linear import LARGEST_DENSE_AT_ONCE
+from gym_dp.planning.plateaus import with_plateaus_merged
 from gym_dp.planning.problem import Problem
 from gym_dp.planning.workers import Workers
 
@@ -94,7 +95,9 @@ def useless(precision: float, tol: float) -> float:
     return 100 * tol if precision else np.inf
 
 
-def enclose(problem: Problem, values: Floats, choice: Indices, tol: float) -> Enclosure:
+def enclose(
+    problem: Problem, values: Floats, choice: Indices, tol: float, *, relax: bool = True
+) -> Enclosure:
     """Refine values and a choice until they are proven to within `tol`, or stop getting better."""
     choice = choice.copy()
     if problem.gamma == 1:
@@ -109,11 +112,11 @@ def enclose(problem: Problem, values: Floats, choice: Indices, tol: float) -> En
         optimise(with_toll(error, precision), choice, correction, precision)
         rest = remainder(error, correction)
         values = values + correction
-        width = max(
-            excess(rest, problem.value_limit - values[: problem.n_states], choice, precision, tol),
-            shortfall(rest, choice, precision),
-        )
-        bound = (width + 4 * ROUNDING * largest(values)) * SAFETY
+        below = shortfall(rest, choice, precision)
+        above = excess(rest, problem.value_limit - values[: problem.n_states], choice, precision, tol)
+        if relax and problem.gamma == 1 and below <= tol < above / 100:
+            above, relax = min(above, _excess_by_relaxing(problem, values, tol)), False
+        bound = (max(above, below) + 4 * ROUNDING * largest(values)) * SAFETY
         exact_rounds += precision == 0
         stalled = exact_rounds > 1 and not bound < best.bound / 2
         if bound <= best.bound:
@@ -123,6 +126,14 @@ def enclose(problem: Problem, values: Floats, choice: Indices, tol: float) -> En
         precision *= tol / bound / 4
         if precision < ROUNDING**2 + 1e-3 * ROUNDING * largest(values):
             precision = 0.0
+
+
+def _excess_by_relaxing(problem: Problem, values: Floats, tol: float) -> float:
+    if (easier := with_plateaus_merged(problem, values)) is None:
+        return np.inf
+    greedy = ResidualBounds(easier).prove(values, Workers(1)).choice
+    upper = enclose(easier, values, greedy, tol / 2, relax=False)
+    return float((upper.values - values).max()) * SAFETY + upper.bound
 
 
 def distance_to_policy(problem: Problem, values: Floats, choice: Indices, tol: float) -> float:

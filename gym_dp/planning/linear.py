@@ -75,7 +75,8 @@ class LinearSystem:
         if self._size <= LARGEST_DENSE_AT_ONCE:
             try:
                 return np.asarray(
-                    np.linalg.solve(DIAGONAL * np.eye(self._size) - dense_moves(self._rows)[:, :-1], b), np.float64
+                    np.linalg.solve(DIAGONAL * np.eye(self._size) - dense_moves(self._rows)[:, :-1], b),
+                    np.float64,
                 )
             except np.linalg.LinAlgError:
                 return np.full(self._size, np.nan)

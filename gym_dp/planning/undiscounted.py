@@ -100,7 +100,7 @@ def reduce(problem: Problem, name: Callable[[int], str]) -> Reduction:
             if (gaining := inner & (problem.rows.reward > 0)).any():
                 raise unbounded(name(int(problem.pair_state[np.argmax(gaining)])), "gains reward")
             if inner.any():
-                reduced, loops = collapse(problem, inner, label)
+                reduced, loops = collapse(problem, inner, np.unique(problem.pair_state[inner]), label)
             _refuse_mixed_loops(reduced, name)
     lists = predecessors(reduced)
     hopeless = _hopeless(reduced, lists)
