@@ -38,6 +38,10 @@ def helper(function: Function) -> Function:
     return function
 
 
+def prefetch(array: np.ndarray, index: int) -> None:
+    """In a compiled kernel, ask the processor to start loading an entry. Any index is harmless."""
+
+
 class kernel(Generic[Arguments, Result]):
     """Decorate a loop over arrays, numbers and tuples of them. It releases the GIL once compiled."""
 
@@ -80,10 +84,30 @@ def _helpers_of(function: Callable[..., Any]) -> set[Callable[..., Any]]:
     return direct.union(*map(_helpers_of, direct))
 
 
+@functools.cache
+def _teach_prefetch() -> None:
+    from llvmlite import ir
+    from numba import types
+    from numba.extending import intrinsic, overload
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        data = context.make_array(signature.args[0])(context, builder, args[0]).data
+        index = context.cast(builder, args[1], signature.args[1], types.intp)
+        byte_pointer, number = ir.IntType(8).as_pointer(), ir.IntType(32)
+        form = ir.FunctionType(ir.VoidType(), [byte_pointer, number, number, number])
+        instruction = builder.module.declare_intrinsic("llvm.prefetch", [byte_pointer], form)
+        address = builder.bitcast(builder.gep(data, [index]), byte_pointer)
+        builder.call(instruction, [address, number(0), number(3), number(1)])  # Read, keep close, data.
+
+    native = intrinsic(lambda _, array, index: (types.void(array, index), generate))
+    overload(prefetch, jit_options=_OPTIONS, strict=False)(lambda array, index: lambda array, index: native(array, index))
+
+
 def _compile(function: Callable[..., Any]) -> Any:
     import numba
     from numba.extending import register_jitable
 
+    _teach_prefetch()
     helpers = _helpers_of(function)
     for unregistered in helpers - _registered:
         register_jitable(forceinline=True, **_OPTIONS)(unregistered)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from gym_dp.model.jit import helper, kernel
+from gym_dp.model.jit import helper, kernel, prefetch
 from gym_dp.model.rows import ROUNDING, Floats, Indices, Rows
 
 UNDERFLOW = 1e-300
@@ -46,13 +46,28 @@ def sweep(
     return lowest, highest
 
 
+@helper
+def prefetch_pairs(rows: Rows, pair: int) -> None:
+    """Start loading a pair, and the few outcomes that follow."""
+    outcome = rows.first_outcome[pair]
+    prefetch(rows.reward, pair)
+    prefetch(rows.successor, outcome)
+    prefetch(rows.successor, outcome + 11)
+    prefetch(rows.probability, outcome)
+    prefetch(rows.probability, outcome + 6)
+    prefetch(rows.probability, outcome + 11)
+
+
 @kernel
 def policy_sweep(
     rows: Rows, gamma: float, states: Indices, old: Floats, new: Floats, choice: Indices
 ) -> tuple[float, float]:
     """`sweep` with the given choice instead of the best: V(s) ← q(s, π(s))."""
-    lowest, highest = np.inf, -np.inf
-    for state in states:
+    lowest, highest, final = np.inf, -np.inf, len(states) - 1
+    for position in range(len(states)):
+        prefetch(rows.first_outcome, choice[states[min(position + 16, final)]])
+        prefetch_pairs(rows, choice[states[min(position + 8, final)]])
+        state = states[position]
         value = q_value(rows, gamma, choice[state], old)
         change = value - old[state]
         lowest, highest = min(lowest, change), max(highest, change)

@@ -2,21 +2,36 @@
 
 from __future__ import annotations
 
+import copy
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 
-from gym_dp.model.jit import kernel
+from gym_dp.model.jit import kernel, prefetch
+from gym_dp.planning.bellman import prefetch_pairs
 from gym_dp.model.rows import Floats, Indices, Rows, make_rows
 from gym_dp.planning.problem import Problem
+from gym_dp.planning.workers import Workers
+
+STRETCH = 2
+SHORTEST_STRETCH = 12_000
 
 
 @kernel
 def _copy(
-    rows: Rows, gamma: float, states: Indices, choice: Indices, number: Indices, copy: Rows, scale: Floats
+    rows: Rows, gamma: float, states: Indices, choice: Indices, number: Indices, out: Rows, scale: Floats
 ) -> tuple[int, int]:
     end, new_pair, at = np.uint32(len(number) - 1), np.uint32(0), np.uint32(0)
+    final = len(states) - 1
     for position in range(len(states)):
+        # The states lie scattered, and each lookup needs the one before, so they are asked for in stages.
+        prefetch(rows.first_pair, states[min(position + 24, final)])
+        prefetch(rows.first_outcome, rows.first_pair[states[min(position + 16, final)]])
+        coming = states[min(position + 8, final)]
+        prefetch_pairs(rows, choice[coming] if len(choice) else rows.first_pair[coming])
         state = states[position]
-        copy.first_pair[position] = new_pair
+        out.first_pair[position] = new_pair
         first = choice[state] if len(choice) else rows.first_pair[state]
         last = np.uint32(first + 1) if len(choice) else rows.first_pair[state + 1]
         for pair in range(first, last):
@@ -27,18 +42,18 @@ def _copy(
                 leaves += rows.probability[outcome] * (rows.successor[outcome] != state)
             escape = (1.0 - gamma) + gamma * leaves
             factor = 1.0 / escape if escape > 0 else 0.0
-            copy.first_outcome[new_pair] = at
-            copy.reward[new_pair] = rows.reward[pair] * factor if escape > 0 else -np.inf
+            out.first_outcome[new_pair] = at
+            out.reward[new_pair] = rows.reward[pair] * factor if escape > 0 else -np.inf
             if len(scale):
                 scale[new_pair] = factor
             factor *= gamma
             for outcome in range(begin, stop):
                 target = rows.successor[outcome]
-                copy.successor[at] = number[min(target, end)]
-                copy.probability[at] = rows.probability[outcome] * factor * (target != state)
+                out.successor[at] = number[min(target, end)]
+                out.probability[at] = rows.probability[outcome] * factor * (target != state)
                 at = np.uint32(at + 1)
             new_pair = np.uint32(new_pair + 1)
-    copy.first_pair[len(states)], copy.first_outcome[new_pair] = new_pair, at
+    out.first_pair[len(states)], out.first_outcome[new_pair] = new_pair, at
     return int(new_pair), int(at)
 
 
@@ -62,6 +77,12 @@ class Compactor:
         self.scale = np.empty(0 if choice is None else pairs)
         """With a choice: what each state's reward was multiplied by."""
 
+    def twin(self) -> Compactor:
+        """The same, with a buffer of its own."""
+        twin = copy.copy(self)
+        twin._buffer = Rows(*map(np.empty_like, self._buffer))
+        return twin
+
     def rows(self, begin: int = 0, end: int | None = None) -> Rows:
         """The rows of part of the order. Each call overwrites the last, since fresh memory is slow to touch."""
         states, buffer, problem = self._order[begin:end], self._buffer, self._problem
@@ -70,3 +91,35 @@ class Compactor:
         )
         sizes = len(states) + 1, pairs + 1, outcomes, outcomes, pairs
         return make_rows(*(array[:size] for array, size in zip(buffer, sizes, strict=True)))
+
+
+class Stretches:
+    """The compact rows of one stretch of an order at a time, so that they stay in the cache.
+
+    While one stretch is in use, another thread copies the one that will probably come next.
+    """
+
+    def __init__(self, problem: Problem, order: Indices, workers: Workers, block: int) -> None:
+        self._workers, self._block, self._size = workers, block, len(order)
+        self._compactor = Compactor(problem, order)
+        self._spare = self._compactor.twin()
+        self.rows, self.offset = self._compactor.rows(0, 0), 0
+        self._coming: tuple[int, int, Callable[[], Rows]] | None = None
+
+    def cover(self, back: int, front: int) -> None:
+        """Make `rows` hold the states from `back` to `front`, and some way beyond."""
+        rows, ahead = None, max(STRETCH * (front - back), SHORTEST_STRETCH)
+        if self._coming is not None:
+            (begin, end, result), self._coming = self._coming, None
+            rows = result()
+            self._compactor, self._spare = self._spare, self._compactor
+        if rows is None or back < begin or front > end:
+            begin, end = self._whole_blocks(back, front + ahead)
+            rows = self._compactor.rows(begin, end)
+        self.rows, self.offset = rows, begin
+        if end < self._size and self._workers.threads > 1:
+            begin, end = self._whole_blocks(end - 3 * (front - back) // 2, end + ahead)
+            self._coming = begin, end, self._workers.start(partial(self._spare.rows, begin, end))
+
+    def _whole_blocks(self, begin: int, end: int) -> tuple[int, int]:
+        return max(begin, 0) // self._block * self._block, (end // self._block + 1) * self._block

@@ -11,7 +11,7 @@ from gym_dp.model.rows import Flags, Floats, Indices, Rows
 from gym_dp.planning.problem import state_list
 from gym_dp.planning.run import Run
 
-FIRST_LOOK = 6
+FIRST_LOOK = 4
 MOST_ROUNDS_AHEAD = 25
 HASTE = 0.02
 

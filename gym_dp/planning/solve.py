@@ -29,7 +29,7 @@ from gym_dp.planning.solution import Solution
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-HASTE = 0.01
+HASTE = 0.15
 
 
 def solve(source: Source, *, horizon: int | None = None, **options: Unpack[Options]) -> Solution:

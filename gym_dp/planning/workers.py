@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import pairwise
 from typing import TYPE_CHECKING, TypeVar
 
@@ -18,7 +19,7 @@ Result = TypeVar("Result")
 
 OUTCOMES_PER_PIECE = 8_000_000
 # Below this, waking a thread costs more than the thread saves.
-OUTCOMES_PER_THREAD = 100_000
+OUTCOMES_PER_THREAD = 150_000
 
 
 def available_cores() -> int:
@@ -46,19 +47,21 @@ class Workers:
         count = sharing * (1 + outcomes // (sharing * OUTCOMES_PER_PIECE))
         return [slice(*ends) for ends in pairwise(items * cut // count for cut in range(count + 1))]
 
-    def map(self, job: Callable[[Piece], Result], pieces: Sequence[Piece]) -> list[Result]:
-        """Do the jobs, one per thread at a time. The calling thread works too."""
-        if self.threads == 1 or len(pieces) == 1:
-            return [job(piece) for piece in pieces]
+    def start(self, job: Callable[[], Result]) -> Callable[[], Result]:
+        """Begin a job on another thread. Calling what it returns waits for the result."""
         if self._pool is None:
             from concurrent.futures import ThreadPoolExecutor
 
             self._pool = ThreadPoolExecutor(self.threads - 1, "gym_dp")
+        return self._pool.submit(job).result
+
+    def map(self, job: Callable[[Piece], Result], pieces: Sequence[Piece]) -> list[Result]:
+        """Do the jobs, one per thread at a time. The calling thread works too."""
         results = []
         for first in range(0, len(pieces), self.threads):
-            others = [self._pool.submit(job, piece) for piece in pieces[first + 1 : first + self.threads]]
+            others = [self.start(partial(job, piece)) for piece in pieces[first + 1 : first + self.threads]]
             results.append(job(pieces[first]))
-            results.extend(other.result() for other in others)
+            results.extend(result() for result in others)
         return results
 
     def sweep(

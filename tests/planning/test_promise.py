@@ -168,7 +168,7 @@ def test_each_strategy_of_solve_keeps_the_promise(strategy, table, gamma, dense)
         )
         patch.setattr(solve, "shallowest", lambda n_states: 0)
         patch.setattr(import_module("gym_dp.planning.moving_window"), "BLOCK", 2)
-        patch.setattr(import_module("gym_dp.planning.moving_window"), "FIRST_DEPTH", 1)
+        patch.setattr(import_module("gym_dp.planning.moving_window"), "STRIDE", 1)
         for module in () if dense else ("linear", "policy_system", "improvement", "enclosure", "solve"):
             patch.setattr(import_module(f"gym_dp.planning.{module}"), "LARGEST_DENSE_AT_ONCE", 0)
         solution = dp.solve(oracle.as_floats(table), gamma=gamma)
