@@ -1,6 +1,7 @@
 """Plan for CartPole and MountainCar on estimated models, and play the plans on the raw environments."""
 
 import sys
+from typing import Any
 
 import gymnasium as gym
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 import gym_dp as dp
 
 STEPS, EPISODES = 500_000, 100
-TASKS = {
+TASKS: dict[str, tuple[int, dict[str, Any]]] = {
     "CartPole-v1": (475, {"bins": (1, 1, 6, 12), "low": (0, 0, -0.21, -3.5), "high": (0, 0, 0.21, 3.5)}),
     "MountainCar-v0": (-120, {"bins": 80}),
 }

@@ -67,7 +67,7 @@ def tutorial_notebook() -> str:
     notebook.metadata = {"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}}
     for number, cell in enumerate(notebook.cells):
         cell.id, cell.metadata = f"cell-{number}", {}
-    return jupytext.writes(notebook, "ipynb") + "\n"
+    return str(jupytext.writes(notebook, "ipynb") + "\n")
 
 
 def main(folder: Path) -> None:

@@ -100,7 +100,9 @@ def _teach_prefetch() -> None:
         builder.call(instruction, [address, number(0), number(3), number(1)])  # Read, keep close, data.
 
     native = intrinsic(lambda _, array, index: (types.void(array, index), generate))
-    overload(prefetch, jit_options=_OPTIONS, strict=False)(lambda array, index: lambda array, index: native(array, index))
+    overload(prefetch, jit_options=_OPTIONS, strict=False)(
+        lambda array, index: lambda array, index: native(array, index)
+    )
 
 
 def _compile(function: Callable[..., Any]) -> Any:

@@ -30,6 +30,7 @@ PLANNERS: dict[str, Callable[..., Solution]] = {
 """Every planner that finds an optimal policy. The command line and the shared tests go by this."""
 
 __all__ = [
+    "PLANNERS",
     "Outcomes",
     "RTDPAgent",
     "Solution",

@@ -28,7 +28,7 @@ METHOD = "backward induction"
 
 
 def backward_induction(source: Source, horizon: int, options: Options) -> Solution:
-    """V with k steps left is one two-array sweep of V with k - 1 left. `initial_values` are paid at the end."""
+    """V with k steps left is a two-array sweep of V with k - 1 left. `initial_values` are paid last."""
     check_options(options, METHOD, unused=("theta", "max_sweeps"))
     check_count("horizon", horizon, 1)
     mdp = as_mdp(source)

@@ -7,6 +7,8 @@ import numpy as np
 from gym_dp.model.jit import helper, kernel, prefetch
 from gym_dp.model.rows import ROUNDING, Floats, Indices, Rows
 
+ADVANTAGE_ROUNDINGS = 6.0
+"""In an advantage, besides one for each outcome."""
 UNDERFLOW = 1e-300
 """Covers the digits that products lose near the smallest floats."""
 
@@ -22,13 +24,13 @@ def q_value(rows: Rows, gamma: float, pair: int, values: Floats) -> float:
 
 
 @helper
-def backup(rows: Rows, gamma: float, state: int, values: Floats) -> tuple[float, int]:
+def backup(rows: Rows, gamma: float, state: int | np.uint32, values: Floats) -> tuple[float, int]:
     """maxₐ q(s, a), and the first pair that attains it."""
     best, best_pair = -np.inf, rows.first_pair[state]
     for pair in range(rows.first_pair[state], rows.first_pair[state + 1]):
         value = q_value(rows, gamma, pair, values)
-        best_pair = np.uint32(pair) if value > best else best_pair
-        best = max(best, value)
+        if value > best:
+            best, best_pair = value, np.uint32(pair)
     return best, best_pair
 
 
@@ -96,7 +98,8 @@ def relative_rounding(outcomes: int) -> float:
 def advantage(rows: Rows, gamma: float, state: int, pair: int, values: Floats) -> tuple[float, float]:
     """q(s, a) - V(s), and a bound on its rounding error.
 
-    It is summed from differences V(s′) - V(s), so that the error scales with those and not with V.
+    It is summed from differences V(s′) - V(s), so that the error scales with those and not with V, and the
+    probabilities count as adding up to exactly 1.
     """
     reward, here = rows.reward[pair], values[state]
     if reward == -np.inf:
@@ -108,7 +111,7 @@ def advantage(rows: Rows, gamma: float, state: int, pair: int, values: Floats) -
         drift += term
         size += abs(term)
     decay = (1.0 - gamma) * here
-    error = relative_rounding(end - begin) * (abs(reward) + gamma * size + abs(decay))
+    error = (end - begin + ADVANTAGE_ROUNDINGS) * ROUNDING * (abs(reward) + gamma * size + abs(decay))
     return reward + gamma * drift - decay, error + UNDERFLOW
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gym_dp.model.rows import Floats, Indices
+from gym_dp.model.rows import ROUNDING, Floats, Indices
 from gym_dp.planning.bellman import UNDERFLOW, largest_change, relative_rounding
 from gym_dp.planning.improvement import largest, policy_residual
 from gym_dp.planning.problem import Problem
@@ -61,7 +61,12 @@ class ResidualBounds:
         # A reward far larger than the values belongs to a pair too bad for its rounding to matter.
         reward = min(max(map(abs, self.problem.reward_range)), 3 * size)
         inherited = float(np.max(self.problem.reward_error))
-        return relative_rounding(self.problem.longest_row) * (size + reward) + inherited + UNDERFLOW
+        return (
+            (relative_rounding(self.problem.longest_row) + self.problem.roundings * ROUNDING)
+            * (size + reward)
+            + inherited
+            + UNDERFLOW
+        )
 
     def from_residual(self, residual: float, size: float) -> float:
         residual += self.rounding(size + residual)

@@ -64,7 +64,7 @@ def _total_values(moves: Floats, reward: Floats, policies: Integers, gamma: floa
     while ((wider := can_end | ((chains[..., :-1] > 0) & can_end[:, None, :]).any(axis=2)) != can_end).any():
         can_end = wider
     matrices = np.eye(policies.shape[1]) - chains[..., :-1]
-    sound = can_end.all(axis=1) & np.isfinite(reward[policies]).all(axis=1)
+    sound = np.asarray(can_end.all(axis=1) & np.isfinite(reward[policies]).all(axis=1))
     sound[sound] = np.linalg.slogdet(matrices[sound]).sign != 0
     worth = np.full(len(policies), -np.inf)
     worth[sound] = np.linalg.solve(matrices[sound], reward[policies[sound]][..., None]).sum(axis=(1, 2))

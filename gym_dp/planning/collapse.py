@@ -30,7 +30,7 @@ class Collapse:
 
     @property
     def leaders(self) -> Indices:
-        return self.members[self.leader[self.members] == self.members]
+        return np.unique(self.leader[self.members])
 
     def expand(self, original: Problem, choice: Indices, values: Floats | None = None) -> Indices:
         """A choice for the original problem that earns the same: walk to the chosen exit and take it."""

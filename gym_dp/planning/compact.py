@@ -9,8 +9,8 @@ from functools import partial
 import numpy as np
 
 from gym_dp.model.jit import kernel, prefetch
-from gym_dp.planning.bellman import prefetch_pairs
 from gym_dp.model.rows import Floats, Indices, Rows, make_rows
+from gym_dp.planning.bellman import prefetch_pairs
 from gym_dp.planning.problem import Problem
 from gym_dp.planning.workers import Workers
 
@@ -84,13 +84,14 @@ class Compactor:
         return twin
 
     def rows(self, begin: int = 0, end: int | None = None) -> Rows:
-        """The rows of part of the order. Each call overwrites the last, since fresh memory is slow to touch."""
+        """The rows of part of the order. Each call overwrites the last: fresh memory is slow to touch."""
         states, buffer, problem = self._order[begin:end], self._buffer, self._problem
         pairs, outcomes = _copy(
             problem.rows, problem.gamma, states, self._choice, self._number, buffer, self.scale
         )
-        sizes = len(states) + 1, pairs + 1, outcomes, outcomes, pairs
-        return make_rows(*(array[:size] for array, size in zip(buffer, sizes, strict=True)))
+        by_outcome = buffer.successor[:outcomes], buffer.probability[:outcomes]
+        firsts = buffer.first_pair[: len(states) + 1], buffer.first_outcome[: pairs + 1]
+        return make_rows(*firsts, *by_outcome, buffer.reward[:pairs])
 
 
 class Stretches:

@@ -8,7 +8,7 @@ import numpy as np
 
 from gym_dp.model.jit import kernel
 from gym_dp.model.rows import ROUNDING, Floats, Indices, Rows
-from gym_dp.planning.bellman import UNDERFLOW, advantage
+from gym_dp.planning.bellman import ADVANTAGE_ROUNDINGS, UNDERFLOW, advantage
 from gym_dp.planning.bounds import SAFETY, ResidualBounds
 from gym_dp.planning.graph import make_progress, never_ending
 from gym_dp.planning.improvement import largest, optimise, rounds, with_toll
@@ -42,6 +42,8 @@ def remainder(problem: Problem, values: Floats) -> Problem:
     """The problem whose rewards are the advantages. Under any policy it is worth the error of `values`."""
     gain, error = np.full(len(problem.rows.reward), -np.inf), np.zeros(len(problem.rows.reward))
     _advantages(problem.rows, problem.gamma, problem.states, values, gain, error)
+    if problem.roundings:
+        error *= 1 + problem.roundings / (np.diff(problem.rows.first_outcome) + ADVANTAGE_ROUNDINGS)
     return problem.with_rewards(gain, error + problem.reward_error)
 
 
@@ -70,10 +72,8 @@ def ceiling(problem: Problem, choice: Indices, precision: float, useless: float)
 
 def shortfall(problem: Problem, choice: Indices, precision: float) -> float:
     """A number that no value of the choice falls short of zero by."""
-    chain = problem.following(problem.taken(choice))
-    return ceiling(
-        chain.with_rewards(-chain.rows.reward, chain.reward_error), chain.first_choice(), precision, np.inf
-    )
+    losses = np.where(problem.taken(choice), -problem.rows.reward, -np.inf)
+    return ceiling(problem.with_rewards(losses, problem.reward_error), choice, precision, np.inf)
 
 
 def excess(rest: Problem, headroom: Floats, choice: Indices, precision: float, tol: float) -> float:

@@ -98,7 +98,8 @@ class Explorer:
         if all(to == state and pay == 0 for outcomes in table.values() for _, to, pay, _ in outcomes):
             self.search.values[node], self.search.label[node] = 0.0, SOLVED
             return
-        rewards, ends = [], []
+        rewards: list[float] = []
+        ends: list[int] = []
         for action, outcomes in table.items():
             terms = [chance * pay for chance, _, pay, _ in outcomes]
             rewards.append(reward := math.fsum(terms))
@@ -107,8 +108,9 @@ class Explorer:
             )
             if self.gamma == 1 and reward >= 0:
                 raise ModelError(
-                    f"state {quoted(state)}, action {quoted(action)} has the expected reward {reward:g}, but at "
-                    "gamma = 1 an ImplicitMDP's rewards must be negative. Use a gamma below 1, or MDP.from_function"
+                    f"state {quoted(state)}, action {quoted(action)} has the expected reward {reward:g}, "
+                    "but at gamma = 1 an ImplicitMDP's rewards must be negative. "
+                    "Use a gamma below 1, or MDP.from_function"
                 )
             ends.append((ends[-1] if ends else self._successor.size) + len(outcomes))
         flat = [outcome for outcomes in table.values() for outcome in outcomes]
@@ -127,7 +129,7 @@ class Explorer:
         return np.asarray((self.search.label == SOLVED) & (self.search.row == UNEXPLORED))
 
     def envelope(self) -> tuple[Problem, Floats, Indices]:
-        """The explored states as a problem in which leaving them pays the heuristic; its values; its nodes."""
+        """The explored states as a problem that pays the heuristic on leaving; its values; its nodes."""
         rows, values, nodes = self.rows, self.search.values, self._row_node.filled
         row = self.search.row[rows.successor]
         outside = (row == UNEXPLORED) | (values[rows.successor] == -np.inf)

@@ -85,7 +85,7 @@ def distances_to(lists: Predecessors, targets: np.ndarray | list[int]) -> Distan
 def never_ending(problem: Problem, allowed: Flags = EVERY_PAIR) -> Indices:
     """The states from which no run of allowed pairs ends the episode."""
     steps = distances_to(predecessors(problem, allowed), [problem.n_states]).steps
-    return problem.states[steps[problem.states] == UNREACHED]
+    return np.asarray(problem.states[steps[problem.states] == UNREACHED])
 
 
 @kernel
@@ -111,7 +111,7 @@ def steer(
     """Give these states allowed pairs that lead to the targets. Returns those that have no such way."""
     steps = distances_to(predecessors(problem, allowed), targets).steps
     _choose_nearer(problem.rows, states, allowed, steps, choice)
-    return states[steps[states] == UNREACHED]
+    return np.asarray(states[steps[states] == UNREACHED])
 
 
 def make_progress(problem: Problem, choice: Indices, allowed: Flags | None = None) -> Indices:

@@ -8,7 +8,7 @@ import numpy as np
 
 from gym_dp.model.jit import kernel
 from gym_dp.model.rows import ROUNDING, Floats, Indices, Rows
-from gym_dp.planning.bellman import advantage
+from gym_dp.planning.bellman import advantage, backup
 from gym_dp.planning.graph import never_ending
 from gym_dp.planning.linear import LARGEST_DENSE_AT_ONCE
 from gym_dp.planning.policy_system import PolicySystem
@@ -44,7 +44,7 @@ def evaluate(problem: Problem, choice: Indices, values: Floats, precision: float
         size = _residuals(problem.rows, problem.gamma, problem.states, choice, values, residual)
         if size <= precision or not size < previous / 2:
             return
-        system = system or PolicySystem(problem, choice)
+        system = system or PolicySystem.of(problem, choice)
         floor = ROUNDING * largest(values) if previous < np.inf else 0.0
         correction = system.solve(residual[system.order], max(precision / 2, floor / 8))
         if not np.isfinite(correction).all():
@@ -61,14 +61,15 @@ def _improve(
 ) -> float:
     largest_gain = 0.0
     for state in states:
-        current, error = advantage(rows, gamma, state, choice[state], values)
-        best = current + error + margin + (doubt[choice[state]] if len(doubt) else 0.0)
-        for pair in range(rows.first_pair[state], rows.first_pair[state + 1]):
-            gain, error = advantage(rows, gamma, state, pair, values)
-            gain -= error + (doubt[pair] if len(doubt) else 0.0)
-            if gain > best:
-                best, choice[state] = gain, pair
-                largest_gain = max(largest_gain, gain - current)
+        _, rival = backup(rows, gamma, state, values)
+        if rival != choice[state]:
+            current, current_error = advantage(rows, gamma, state, choice[state], values)
+            better, better_error = advantage(rows, gamma, state, rival, values)
+            unsure = (
+                current_error + better_error + (doubt[choice[state]] + doubt[rival] if len(doubt) else 0.0)
+            )
+            if better - current > margin + unsure:
+                choice[state], largest_gain = rival, max(largest_gain, better - current)
     return largest_gain
 
 

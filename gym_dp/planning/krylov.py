@@ -14,9 +14,6 @@ import numpy as np
 from gym_dp.model.jit import helper, kernel
 from gym_dp.model.rows import Floats, Indices, Rows
 
-COMPENSATION = 0.8
-"""How much of the dropped fill-in goes to the diagonal. All of it would be unstable."""
-
 
 class _Split(NamedTuple):
     """L and U, each row divided by its entry of D."""
@@ -32,14 +29,14 @@ class _Split(NamedTuple):
 
 
 @kernel
-def _split(rows: Rows, split: _Split, upper_sum: Floats) -> None:
+def _split(rows: Rows, compensation: float, split: _Split, upper_sum: Floats) -> None:
     size, lower, upper = len(split.inverse), 0, 0
     for row in range(size):
         begin, end = rows.first_outcome[row], rows.first_outcome[row + 1]
         diagonal = 1.0
         for entry in range(begin, end):
             if rows.successor[entry] < row:
-                diagonal -= COMPENSATION * rows.probability[entry] * upper_sum[rows.successor[entry]]
+                diagonal -= compensation * rows.probability[entry] * upper_sum[rows.successor[entry]]
         split.inverse[row], upper_sum[row] = 1.0 / diagonal, 0.0
         for entry in range(begin, end):
             column, weight = rows.successor[entry], rows.probability[entry] / diagonal
@@ -131,13 +128,13 @@ def _iterate(
 class Krylov:
     """`start` on a right-hand side, then `advance` as long as it seems worthwhile; the answer is `x`."""
 
-    def __init__(self, rows: Rows) -> None:
+    def __init__(self, rows: Rows, compensation: float) -> None:
         size, entries = len(rows.reward), len(rows.successor)
         first = np.zeros((2, size + 1), np.uint32)
         column, weight = np.empty((2, entries), np.uint32), np.empty((2, entries))
         self._split = _Split(first[0], first[1], column[0], column[1], weight[0], weight[1], np.empty(size))
         self._vectors = np.empty((8, size))
-        _split(rows, self._split, self._vectors[0])
+        _split(rows, compensation, self._split, self._vectors[0])
         # Any vector serves as the shadow, as long as it is not orthogonal to what the iteration produces.
         self._vectors[7] = 0.5 + np.arange(size) * 0.6180339887 % 1
         self._starting = True

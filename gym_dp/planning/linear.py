@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from gym_dp.model.jit import kernel
-from gym_dp.model.rows import Floats, Rows, owners
+from gym_dp.model.rows import Flags, Floats, Rows, owners
 from gym_dp.planning.krylov import Krylov
 from gym_dp.planning.workers import OUTCOMES_PER_PIECE, interruptibly
 
@@ -17,6 +17,8 @@ LARGEST_DENSE_AT_ONCE = 99
 """From 100 up, OpenBLAS starts threads, which cost far more than they save when the cores are busy."""
 DIAGONAL = 1 + 2.0**-47
 """A hair above 1, so that a chain too slow for float64 cannot flip a pivot's sign. Refinement undoes it."""
+COMPENSATION = 0.8
+"""How much of the fill-in that the preconditioner drops goes to its diagonal. All would be unstable."""
 PASSES_BEFORE_FACTORISING = 200
 MOST_FACTOR_ENTRIES = 150_000_000
 """About 2 GB. A factorisation that needs more is cut short, and then serves as an approximation."""
@@ -65,7 +67,10 @@ class LinearSystem:
     BiCGSTAB, and factorises once the iterations have cost as much as factorising would.
     """
 
-    def __init__(self, rows: Rows, acyclic: bool) -> None:
+    def __init__(self, rows: Rows, acyclic: bool, *, transposed: bool = False) -> None:
+        # Compensating is safe only where no row sums to more than 1.
+        self._compensation = 0.0 if transposed else COMPENSATION
+        self._krylov: Krylov | None = None
         self._rows, self._acyclic, self._size = rows, acyclic, len(rows.first_outcome) - 1
         self._factor: Callable[[Floats], Floats] | None = None
         self._passes = 0
@@ -98,34 +103,32 @@ class LinearSystem:
         while changes[-1] > precision and (len(changes) < 4 or changes[-1] < 0.3 * changes[-3]):
             changes.append(self._pass(b, x))
         change, budget, checkpoint = changes[-1], 100, (changes[-1], self._passes)
-        while change > max(precision, 1e-15 * np.abs(x).max()):
+        while change > max(precision, 1e-14 * (size := np.abs(x).max())):
             if (
                 self._passes > PASSES_BEFORE_FACTORISING
                 and self._passes * self._pass_cost > self._factor_cost
             ):
                 self._factor = interruptibly(self._factorise)
                 return self._factor(b)
-            candidate = self._by_krylov(b, x, precision / 2, budget)
+            candidate = self._by_krylov(b, x, max(precision, 1e-14 * size) / 2, budget)
             if np.isfinite(candidate).all() and (smaller := self._pass(b, candidate)) < change:
                 x, change = candidate, smaller
             else:  # BiCGSTAB can wander off; sweeps cannot.
+                self._krylov, self._compensation = None, 0.0
                 for _ in range(budget):
                     change = self._pass(b, x)
             budget += budget // 2
             if change < checkpoint[0] / 2:
                 checkpoint = change, self._passes
-            elif self._passes - checkpoint[1] > MOST_PASSES:
+            elif change < 1e-11 * size or self._passes - checkpoint[1] > MOST_PASSES:
                 break
         return x[:-1]
-
-    @cached_property
-    def _krylov(self) -> Krylov:
-        return Krylov(self._rows)
 
     def _by_krylov(self, b: Floats, x: Floats, precision: float, budget: int) -> Floats:
         """`x`, corrected by at most `budget` iterations."""
         corrected = np.zeros(self._size + 1)
         relax(self._rows, b, x, corrected, 0, self._size)
+        self._krylov = self._krylov or Krylov(self._rows, self._compensation)
         self._krylov.start((corrected - x)[:-1])
         size = np.inf
         while budget > 0 and size > precision:
@@ -147,12 +150,20 @@ class LinearSystem:
         return len(self._rows.successor) + 4.0 * self._size
 
     @cached_property
+    def _graph(self) -> Any:
+        return (abs(self._sparse) + abs(self._sparse).T).tocsr()
+
+    @cached_property
+    def _plain(self) -> Flags:
+        """The states that are not hubs."""
+        return np.asarray(np.diff(self._graph.indptr) <= 10 * np.sqrt(self._size))
+
+    @cached_property
     def _width(self) -> float:
         """The size of a typical cut through the graph, from its bandwidth once the hubs are set aside."""
         from scipy.sparse.csgraph import reverse_cuthill_mckee
 
-        graph = (abs(self._sparse) + abs(self._sparse).T).tocsr()
-        plain = np.diff(graph.indptr) <= 10 * np.sqrt(self._size)
+        graph, plain = self._graph, self._plain
         hubs = self._size - int(plain.sum())
         if hubs > self._size / 2:
             return float(self._size)
@@ -183,8 +194,11 @@ class LinearSystem:
 
         # With nothing dropped this is a complete LU, but unlike `splu` it takes a limit on its size.
         limit = max(1.0, min(MOST_FACTOR_ENTRIES / self._sparse.nnz, 200.0))
+        # Minimum degree gives the smaller factors, but takes quadratic time over a hub.
+        ordering = "MMD_AT_PLUS_A" if self._plain.all() else "COLAMD"
+        settings = {"diag_pivot_thresh": 0.0, "options": {"SymmetricMode": ordering != "COLAMD"}}
         try:
-            lu = spilu(self._sparse.tocsc(), 0.0, limit, "basic,area", "MMD_AT_PLUS_A", diag_pivot_thresh=0.0)
+            lu = spilu(self._sparse.tocsc(), 0.0, limit, "basic,area", ordering, **settings)
         except RuntimeError:
             return lambda b: np.full(self._size, np.nan)
         return lambda b: np.asarray(lu.solve(b))

@@ -32,9 +32,9 @@ def modified_policy_iteration(run: Run) -> None:
         run.step("improvement", proof.residual)
         if not run.unfinished():
             return
-        core = _entered_states(run, proof.choice) if thinning else run.problem.states
-        thinning = len(core) < len(run.problem.states) / 2
-        spare, settled = _evaluate(run, spare, proof.choice, core if thinning else run.problem.states, wanted)
+        core = _core(run, proof.choice) if thinning else run.problem.states
+        thinning = len(core) < len(run.problem.states)
+        spare, settled = _evaluate(run, spare, proof.choice, core, wanted)
         # While evaluations settle, only the policy is still moving, and exact ones would be no quicker.
         residuals = [] if settled else [*residuals, proof.residual]
         if len(residuals) >= FIRST_LOOK and _is_too_slow(residuals, wanted):
@@ -48,7 +48,7 @@ def _is_too_slow(residuals: list[float], wanted: float) -> bool:
 
 
 def _evaluate(run: Run, spare: Floats, choice: Indices, core: Indices, wanted: float) -> tuple[Floats, bool]:
-    """Sweep the core until its changes agree, then the rest once. Returns the spare array, and if they did."""
+    """Sweep the core until it settles, then the rest once. Returns the spare array, and if it did."""
     problem = run.problem
     # Where no episode ends, an error that all states share can be worked out instead of swept away.
     can_shift = problem.gamma < 1 and not problem.can_end
@@ -84,15 +84,22 @@ def _evaluate(run: Run, spare: Floats, choice: Indices, core: Indices, wanted: f
 
 
 @kernel
-def _mark_successors(rows: Rows, states: Indices, choice: Indices, entered: Flags) -> None:
+def _mark_successors(rows: Rows, states: Indices, choice: Indices, entered: Flags) -> bool:
+    """Returns whether they are fewer than half of the states; if not, it stops early."""
+    count = 0
     for state in states:
         pair = choice[state]
         for outcome in range(rows.first_outcome[pair], rows.first_outcome[pair + 1]):
-            entered[rows.successor[outcome]] = True
+            if not entered[rows.successor[outcome]]:
+                entered[rows.successor[outcome]] = True
+                count += 1
+        if 2 * count >= len(states):
+            return False
+    return True
 
 
-def _entered_states(run: Run, choice: Indices) -> Indices:
-    """The states that the choice leads to from anywhere. No value depends on the others."""
-    entered = np.zeros(2 * run.problem.n_states, bool)
-    _mark_successors(run.problem.rows, run.problem.states, choice, entered)
-    return state_list(entered[: run.problem.n_states])
+def _core(run: Run, choice: Indices) -> Indices:
+    """The states that the choice leads to from anywhere, if they are few: no value depends on the others."""
+    problem, entered = run.problem, np.zeros(2 * run.problem.n_states, bool)
+    few = _mark_successors(problem.rows, problem.states, choice, entered)
+    return state_list(entered[: problem.n_states]) if few else problem.states

@@ -125,7 +125,7 @@ def _first_round(run: Run, weights: Floats, eval_sweeps: int | None) -> Indices:
     if problem.gamma == 1 and eval_sweeps is None:
         _make_sure_to_end(problem, choice)
     assert run.policy is not None
-    if not np.array_equal(run.actions(choice)[problem.states], run.policy[problem.states]):
+    if run.policy.ndim == 2 or (run.actions(choice) != run.policy)[problem.states].any():
         _report_improvement(run, choice)
     run.follow(choice)
     run.hopeless = run.reduction.hopeless

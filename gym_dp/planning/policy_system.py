@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import cast
+
 import numpy as np
 
 from gym_dp.model.jit import kernel
@@ -16,12 +18,25 @@ class PolicySystem:
     """For a choice that is discounted or sure to end. Its vectors list the states in `order`."""
 
     def __init__(self, problem: Problem, choice: Indices) -> None:
+        self._made_for = problem.rows.successor, problem.states, problem.gamma, choice.copy()
         self.order, self._acyclic = problem.states, False
         if len(problem.states) > LARGEST_DENSE_AT_ONCE:
             self.order, self._acyclic = _downstream_first(problem, choice)
         compactor = Compactor(problem, self.order, choice)
         self._rows, self._scale = compactor.rows(), compactor.scale
         self._system = LinearSystem(self._rows, self._acyclic)
+
+    @staticmethod
+    def of(problem: Problem, choice: Indices) -> PolicySystem:
+        """The last system again if it fits, since a proof solves the same one for several rewards."""
+        for system in problem.last_system:
+            successor, states, gamma, chosen = system._made_for
+            same = successor is problem.rows.successor and states is problem.states and gamma == problem.gamma
+            if same and np.array_equal(chosen, choice):
+                return cast(PolicySystem, system)
+        problem.last_system.clear()
+        problem.last_system.append(system := PolicySystem(problem, choice))
+        return system
 
     def solve(self, b: Floats, precision: float) -> Floats:
         return self._system.solve(b * self._scale, precision)
@@ -34,7 +49,7 @@ class PolicySystem:
         inside = inside[np.argsort(target, kind="stable")]
         first, source = offsets(np.bincount(target, minlength=size)), size - 1 - owners(rows.first_outcome)
         reverse = make_rows(rows.first_pair, first, source[inside], rows.probability[inside], rows.reward)
-        system, b = LinearSystem(reverse, self._acyclic), start[::-1].copy()
+        system, b = LinearSystem(reverse, self._acyclic, transposed=True), start[::-1].copy()
         arrivals, image = np.zeros(size + 1), np.zeros(size + 1)
         for _ in range(2):
             relax(reverse, b, arrivals, image, 0, size)

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -14,10 +15,10 @@ from gym_dp.model.rows import (
     Flags,
     Floats,
     Indices,
+    Integers,
     Rows,
     expected_rewards,
     frozen,
-    items_of,
     make_rows,
     offsets,
     owners,
@@ -42,8 +43,12 @@ class Problem:
     """The states to solve for. Permitted pairs lead only to these, or end the episode."""
     reward_error: float | Floats = 0.0
     """How far the rewards may be from the true ones: one number for all pairs, or one each."""
+    roundings: int = 0
+    """How many more roundings than a model's own its numbers have been through, in mixing a policy."""
     most_steps: float = np.inf
     """No policy's expected episode is longer, as far as is known."""
+    last_system: list[Any] = field(default_factory=list)
+    """The latest `PolicySystem`, which the same problem with other rewards can use again."""
 
     @property
     def n_states(self) -> int:
@@ -149,18 +154,24 @@ class Problem:
         rows = self.rows
         pairs = np.flatnonzero((weights > 0) & self.permitted)
         weight = weights[pairs].astype(np.float64)
-        first, outcomes = items_of(rows.first_outcome, pairs)
         counts = np.bincount(self.pair_state[pairs], minlength=self.n_states)
         first_taken = offsets(counts[counts > 0])
         reward, error = expected_rewards(first_taken, weight, rows.reward[pairs])
-        probability = rows.probability[outcomes] * np.repeat(weight, np.diff(first))
+        terms = run_sums(first_taken, rows.first_outcome[pairs + 1] - rows.first_outcome[pairs])
+        room = int(terms.sum())
+        first, successor, probability = np.zeros_like(first_taken), np.empty(room, np.uint32), np.empty(room)
+        place = np.full(2 * self.n_states, -1, np.int64)
+        _mix(rows, pairs, weight, first_taken, place, first, successor, probability)
         chain = make_rows(
-            offsets(counts > 0), first[first_taken], rows.successor[outcomes], probability, reward
+            offsets(counts > 0), first, successor[: first[-1]], probability[: first[-1]], reward
         )
         inherited = self.reward_error
         if isinstance(inherited, np.ndarray):
             inherited = run_sums(first_taken, inherited[pairs])
-        return Problem(chain, self.gamma, state_list(counts > 0), inherited + error)
+        additions = max((terms - np.diff(first)).max(initial=0), counts.max(initial=1) - 1)
+        return Problem(
+            chain, self.gamma, state_list(counts > 0), inherited + error, self.roundings + int(additions)
+        )
 
 
 @kernel
@@ -174,6 +185,31 @@ def _survey(rows: Rows, states: Indices) -> tuple[float, float, float, int]:
             longest = max(longest, np.uint32(rows.first_outcome[pair + 1] - rows.first_outcome[pair]))
         highest, floor = max(highest, best), min(floor, best)
     return lowest, highest, floor, int(longest)
+
+
+@kernel
+def _mix(
+    rows: Rows,
+    pairs: Integers,
+    weight: Floats,
+    first_taken: Indices,
+    place: Integers,
+    first: Indices,
+    successor: Indices,
+    probability: Floats,
+) -> None:
+    """Add up each state's weighted pairs, with one outcome per successor. `place` is where that one lies."""
+    size = 0
+    for row in range(len(first) - 1):
+        begin = size
+        for taken in range(first_taken[row], first_taken[row + 1]):
+            for outcome in range(rows.first_outcome[pairs[taken]], rows.first_outcome[pairs[taken] + 1]):
+                target = rows.successor[outcome]
+                if place[target] < begin:
+                    place[target], successor[size], probability[size] = size, target, 0.0
+                    size += 1
+                probability[place[target]] += weight[taken] * rows.probability[outcome]
+        first[row + 1] = size
 
 
 def state_list(flags: Flags) -> Indices:

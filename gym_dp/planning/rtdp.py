@@ -26,8 +26,8 @@ from gym_dp.planning.trials import BACKUPS, DEPTH, SOLVED, TRIALS, UNSOLVED_STAR
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-FIRST_THRESHOLD = 1000
-"""In units of `tol`. Most residuals end far below the threshold, so the proof is tried early."""
+FIRST_THRESHOLD = 1e-3
+"""As a share of the largest reward. Most residuals end far below it, so the proof is tried early."""
 
 
 def rtdp(
@@ -57,7 +57,8 @@ def rtdp(
         if run.bounds.horizon(0.0) == np.inf:  # Then nothing limits how far rounding could sink the values.
             relative = 4 * relative_rounding(problem.longest_row)
             search.lift[:] = relative, run.bounds.rounding(0.0), largest(values)
-        threshold = FIRST_THRESHOLD * run.tol if run.theta is None else run.theta
+        first = max(run.tol, FIRST_THRESHOLD * max(map(abs, problem.reward_range)))
+        threshold = first if run.theta is None else run.theta
         while run.unfinished():
             passed_milestone = _advance(run, trials, threshold)
             if solved := not trials.count(UNSOLVED_STARTS):

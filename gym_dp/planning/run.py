@@ -101,7 +101,7 @@ class Run:
 
     @cached_property
     def textbook_problem(self) -> Problem:
-        """The model's own rows where sweeping them is sure to converge to the truth, else the reduced ones."""
+        """The model's own rows where sweeping them is sure to reach the truth, else the reduced ones."""
         lowest, highest = self.reduction.original.reward_range
         one_sign = lowest >= 0 or highest <= 0
         return self.reduction.original if one_sign and self.starts_from_zero else self.problem
@@ -197,7 +197,7 @@ class Run:
         return self._check_below if self.theta is None else self.theta
 
     def wanted_residual(self, size: float | None = None) -> float:
-        """About how small the Bellman residual must be for the stopping rule to hold at values of this size."""
+        """About how small a Bellman residual meets the stopping rule, at values of this size."""
         if self.theta is not None:
             return self.theta
         steps = self.bounds.horizon(largest(self.values) if size is None else size)

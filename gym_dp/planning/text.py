@@ -116,7 +116,7 @@ def _shown_actions(solution: Solution, state: int) -> list[int]:
     if solution.mdp.terminal[state] or solution.values[state] == -np.inf:
         return []
     if solution.policy.ndim == 2:
-        return np.flatnonzero(solution.policy[state]).tolist()  # type: ignore[no-any-return]
+        return np.flatnonzero(solution.policy[state]).tolist()
     own = int(solution.policy[state])
     if "evaluation" in solution.method.split(" (")[0] or not solution.covered.all():
         return [own]
@@ -137,7 +137,7 @@ def _grid(solution: Solution, layout: GridLayout) -> str:
     states = np.arange(rows)[:, None] * width + np.arange(min(width, MOST_ARROW_COLUMNS // 2))
 
     def arrows(state: int) -> str:
-        mark = MARKS.get(Cell(layout.cells.flat[state]))
+        mark = MARKS.get(Cell(int(layout.cells.flat[state])))
         actions = [] if mark else _shown_actions(solution, state)
         shown = sorted(actions) if width == columns else actions[:1]
         text = mark or "".join(ARROWS.get(layout.moves[action], "?") for action in shown) or "x"

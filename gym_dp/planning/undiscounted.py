@@ -103,10 +103,14 @@ def reduce(problem: Problem, name: Callable[[int], str]) -> Reduction:
                 reduced, loops = collapse(problem, inner, np.unique(problem.pair_state[inner]), label)
             _refuse_mixed_loops(reduced, name)
     lists = predecessors(reduced)
-    hopeless = _hopeless(reduced, lists)
-    original = _without(problem, hopeless)
-    safe = original if loops is None else _without(reduced, hopeless)
-    return Reduction(safe, original, hopeless, loops, [lists] if safe.rows is reduced.rows else [])
+    steps = distances_to(lists, [problem.n_states]).steps
+    hopeless = problem.states[steps[problem.states] == UNREACHED]
+    # Walled-off states need only be left out. Those that can be entered make some actions too risky.
+    if entered := len(hopeless) and len(distances_to(lists, hopeless).order) > len(hopeless):
+        hopeless = _not_sure_to_end(reduced, hopeless)
+    original = _without(problem, hopeless, bool(entered))
+    safe = original if loops is None else _without(reduced, hopeless, bool(entered))
+    return Reduction(safe, original, hopeless, loops, [] if entered else [lists])
 
 
 def reduce_chain(problem: Problem, weights: Floats, name: Callable[[int], str]) -> Reduction:
@@ -133,7 +137,7 @@ def _longest_episode(problem: Problem, order: Indices) -> float:
 
 
 def _lasting(problem: Problem) -> Flags:
-    return problem.permitted & (problem.ending_probability == 0)
+    return np.asarray(problem.permitted & (problem.ending_probability == 0))
 
 
 def _refuse_mixed_loops(problem: Problem, name: Callable[[int], str]) -> None:
@@ -172,12 +176,8 @@ def _refuse_mixed_loops(problem: Problem, name: Callable[[int], str]) -> None:
         evaluate(game, choice, values, 0.0)
 
 
-def _hopeless(problem: Problem, lists: Predecessors) -> Indices:
-    """The states from which no policy is sure to end."""
-    steps = distances_to(lists, [problem.n_states]).steps
-    hopeless = problem.states[steps[problem.states] == UNREACHED]
-    if not len(hopeless) or not len(_entering(problem, hopeless)):
-        return hopeless
+def _not_sure_to_end(problem: Problem, hopeless: Indices) -> Indices:
+    """The states that cannot end, and those that cannot avoid the risk of getting there."""
     pruner, allowed = Pruner(problem), problem.permitted.copy()
     while True:
         allowed[items_of(problem.rows.first_pair, hopeless)[1]] = False
@@ -187,21 +187,13 @@ def _hopeless(problem: Problem, lists: Predecessors) -> Indices:
             return hopeless
 
 
-def _entering(problem: Problem, states: Indices) -> np.ndarray:
-    """The pairs of other states that may lead to these."""
-    among = np.zeros(2 * problem.n_states, bool)
-    among[states] = True
-    pairs = problem.pairs_of(np.flatnonzero(among.take(problem.rows.successor)))
-    return np.asarray(pairs[~among[problem.states_of(pairs)]])
-
-
-def _without(problem: Problem, hopeless: Indices) -> Problem:
+def _without(problem: Problem, hopeless: Indices, entered: bool) -> Problem:
     if not len(hopeless):
         return problem
-    live = problem.is_live.copy()
-    live[hopeless] = False
-    if len(forbidden := _entering(problem, hopeless)):
+    among = np.zeros(2 * problem.n_states, bool)
+    among[hopeless] = True
+    if entered:
         reward = problem.rows.reward.copy()
-        reward[forbidden] = -np.inf
+        reward[problem.pairs_of(np.flatnonzero(among[problem.rows.successor]))] = -np.inf
         problem = problem.with_rewards(reward, problem.reward_error)
-    return replace(problem, states=state_list(live))
+    return replace(problem, states=problem.states[~among[problem.states]])

@@ -88,9 +88,9 @@ def test_min_min_never_underestimates(env_id):
 @pytest.mark.parametrize(("name", "cost"), [("small-b", 13.266056196), ("large-b", 23.251182494)])
 def test_rtdp_with_min_min_leaves_most_states_alone(shared_data, name, cost):
     mdp = dp.load(shared_data / "racetrack" / f"{name}.racetrack")
-    solution = dp.rtdp(mdp, heuristic=dp.min_min_heuristic(mdp), tol=1e-3, seed=0)
+    solution = dp.rtdp(mdp, heuristic=dp.min_min_heuristic(mdp), seed=0)
     assert solution.start_value == pytest.approx(-cost, abs=solution.error_bound + 1e-9)
-    assert solution.error_bound <= 1e-3
+    assert solution.error_bound <= 1e-6
     assert np.mean(solution.backup_counts == 0) >= 0.6
     # A run that had to be finished by solving the whole model would cover every state.
     assert np.mean(solution.covered) <= 0.4

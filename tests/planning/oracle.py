@@ -24,7 +24,7 @@ def gauss(matrix, right):
     return [row[-1] for row in rows]
 
 
-def policy_values(table, policy, gamma, only=None):
+def policy_values(table, policy, gamma):
     """`policy[state]` is {action: probability}. The state None is the end of the episode."""
     move = {state: {} for state in table}
     reward, paying = dict.fromkeys(table, Fraction(0)), set()
@@ -45,8 +45,7 @@ def policy_values(table, policy, gamma, only=None):
             if None not in reach[state] and all(state in reach[to] for to in reach[state]):
                 values[state] = 0 if not reach[state] & paying else -inf
                 if values[state] and _gain(sorted(reach[state]), move, reward) >= 0:
-                    if only is None or any(state in reach[start] for start in only):
-                        raise Unbounded
+                    raise Unbounded
         doomed = {state for state, value in values.items() if value}
         values |= {state: -inf for state in table if reach[state] & doomed}
     rest = [state for state in table if state not in values]
