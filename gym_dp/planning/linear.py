@@ -21,7 +21,7 @@ COMPENSATION = 0.8
 """How much of the fill-in that the preconditioner drops goes to its diagonal. All would be unstable."""
 PASSES_BEFORE_FACTORISING = 200
 MOST_FACTOR_ENTRIES = 150_000_000
-"""About 2 GB. A factorisation that needs more is cut short, and then serves as an approximation."""
+"""About 2 GB. A factorisation that needs more is cut short, and the iterations go on instead."""
 MOST_PASSES = 200_000
 """An iteration that has not halved its residual in this many passes has met the limits of float64."""
 
@@ -73,6 +73,7 @@ class LinearSystem:
         self._krylov: Krylov | None = None
         self._rows, self._acyclic, self._size = rows, acyclic, len(rows.first_outcome) - 1
         self._factor: Callable[[Floats], Floats] | None = None
+        self._factorised = False
         self._passes = 0
 
     def solve(self, b: Floats, precision: float) -> Floats:
@@ -104,12 +105,12 @@ class LinearSystem:
             changes.append(self._pass(b, x))
         change, budget, checkpoint = changes[-1], 100, (changes[-1], self._passes)
         while change > max(precision, 1e-14 * (size := np.abs(x).max())):
-            if (
-                self._passes > PASSES_BEFORE_FACTORISING
-                and self._passes * self._pass_cost > self._factor_cost
-            ):
-                self._factor = interruptibly(self._factorise)
-                return self._factor(b)
+            if self._is_time_to_factorise():
+                factor, self._factorised = interruptibly(self._factorise), True
+                direct = np.append(factor(b), 0.0)
+                if not self._pass(b, direct.copy()) > 1e-12 * np.abs(direct).max():  # Else it was cut short.
+                    self._factor = factor
+                    return direct[:-1]
             candidate = self._by_krylov(b, x, max(precision, 1e-14 * size) / 2, budget)
             if np.isfinite(candidate).all() and (smaller := self._pass(b, candidate)) < change:
                 x, change = candidate, smaller
@@ -123,6 +124,11 @@ class LinearSystem:
             elif change < 1e-11 * size or self._passes - checkpoint[1] > MOST_PASSES:
                 break
         return x[:-1]
+
+    def _is_time_to_factorise(self) -> bool:
+        if self._factorised or self._passes <= PASSES_BEFORE_FACTORISING:
+            return False
+        return self._passes * self._pass_cost > self._factor_cost
 
     def _by_krylov(self, b: Floats, x: Floats, precision: float, budget: int) -> Floats:
         """`x`, corrected by at most `budget` iterations."""
