@@ -129,7 +129,7 @@ class _Judge:
     def __init__(self, source: Source, mdp: MDP, solution: Solution) -> None:
         self._source, self._mdp, self._horizon = source, mdp, solution.horizon
         self._options: Options = {"gamma": solution.gamma, "threads": 1, "progress": False}
-        self._evaluates = solution.method.startswith("policy evaluation")
+        self._evaluates = solution.is_evaluation
         self._best = planning.solve(mdp, horizon=self._horizon, **self._options)
         self._states = np.flatnonzero(_reachable(mdp))
         self._rows = self._states

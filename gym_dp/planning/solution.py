@@ -67,6 +67,11 @@ class Solution:
     """From a learner: the steps of each episode."""
 
     @property
+    def is_evaluation(self) -> bool:
+        """Whether the run sought the values of a given policy, and not the best policy."""
+        return "evaluation" in self.method.partition("(")[0]
+
+    @property
     def episodes(self) -> int:
         """How many episodes a learner finished; 0 for a planner."""
         return 0 if self.episode_lengths is None else len(self.episode_lengths)

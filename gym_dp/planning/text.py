@@ -118,7 +118,7 @@ def _shown_actions(solution: Solution, state: int) -> list[int]:
     if solution.policy.ndim == 2:
         return np.flatnonzero(solution.policy[state]).tolist()
     own = int(solution.policy[state])
-    if "evaluation" in solution.method.split(" (")[0] or not solution.covered.all():
+    if solution.is_evaluation or not solution.covered.all():
         return [own]
     return [
         own,

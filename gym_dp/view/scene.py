@@ -43,7 +43,7 @@ class Scene:
     @staticmethod
     def of(solution: Solution) -> Scene:
         """The scene of a finished run."""
-        optimal = solution.converged and "evaluation" not in solution.method.partition("(")[0]
+        optimal = solution.converged and not solution.is_evaluation
         optimal &= bool(solution.covered.all())  # A tie with an unproven, optimistic value is no tie.
         unproven = ~solution.covered | (solution.learning_curve is not None)
         unvisited = unproven & (solution.backup_counts == 0) & ~solution.mdp.terminal

@@ -11,7 +11,7 @@ from gym_dp.model.rows import Flags
 from gym_dp.planning.solution import Solution
 from gym_dp.planning.steps import Step
 from gym_dp.view import style
-from gym_dp.view.plots.history import distances, evaluates, true_values, with_fixed_states
+from gym_dp.view.plots.history import distances, true_values, with_fixed_states
 from gym_dp.view.style import css
 
 if TYPE_CHECKING:
@@ -65,7 +65,7 @@ def plot_gpi(solution: Solution, ax: Axes | None = None) -> Axes:
 def _measure(solution: Solution) -> tuple[Any, Any, Any]:
     """For each step: its phase, its mean error, and its side from -1 (greedy) to 1 (evaluated)."""
     history = with_fixed_states(solution)
-    if evaluates(solution) or not any(step.phase == "evaluation" for step in history):
+    if solution.is_evaluation or not any(step.phase == "evaluation" for step in history):
         raise ValueError(f"plot_gpi needs a run of policy_iteration, not of {solution.method}")
     truth = true_values(solution)
     live = np.isfinite(truth) & ~solution.mdp.terminal

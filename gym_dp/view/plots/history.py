@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 import gym_dp.planning
+from gym_dp.learning.regret import difference
 from gym_dp.model.errors import PrecisionWarning
 from gym_dp.model.rows import Floats
 from gym_dp.planning.solution import Solution
@@ -32,12 +33,6 @@ def with_fixed_states(solution: Solution) -> list[Step]:
             'plot_convergence(..., y="change") works'
         )
     return history
-
-
-def evaluates(solution: Solution) -> bool:
-    """Whether the run sought the values of a given policy."""
-    name = solution.method.partition("(")[0]
-    return "evaluation" in name or "prediction" in name
 
 
 def round_name(solution: Solution) -> str:
@@ -79,11 +74,11 @@ def true_values(solution: Solution) -> Floats:
     mdp, gamma, tol = solution.mdp, solution.gamma, min(solution.tol, 1e-6) / 100
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", PrecisionWarning)  # The user never asked for this precision.
-        if evaluates(solution):
+        if solution.is_evaluation:
             return gym_dp.planning.evaluate_policy(mdp, solution.policy, gamma=gamma, tol=tol).values
         return gym_dp.planning.solve(mdp, gamma=gamma, tol=tol).values
 
 
 def distances(values: Floats, truth: Floats) -> Floats:
     """|values - truth|, where -inf is no distance from -inf."""
-    return np.asarray(np.abs(np.subtract(values, truth, out=np.zeros(len(truth)), where=values != truth)))
+    return np.asarray(np.abs(difference(values, truth)))
