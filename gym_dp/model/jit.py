@@ -118,6 +118,14 @@ def _compile(function: Callable[..., Any]) -> Any:
     files = sorted({inspect.getfile(used) for used in helpers} | {__file__})
     function.__qualname__ += f"_{zlib.crc32(b''.join(Path(file).read_bytes() for file in files)):x}"
     try:
-        return numba.njit(function, cache=True, nogil=True, **_OPTIONS)
+        cached = numba.njit(function, cache=True, nogil=True, **_OPTIONS)
     except RuntimeError:  # No cache folder is writable.
         return numba.njit(function, nogil=True, **_OPTIONS)
+
+    def call(*args: Any, **kwargs: Any) -> Any:
+        try:
+            return cached(*args, **kwargs)
+        except OSError:  # The cache's disk is full. The kernel has been compiled, but has not run.
+            return cached(*args, **kwargs)
+
+    return call
