@@ -23,17 +23,10 @@ from gym_dp.model.labels import quoted, suggestion
 from gym_dp.model.layout import Cell, GridLayout
 from gym_dp.model.mdp import MDP
 
-_OPTIONS = [
-    "--planner",
-    "--gamma",
-    "--horizon",
-    "--tol",
-    "--start",
-    "--normalize",
-    "--json",
-    "--out",
-    "--save",
-]
+_OPTIONS = (
+    *("--planner", "--with", "--gamma", "--horizon", "--tol", "--start", "--normalize", "--json"),
+    *("--out", "--save", "--episodes", "--every", "--view", "--steps", "--seed", "--seeds", "--jobs"),
+)
 
 
 @dataclass
@@ -67,7 +60,8 @@ class Opened:
         check_suffix(target, suffixes)
         if not (target := target.expanduser()).parent.is_dir():
             raise ValueError(f"cannot write {target}: there is no folder {target.parent}")
-        if target.exists() and Path(self.name).exists() and target.samefile(self.name):
+        source = Path(self.name).expanduser()
+        if target.exists() and source.exists() and target.samefile(source):
             raise ValueError(f"{target} is the file that is being read; write to another")
 
 
@@ -124,7 +118,7 @@ def _make(env_id: str, settings: dict[str, Any]) -> gym.Env[Any, Any]:
     if ":" in env_id and "" not in sys.path:
         sys.path.append("")  # As with `python -m`, "module:Id" may name a module in this folder.
     try:
-        return gym.make(env_id, **settings)
+        env = gym.make(env_id, **settings)
     except gym.error.NameNotFound:
         hint = suggestion(env_id, list(gym.registry)) or "; gym-dp list shows the ids"
         raise ValueError(f"there is no environment or file called {quoted(env_id)}{hint}") from None
@@ -134,6 +128,11 @@ def _make(env_id: str, settings: dict[str, Any]) -> gym.Env[Any, Any]:
         raise
     except (LookupError, AssertionError, AttributeError) as error:
         raise ValueError(f"{env_id} could not be made with {settings}: {error!r}") from None
+    # Any text counts as true, so is_slippery=no would silently mean yes.
+    for name, parameter in inspect.signature(type(env.unwrapped)).parameters.items():
+        if isinstance(parameter.default, bool) and isinstance(settings.get(name), str):
+            raise ValueError(f"{name} is {quoted(settings[name])}, but must be true or false")
+    return env
 
 
 def creator(env_id: str) -> Any:

@@ -238,3 +238,15 @@ def test_ctrl_c_is_quiet(folder):
         process.send_signal(signal.SIGINT)
         assert process.stderr.read().strip() == b""
         assert process.wait() in (130, -signal.SIGINT)  # A shell shows 130 for both.
+
+
+def test_text_never_passes_for_true(capsys):
+    assert main(["solve", "FrozenLake-v1", "is_slippery=no"]) == 2
+    assert 'is_slippery is "no", but must be true or false' in capsys.readouterr().err
+
+
+def test_the_input_is_not_overwritten_when_the_shell_leaves_the_tilde(run, folder, monkeypatch):
+    for name in "HOME", "USERPROFILE":
+        monkeypatch.setenv(name, str(folder))
+    run("solve ~/robot.csv --gamma 0.9 --out ~/robot.csv", status=2)
+    assert (folder / "robot.csv").read_text() == ROBOT
