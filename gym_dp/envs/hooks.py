@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
-from gym_dp.formats import register_reader
+from gym_dp.formats.files import check_options, register_reader
 from gym_dp.model.from_env import register_model
 from gym_dp.model.mdp import MDP
 
@@ -13,6 +13,7 @@ from gym_dp.model.mdp import MDP
 def _read_grid(path: Path, *, start: Any = None, **options: Any) -> MDP:
     from gym_dp.envs.grid import GridEnv
 
+    check_options(GridEnv, path, options)
     if isinstance(start, tuple | list):
         return GridEnv(map=path, start=start, **options).mdp
     return GridEnv(map=path, **options).mdp.replace(start=start)
@@ -21,6 +22,7 @@ def _read_grid(path: Path, *, start: Any = None, **options: Any) -> MDP:
 def _read_track(path: Path, *, gamma: float | None = None, **options: Any) -> MDP:
     from gym_dp.envs.racetrack import RacetrackEnv
 
+    check_options(RacetrackEnv, path, options)
     return RacetrackEnv(track=path, gamma=gamma, **options).mdp
 
 

@@ -19,7 +19,11 @@ from gym_dp.model.rows import Flags, Floats, Integers
 
 REQUIRED = ("state", "action", "next_state", "probability", "reward")
 OPTIONAL = ("terminated", "start_probability", "gamma")
-_ALIASES = {"prob": "probability", "done": "terminated", "terminal": "terminated", "discount": "gamma"}
+_ALIASES = {
+    "prob": "probability",
+    **dict.fromkeys(["done", "terminal", "isterminal"], "terminated"),
+    **dict.fromkeys(["discount", "discountfactor", "γ"], "gamma"),
+}
 _NAMES = {bare(name): name for name in REQUIRED + OPTIONAL} | _ALIASES
 _UNIT = re.compile(r"[(\[\uff08][^(\[\uff08]*$")
 MOST_PLACES_NAMED = 6

@@ -74,7 +74,9 @@ def load(
         raise ModelError(f'{file} is a workbook: save the sheet as "CSV UTF-8", or use dp.MDP.from_frame')
     if suffix not in _READERS:
         raise ModelError(f"{file}: the name must end in one of {', '.join(_READERS)}, to tell the format")
-    _check_options(_READERS[suffix], suffix, options)
+    if suffix == ".txt" and _names_columns(file):  # Excel gives that name to a table with tabs.
+        suffix = ".tsv"
+    check_options(_READERS[suffix], file, options)
     common: dict[str, Any] = {"gamma": gamma, "start": start}
     named = common.keys() & inspect.signature(_READERS[suffix]).parameters
     try:
@@ -88,15 +90,22 @@ def load(
     return loaded.replace(**common)
 
 
-def _check_options(reader: Callable[..., Any], suffix: str, options: dict[str, Any]) -> None:
+def _names_columns(path: Path) -> bool:
+    with path.open("rb") as file:
+        top = file.read(10_000).lower().replace(b"\0", b"")
+    return any(b"next" in line and b"action" in line and b"prob" in line for line in top.splitlines())
+
+
+def check_options(reader: Callable[..., Any], path: Path, options: dict[str, Any]) -> None:
+    """Refuse an option that is none of the parameters after the reader's first."""
     parameters = list(inspect.signature(reader).parameters.values())[1:]
     if any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters):
         return
-    known = ["gamma", "start", *(parameter.name for parameter in parameters)]
+    known = list(dict.fromkeys(["gamma", "start", *(parameter.name for parameter in parameters)]))
     for name in options:
         if name not in known:
             hint = suggestion(name, known) or f"; it takes {', '.join(known)}"
-            raise TypeError(f'a {suffix} file takes no option "{name}"{hint}')
+            raise TypeError(f'a {path.suffix} file takes no option "{name}"{hint}')
 
 
 def check_suffix(path: str | os.PathLike[str], allowed: tuple[str, ...]) -> str:

@@ -12,9 +12,10 @@ import pandas as pd
 
 from gym_dp.formats.cells import label_in
 from gym_dp.formats.columns import REQUIRED, Table, column_name
+from gym_dp.formats.maps_lines import NUMBER, PADDING
 from gym_dp.formats.transitions import model_of
 from gym_dp.model.errors import ModelError
-from gym_dp.model.mdp import MDP
+from gym_dp.model.mdp import MDP, checked_gamma
 
 MOST_BYTES = 2**30
 MOST_LINES = 10_000_000
@@ -37,6 +38,7 @@ def read_csv(path: Path, normalize: bool, decimal: str | None, encoding: str) ->
         )
     _check_last_line(path, text, separator, headings)
     frame = _cells(path, text[offset:], separator, len(headings), above)
+    gamma = _gamma_above(path, text[:offset])
     quoted = '"' in text
     del text
 
@@ -47,7 +49,7 @@ def read_csv(path: Path, normalize: bool, decimal: str | None, encoding: str) ->
     table = Table(frame, headings, str(path), "line", line_of, label_in, decimal, separator == ",")
     if (overflowing := frame.iloc[:, -1].to_numpy() != "").any():
         raise _too_many_cells(path, line_of(int(overflowing.argmax())), separator)
-    return model_of(table, normalize)
+    return model_of(table, normalize, gamma)
 
 
 def _text(path: Path, encoding: str) -> str:
@@ -87,9 +89,22 @@ def _find_header(path: Path, text: str) -> tuple[int, int, str, list[str]]:
     if header is None:
         raise ModelError(
             f"{path} has no header: one of its first {MOST_LINES_ABOVE_HEADER} lines must name the columns "
-            f"{', '.join(REQUIRED)}, with commas, semicolons or tabs between them"
+            f"{', '.join(REQUIRED)}, with commas, semicolons or tabs between them. If it is a map, "
+            "end its name in .txt"
         )
     return header
+
+
+def _gamma_above(path: Path, titles: str) -> float | None:
+    """A line such as "gamma: 0.9" above the header is a setting, as in a map, and no title."""
+    for line, title in enumerate(titles.split("\n"), 1):
+        name, _, value = re.sub(r"[\s:=,;|\"]+(?=[\d.])", "\0", title[:200], count=1).partition("\0")
+        if column_name(name) == "gamma" and re.fullmatch(NUMBER, value := value.strip(PADDING + "|")):
+            try:
+                return checked_gamma(float(value.replace(",", ".")))
+            except ModelError as error:
+                raise ModelError(f"{path}, line {line}: {error}") from None
+    return None
 
 
 def _check_last_line(path: Path, text: str, separator: str, headings: list[str]) -> None:

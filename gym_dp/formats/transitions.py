@@ -21,13 +21,13 @@ MOST_STATES_SPELL_CHECKED = 1000
 _DECORATION = re.compile(r"[-=_:]*|(#|```).*")
 
 
-def model_of(table: Table, normalize: bool) -> MDP:
-    """Check a table and build its model."""
+def model_of(table: Table, normalize: bool, gamma: float | None = None) -> MDP:
+    """Check a table and build its model. `gamma` is one that the file gave above the table."""
     columns = find_columns(table)
     kept = _holds_a_transition(columns)
     if not kept.any():
         raise ModelError(f"{table.source} has a header but no transitions")
-    gamma = _gamma(columns.get("gamma"))
+    gamma = _gamma(columns.get("gamma"), gamma)
     columns = {name: column.only(kept) for name, column in columns.items()}
     for name in REQUIRED:
         if (empty := columns[name].where(lambda cell: cell == "")).any():
@@ -61,11 +61,16 @@ def _holds_a_transition(columns: dict[str, Column]) -> Flags:
     repeated = columns["action"].where(lambda cell: column_name(cell) == "action")
     if repeated.any():
         repeated &= columns["probability"].where(lambda cell: column_name(cell) == "probability")
+    # Commas in a comment spread it over several cells.
+    comment = columns["reward"].where(lambda cell: cell == "")
+    if comment.any():
+        comment &= columns["probability"].where(lambda cell: cell == "")
+        comment &= columns["state"].where(lambda cell: str(cell).startswith("# "))
     total = columns["action"].where(lambda cell: cell == "")
     if total.any():
         total &= columns["next_state"].where(lambda cell: cell == "")
         total &= columns["state"].where(lambda cell: bare(cell) in ("total", "sum"))
-    return ~(ruled | repeated | total)
+    return ~(ruled | repeated | comment | total)
 
 
 def _number(kind: str, *columns: Column) -> tuple[Names, list[Integers]]:
@@ -125,14 +130,15 @@ def _spelling(label: str) -> str:
     return label.casefold() if _has_digits(label) else bare(label) or label
 
 
-def _gamma(column: Column | None) -> float | None:
+def _gamma(column: Column | None, above: float | None) -> float | None:
     if column is None or not (filled := column.where(lambda cell: cell != "")).any():
-        return None
+        return above
     column = column.only(filled)
     (gamma,) = numbers(column.table, [column])
-    if (gamma != gamma[0]).any():
-        column.refuse(gamma != gamma[0], f", but it was {gamma[0]:g} before, and a model has one discount")
-    return float(gamma[0])
+    first = float(gamma[0]) if above is None else above
+    if (gamma != first).any():
+        column.refuse(gamma != first, f", but it was {first:g} before, and a model has one discount")
+    return first
 
 
 def _start(column: Column | None, state: Integers, n_states: int) -> Floats | None:

@@ -227,3 +227,18 @@ def test_moving_ai_path_lengths(shared_data, name, scenarios, count):
         x, y, goal_x, goal_y = map(int, places)
         mdp = dp.load(shared_data / "movingai" / name, start=(y, x), goal=(goal_y, goal_x))
         assert dp.solve(mdp).start_value == pytest.approx(-float(length), rel=5e-6 if "512" in name else 1e-7)
+
+
+def test_a_map_without_a_goal_says_how_to_give_one(load, recwarn):
+    load("city.map", OCTILE, goal=(0, 2))
+    assert not recwarn
+    with pytest.warns(UserWarning, match=r"no goal.*goal=\(row, column\)"):
+        load("city.map", OCTILE)
+
+
+@pytest.mark.parametrize(
+    ("name", "typed", "meant"), [("world.txt", "slp", "slip"), ("bend.racetrack", "eror", "error")]
+)
+def test_a_misspelt_option_gets_a_suggestion(load, name, typed, meant):
+    with pytest.raises(TypeError, match=f'did you mean "{meant}"'):
+        load(name, SAMPLES[name], **{typed: 0.1})

@@ -254,3 +254,29 @@ def test_a_frames_labels_keep_their_types_and_its_errors_name_the_row():
     assert (mdp.state_labels, mdp.action_labels, mdp.gamma) == (((0, 1), 2), (5.5,), 0.5)
     with pytest.raises(dp.ModelError, match='row "second": reward is empty'):
         dp.MDP.from_frame(frame.assign(reward=[1, None]))
+
+
+@pytest.mark.parametrize("title", ["gamma: 0.9", "Discount factor,0.9,,", '"γ";"0,9";;', ";Gamma = 0,9"])
+def test_a_discount_above_the_header_is_not_skipped_as_a_title(load, title):
+    assert load(f"Press 2\n{title}\n{MACHINE}").gamma == 0.9
+    assert load(f"{title}\n{MACHINE}", gamma=0.5).gamma == 0.5
+    with pytest.raises(dp.ModelError, match=r"it was 0\.9 before"):
+        load(f"{title}\n{HEADER},discount factor\na,go,a,1,1,0.5")
+
+
+def test_a_title_may_speak_of_discounts(load):
+    assert load(f"Discount 2 for 1 offers\nDiscount: 5%\n{MACHINE}").gamma == 1
+
+
+def test_a_comment_may_hold_a_comma(load):
+    assert load(MACHINE + "# scrap, or sell\n").P == load(MACHINE).P
+
+
+def test_a_table_with_tabs_may_be_called_txt_as_excel_does(load, tmp_path):
+    (path := tmp_path / "machine.txt").write_text(MACHINE.replace(",", "\t"))
+    assert dp.load(path).P == load(MACHINE).P
+
+
+def test_a_map_called_csv_is_told_what_to_be_called(load):
+    with pytest.raises(dp.ModelError, match=r"a map, end its name in \.txt"):
+        load("S,.,.\n.,#,T\n")

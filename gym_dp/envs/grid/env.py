@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -64,6 +65,15 @@ class GridEnv(TabularEnv):
         rewards = given(step_reward=step_reward, bump_reward=bump_reward)
         self.grid = replace(grid, **rewards, **given(slip=slip, moves=moves, wind=wind, gamma=gamma))
         super().__init__(self.grid.to_mdp(), max_steps=max_steps, render_mode=render_mode)
+        if (
+            grid.rewards is None
+            and not grid.jumps
+            and self.grid.gamma == 1
+            and Cell.TERMINAL not in grid.cells
+        ):
+            warnings.warn(
+                "the map has no goal, so no episode ends; mark one with goal=(row, column)", stacklevel=2
+            )
 
 
 def _chosen_grid(
