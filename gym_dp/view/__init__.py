@@ -1,8 +1,14 @@
 """Pictures of models, plans and episodes. Nothing here imports pygame until something is drawn."""
 
-from gym_dp.view.comparison_plots import plot_comparison, plot_learning
 from gym_dp.view.notebook import to_html
-from gym_dp.view.plots import plot_convergence, plot_gpi, plot_solution, plot_sweeps
+from gym_dp.view.plots import (
+    plot_comparison,
+    plot_convergence,
+    plot_gpi,
+    plot_learning,
+    plot_solution,
+    plot_sweeps,
+)
 from gym_dp.view.renderer import Renderer
 from gym_dp.view.watching import watch
 

@@ -8,12 +8,13 @@ from collections.abc import Sequence
 from functools import lru_cache
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from gym_dp.view import style
+from gym_dp.view.shapes import DISC, Point, Shape, arrow_shape
 from gym_dp.view.style import Colour
 
 os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
@@ -21,33 +22,9 @@ os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
 import pygame
 from pygame import Rect, Surface
 
-__all__ = ["Canvas", "Point", "Rect", "Shape", "Surface", "pygame"]
-
-Point: TypeAlias = tuple[float, float]
-Shape: TypeAlias = tuple[tuple[Point, ...], ...]
-"""Polygons around the origin, within one unit of it."""
+__all__ = ["Canvas", "Rect", "Surface", "pygame"]
 
 FINENESS = 4
-STAR: Shape = (
-    tuple(
-        (math.sin(k * math.pi / 5) * reach, 0.08 - math.cos(k * math.pi / 5) * reach)
-        for k, reach in enumerate((1.0, 0.42) * 5)
-    ),
-)
-CROSS: Shape = tuple(
-    ((-0.8 * side, -0.56), (-0.56 * side, -0.8), (0.8 * side, 0.56), (0.56 * side, 0.8)) for side in (1, -1)
-)
-DISC: Shape = (tuple((math.sin(k * math.pi / 32), math.cos(k * math.pi / 32)) for k in range(64)),)
-RING: Shape = ((*DISC[0], DISC[0][0], *((x * 0.93, y * 0.93) for x, y in (*DISC[0], DISC[0][0]))),)
-
-
-def arrow_shape(direction: Point, begin: float, end: float, head: float, shaft: float) -> tuple[Point, ...]:
-    """An arrow along a direction, from `begin` to `end` units away from the origin."""
-    x, y = np.divide(direction, math.hypot(*direction)).tolist()
-    neck, wing = end - head, head * 0.62
-    half = (begin, shaft / 2), (neck, shaft / 2), (neck, wing)
-    outline = *half, (end, 0.0), *((along, -across) for along, across in reversed(half))
-    return tuple((along * x - across * y, along * y + across * x) for along, across in outline)
 
 
 @lru_cache(maxsize=128)

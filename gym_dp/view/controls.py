@@ -9,9 +9,10 @@ import numpy as np
 
 from gym_dp.model.layout import GridLayout
 from gym_dp.view.camera import Camera
-from gym_dp.view.canvas import Point, pygame
+from gym_dp.view.canvas import pygame
 from gym_dp.view.scene import VIEWS
 from gym_dp.view.screen import Command, Screen
+from gym_dp.view.shapes import Point
 from gym_dp.view.window import Window, asks_to_close
 
 FRAMES_A_SECOND = 60

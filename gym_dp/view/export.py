@@ -62,15 +62,10 @@ def _playing(player: Player, episodes: int | None) -> Iterator[float]:
             for _ in range(stride):
                 episode.move()
             frames = FRAMES_A_MOVE if smooth and episode.steps <= MOVES_SHOWN_SMOOTHLY else 1
+            singly = episode.steps <= MOVES_SHOWN_SMOOTHLY and stride == 1
             for frame in range(frames):
                 episode.progress = (frame + 1) / frames
-                yield (
-                    0.06
-                    if frames > 1
-                    else 0.3
-                    if episode.steps <= MOVES_SHOWN_SMOOTHLY and stride == 1
-                    else 0.1
-                )
+                yield 0.06 if frames > 1 else 0.3 if singly else 0.1
         moves += episode.steps
         done = player.episodes >= episodes if episodes else moves >= FEWEST_MOVES
         yield LAST_FRAME_SECONDS if done else 0.6

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gym_dp.model.labels import Names, printable
-from gym_dp.model.layout import Cell, GridLayout
+from gym_dp.model.layout import Cell, GridLayout, TrackLayout
 from gym_dp.model.mdp import MDP
 from gym_dp.model.rows import Flags, Floats, Integers, items_of, owners, run_sums
 from gym_dp.view import style
@@ -77,11 +77,26 @@ class Scene:
         return numbers
 
     @cached_property
+    def track_numbers(self) -> Floats:
+        """For each cell of a racetrack, its best value over all velocities, or the sum of their counts."""
+        layout = self.mdp.layout
+        assert isinstance(layout, TrackLayout)
+        by_cell = np.full(layout.cells.shape, np.nan)
+        if self.numbers is not None:
+            known = (layout.cars[:, 0] >= 0) & ~np.isnan(self.numbers)
+            places = layout.cars[known, 1], layout.cars[known, 0]
+            if counts := self.ramp is style.COUNTS:
+                by_cell[places] = 0
+            (np.add if counts else np.fmax).at(by_cell, places, self.numbers[known])
+        return by_cell
+
+    @cached_property
     def range(self) -> tuple[float, float]:
         """The two ends of the colour scale."""
         if self.numbers is None:
             return 0.0, 0.0
-        low, high = style.finite_range(self.numbers)
+        on_track = isinstance(self.mdp.layout, TrackLayout)
+        low, high = style.finite_range(self.track_numbers if on_track else self.numbers)
         return (low if self.ramp is style.VALUES else 0.0), high
 
     @cached_property
@@ -158,3 +173,8 @@ def action_name(mdp: MDP, action: int) -> str:
     """Like `name_of`, but a bare number says what it counts, as in "stake 3"."""
     name = name_of(mdp.action_names, action)
     return f"{getattr(mdp.layout, 'action_name', 'action')} {name}" if name.lstrip("-").isdecimal() else name
+
+
+def shortened(text: str, letters: int) -> str:
+    """Cut in the middle, since labels often differ only at their end."""
+    return text if len(text) <= letters else f"{text[: letters // 2]}…{text[letters // 2 + 1 - letters :]}"

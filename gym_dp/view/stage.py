@@ -7,9 +7,10 @@ import numpy as np
 from gym_dp.model.mdp import MDP
 from gym_dp.view import style
 from gym_dp.view.camera import Camera
-from gym_dp.view.canvas import Canvas, Point, Rect
+from gym_dp.view.canvas import Canvas, Rect
 from gym_dp.view.painters import painter_for
 from gym_dp.view.scene import Scene, Walk
+from gym_dp.view.shapes import Point
 
 SCALE_NAMES = {"values": "value", "q": "Q-value", "backups": "backups", "visits": "expected visits"}
 

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from gym_dp.model.layout import BatteryLayout, GridLayout, TableLayout, TrackLayout
+from gym_dp.model.layout import GridLayout, TableLayout, TrackLayout
 from gym_dp.model.mdp import MDP
+from gym_dp.view.graph_layout import suits_a_graph
 from gym_dp.view.painters.base import Painter
 from gym_dp.view.painters.chart import ChartPainter
-from gym_dp.view.painters.graph import GraphPainter, suits_a_graph
+from gym_dp.view.painters.graph import GraphPainter
 from gym_dp.view.painters.grid import GridPainter
 from gym_dp.view.painters.table import TablePainter
 from gym_dp.view.painters.track import TrackPainter
@@ -23,6 +24,6 @@ def painter_for(mdp: MDP) -> Painter:
         return TrackPainter(mdp, layout)
     if isinstance(layout, TableLayout):
         return TablePainter(mdp, layout)
-    if isinstance(layout, BatteryLayout) or suits_a_graph(mdp):
+    if suits_a_graph(mdp):
         return GraphPainter(mdp)
     return ChartPainter(mdp)

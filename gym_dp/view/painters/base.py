@@ -6,8 +6,9 @@ from abc import ABC, abstractmethod
 
 from gym_dp.model.mdp import MDP
 from gym_dp.view import style
-from gym_dp.view.canvas import Canvas, Point, Rect
+from gym_dp.view.canvas import Canvas, Rect
 from gym_dp.view.scene import Scene, Walk
+from gym_dp.view.shapes import Point
 
 
 class Painter(ABC):

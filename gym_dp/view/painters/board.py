@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from gym_dp.model.rows import Flags, Integers
 from gym_dp.view import style
-from gym_dp.view.canvas import Canvas, Point, Rect
+from gym_dp.view.canvas import Canvas, Rect
+from gym_dp.view.shapes import Point
 
 MOST_SAMPLES = 250_000
 SMALLEST_TEXT = 8

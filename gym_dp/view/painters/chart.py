@@ -10,10 +10,11 @@ from gym_dp.model.layout import LineLayout
 from gym_dp.model.mdp import MDP
 from gym_dp.model.rows import Floats, Integers
 from gym_dp.view import style
-from gym_dp.view.canvas import Canvas, Point, Rect
+from gym_dp.view.canvas import Canvas, Rect
 from gym_dp.view.painters.axes import Axes, padded, ticks
 from gym_dp.view.painters.base import Painter, between
 from gym_dp.view.scene import VIEWS, Scene, Walk, name_of
+from gym_dp.view.shapes import Point
 
 MOST_DOTS = 6000
 

@@ -7,23 +7,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gym_dp.model.layout import BatteryLayout, LineLayout
+from gym_dp.model.layout import BatteryLayout
 from gym_dp.model.mdp import MDP
 from gym_dp.view import style
-from gym_dp.view.canvas import Canvas, Point, Rect
+from gym_dp.view.canvas import Canvas, Rect
+from gym_dp.view.graph_labels import Label, labels_of, place_labels
+from gym_dp.view.graph_layout import Places, arrange, ink_of
 from gym_dp.view.painters.base import Painter, nearest_state
-from gym_dp.view.painters.graph_layout import DIRECTIONS, Places, arrange
-from gym_dp.view.scene import Scene, Walk, action_name, name_of
-
-MOST_STATES = 10
-MOST_OUTCOMES = 36
-MOST_LABELS = 18
-LABEL_SPOTS = np.array([0.5, 0.4, 0.6, 0.3, 0.2, 0.7, 0.12, 0.8])
-
-
-def suits_a_graph(mdp: MDP) -> bool:
-    most_states = 4 if isinstance(mdp.layout, LineLayout) else MOST_STATES
-    return mdp.n_states <= most_states and len(mdp.rows.successor) <= MOST_OUTCOMES
+from gym_dp.view.scene import Scene, Walk, name_of
+from gym_dp.view.shapes import Point
 
 
 class GraphPainter(Painter):
@@ -32,14 +24,8 @@ class GraphPainter(Painter):
     def __init__(self, mdp: MDP) -> None:
         super().__init__(mdp)
         self.centres, self.choices = arrange(mdp)
-        self.ink = np.concatenate(
-            [
-                (self.centres[:, None] + np.concatenate([DIRECTIONS, DIRECTIONS / 2])).ravel(),
-                *(choice.stem for choice in self.choices),
-                *(edge.path for choice in self.choices for edge in choice.edges),
-            ]
-        )
-        low, high = (pick(self.ink.real) + 1j * pick(self.ink.imag) for pick in (np.min, np.max))
+        ink = ink_of(self.centres, self.choices)
+        low, high = (pick(ink.real) + 1j * pick(ink.imag) for pick in (np.min, np.max))
         self.middle, self.extent = (low + high) / 2, high - low + 3.6 + 2j
         self.aspect = self.extent.real / self.extent.imag
         self.radius = 1.0
@@ -58,33 +44,17 @@ class GraphPainter(Painter):
         self.radius = min(frame.width / self.extent.real, frame.height / self.extent.imag)
         states = np.arange(self.mdp.n_states)
         chosen = scene.chosen(states) | (not scene.has_actions)
-        q_values = scene.q_values(states) if scene.view == "q" and scene.values is not None else None
-        names, odds = [], []
         for choice in sorted(self.choices, key=lambda choice: bool(chosen[choice.state, choice.action])):
             best = bool(chosen[choice.state, choice.action])
-            colour, ink = (style.INK, style.INK) if best else (style.FAINT, style.MUTED)
+            colour = style.INK if best else style.FAINT
             width = max(1.5, self.radius * (0.055 if best and scene.has_actions else 0.03))
             canvas.line(self._points(choice.stem), colour, width)
             for edge in choice.edges:
                 canvas.arrow(self._points(edge.path), colour, width, max(8, self.radius * 0.26))
-                reward = f", r = {style.signed(edge.reward)}" if edge.reward else ""
-                if best or len(self.mdp.rows.successor) <= MOST_LABELS:
-                    odds.append(
-                        (
-                            f"p = {edge.probability:.3g}{reward}",
-                            edge.path[(LABEL_SPOTS * len(edge.path)).astype(int)],
-                            ink,
-                            False,
-                        )
-                    )
             canvas.disc(self._point(choice.stem[-1]), max(3, self.radius * 0.13), colour)
-            name = action_name(self.mdp, choice.action)[:18]
-            if q_values is not None:
-                name += f": {style.number(q_values[choice.state, choice.action])}"
-            names.append((name, choice.stem[[-1, -3]], style.ACCENT if best else style.MUTED, True))
         for state in states.tolist():
             self._paint_state(canvas, scene, state)
-        self._place_labels(canvas, frame, names[::-1] + odds[::-1])
+        self._paint_labels(canvas, frame, labels_of(scene, self.choices, chosen))
 
     def _paint_state(self, canvas: Canvas, scene: Scene, state: int) -> None:
         (x, y), radius = self._point(self.centres[state]), self.radius
@@ -110,33 +80,18 @@ class GraphPainter(Painter):
             canvas.text(text, (x, y), size, ink, bold=bold, width=radius * 1.6)
             y += radius * 0.44
 
-    def _place_labels(self, canvas: Canvas, frame: Rect, labels: list[Any]) -> None:
-        """Put each label beside one of its anchors, where it covers the fewest lines and no other label."""
-        lines, taken = self._points(self.ink), list[Rect]()
-        circles = [Rect(0, 0, self.radius * 1.8, self.radius * 1.8) for _ in self.centres]
-        for circle, centre in zip(circles, self._points(self.centres).tolist(), strict=True):
-            circle.center = centre
+    def _paint_labels(self, canvas: Canvas, frame: Rect, labels: list[Label]) -> None:
         size = max(10, min(self.radius * 0.27, canvas.px(20)))
-        for text, anchors, colour, bold in labels:
-            width, height = canvas.measure(text, size, bold)
-            ways, gap = DIRECTIONS[::3], self.radius * (0.18 if bold else 0.1)
-            shifts = (
-                np.stack([np.sign(ways.real.round(3)) * width, np.sign(ways.imag.round(3)) * height], 1) / 2
-            )
-            shifts += np.stack([ways.real, ways.imag], 1) * gap
-            spots = (self._points(anchors)[:, None] + shifts).reshape(-1, 2)
-            covered = (
-                (np.abs(lines - spots[:, None]) < (width / 2 + 2, height / 2 + 2)).all(axis=2).sum(axis=1)
-            )
-            for spot in np.argsort(covered, kind="stable").tolist():
-                place = Rect(0, 0, width + 4, height)
-                place.center = spots[spot].round().tolist()
-                if place.collidelist(taken + circles) < 0 and frame.contains(place):
-                    if covered[spot]:
-                        canvas.box(place, style.PAPER, radius=3)
-                    canvas.text(text, place.center, size, colour, bold=bold)
-                    taken.append(place)
-                    break
+
+        def size_of(label: Label) -> complex:
+            return (complex(*canvas.measure(label.text, size, label.bold)) + 5 + 1j) / self.radius
+
+        inside = self.middle, complex(*frame.size) / 2 / self.radius
+        for label, spot in place_labels(labels, self.centres, self.choices, size_of, inside):
+            if spot.covers_a_line:
+                corner, span = self._point(spot.middle - spot.half), 2 * spot.half * self.radius
+                canvas.box(Rect(corner, (span.real, span.imag)), style.PAPER, radius=3)
+            canvas.text(label.text, self._point(spot.middle), size, label.colour, bold=label.bold)
 
     def colour_range(self, scene: Scene) -> tuple[float, float] | None:
         return None

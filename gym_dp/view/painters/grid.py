@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from functools import lru_cache
 from itertools import pairwise
 from typing import Any
 
@@ -14,16 +13,16 @@ from gym_dp.model.layout import Cell, GridLayout
 from gym_dp.model.mdp import MDP
 from gym_dp.model.rows import Flags, Floats
 from gym_dp.view import style
-from gym_dp.view.canvas import CROSS, RING, STAR, Canvas, Point, Rect, Shape, arrow_shape
+from gym_dp.view.canvas import Canvas, Rect
 from gym_dp.view.painters.base import Painter, between, nearest_state
 from gym_dp.view.painters.board import SMALLEST_TEXT, Board
 from gym_dp.view.painters.wedges import paint_wedges
 from gym_dp.view.scene import Scene, Walk
+from gym_dp.view.shapes import CROSS, MOST_BEACONS, RING, STAR, Point, arrows
 
 SIDE_FOR_ARROWS = 10
 SIDE_FOR_WEDGES = 26
 SIDE_FOR_NUMBERS = 34
-MOST_BEACONS = 12
 
 
 class GridPainter(Painter):
@@ -213,16 +212,3 @@ class GridPainter(Painter):
             if (length := math.dist(begin, end)) > 2 * radius:
                 margin = np.subtract(end, begin) * radius / length * 0.97
                 canvas.line(np.array([begin + margin, end - margin]), style.AGENT, max(2, radius * 0.08))
-
-
-@lru_cache(maxsize=1024)
-def arrows(moves: tuple[tuple[int, int], ...], chosen: tuple[bool, ...], around_number: bool) -> Shape:
-    aims = [(right, down) for (down, right), taken in zip(moves, chosen, strict=True) if taken]
-    aims = [aim for aim in aims if aim != (0, 0)]
-    if around_number:
-        # A bare triangle on a diagonal could point three ways, so it gets a shaft.
-        sizes = {False: (0.66, 0.92, 0.26, 0.0), True: (0.7, 1.16, 0.26, 0.09)}
-        return tuple(arrow_shape(aim, *sizes[all(aim)]) for aim in aims)
-    if len(aims) == 1:
-        return (arrow_shape(aims[0], -0.62, 0.68, 0.62, 0.2),)
-    return tuple(arrow_shape(aim, -0.07, 0.84, 0.44, 0.15) for aim in aims)

@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
 
 from gym_dp.model.layout import TableLayout
 from gym_dp.model.mdp import MDP
 from gym_dp.model.rows import Integers
 from gym_dp.view import style
-from gym_dp.view.canvas import Canvas, Point, Rect
+from gym_dp.view.canvas import Canvas, Rect
 from gym_dp.view.painters.base import Painter
 from gym_dp.view.painters.board import SMALLEST_TEXT, Board
-from gym_dp.view.scene import VIEWS, Scene, name_of
+from gym_dp.view.policy_table import action_styles, policy_key, policy_table
+from gym_dp.view.scene import VIEWS, Scene
+from gym_dp.view.shapes import Point
 
 
 class TablePainter(Painter):
@@ -76,41 +75,19 @@ class TablePainter(Painter):
         board.write(canvas, numbers, colours, room=0.92, size=0.42)
 
     def _paint_policy(self, canvas: Canvas, board: Board, scene: Scene, states: Integers) -> None:
-        chosen = scene.chosen(np.maximum(states, 0).ravel()).reshape(*states.shape, self.mdp.n_actions)
-        acts = chosen.any(axis=2) & (states >= 0)
-        own = chosen.argmax(axis=2) if scene.policy is None else scene.policy[states]
-        actions = own.argmax(axis=2) if own.ndim == 3 else own
-        mixed = acts & (np.count_nonzero(own, axis=2) > 1) if own.ndim == 3 else np.zeros_like(acts)
-        palette, signs = self.action_styles()
-        colours = np.where((acts & ~mixed)[..., None], palette[actions], style.PAPER)
+        acts, colours, texts = policy_table(scene, self.layout, states)
         board.fill(canvas, colours, style.FLOOR)
+        signs = action_styles(self.mdp, self.layout)[1]
         size = canvas.fitting_size(signs, board.side * 0.55, board.side * 0.92)
         for index, centre in board.each(acts & (size >= SMALLEST_TEXT - 1)):
-            canvas.text(
-                "?" if mixed[index] else signs[actions[index]], centre, size, style.ink_on(colours[index])
-            )
+            canvas.text(str(texts[index]), centre, size, style.ink_on(colours[index]))
 
     def _paint_key(self, canvas: Canvas, x: float, y: float) -> None:
-        size, (palette, signs) = canvas.px(13), self.action_styles()
+        size = canvas.px(13)
         x = canvas.text("policy", (x, y), size, anchor="midleft").right + size
-        for action in np.unique(
-            np.linspace(0, len(palette) - 1, 3 if self.layout.action_amounts else 6).astype(int)
-        ):
-            canvas.disc((x, y), size * 0.4, tuple(palette[action].tolist()), style.FAINT)
-            name = (
-                signs[action] if self.layout.action_amounts else name_of(self.mdp.action_names, action)[:12]
-            )
+        for name, colour in policy_key(self.mdp, self.layout):
+            canvas.disc((x, y), size * 0.4, colour, style.FAINT)
             x = canvas.text(name, (x + size * 0.7, y), size, style.MUTED, "midleft").right + size * 1.2
-
-    def action_styles(self) -> tuple[NDArray[Any], list[str]]:
-        """A colour and a short sign for each action."""
-        if amounts := self.layout.action_amounts:
-            most = max(map(abs, amounts))
-            return style.shade(amounts, -most, most, style.SIGNED), [style.number(one) for one in amounts]
-        names = [name_of(self.mdp.action_names, action) for action in range(self.mdp.n_actions)]
-        initials = [name[:1].upper() for name in names]
-        colours = (np.resize(style.SERIES, (len(names), 3)) + np.array(style.PAPER)) // 2
-        return colours, initials if len(set(initials)) == len(names) else [name[:5] for name in names]
 
     def _label_columns(self, canvas: Canvas, board: Board) -> None:
         labels, size = self.layout.column_labels, canvas.px(12)

@@ -9,18 +9,17 @@ import numpy as np
 from gym_dp.model.layout import Cell, TrackLayout
 from gym_dp.model.mdp import MDP
 from gym_dp.view import style
-from gym_dp.view.canvas import STAR, Canvas, Point, Rect
+from gym_dp.view.canvas import Canvas, Rect
 from gym_dp.view.painters.base import Painter, between, nearest_state
 from gym_dp.view.painters.board import Board
 from gym_dp.view.scene import Scene, Walk
+from gym_dp.view.shapes import STAR, Point
 
 LONGEST_TRAIL = 60
 SIDE_FOR_NUMBERS = 44
 
 
 class TrackPainter(Painter):
-    """A cell shows its best value over all velocities, or the sum of their counts."""
-
     draws_q_values = False
 
     def __init__(self, mdp: MDP, layout: TrackLayout) -> None:
@@ -39,18 +38,8 @@ class TrackPainter(Painter):
         frame = frame.inflate(-canvas.px(12), -canvas.px(12))
         board = self.board = Board(self.cells.shape, frame, canvas.surface.get_rect())
         cells = self.cells[board.part]
-        by_cell = np.full(self.cells.size, np.nan)
-        if scene.numbers is not None:
-            own = scene.numbers[self.on_track]
-            if scene.ramp is style.COUNTS:
-                by_cell[self.cell_of[~np.isnan(own)]] = 0
-                np.add.at(by_cell, self.cell_of, np.where(np.isnan(own), 0.0, own))
-            else:
-                np.fmax.at(by_cell, self.cell_of, own)
-        low, high = style.finite_range(by_cell)
-        self.range = (0.0 if scene.ramp is style.COUNTS else low), high
-        numbers = by_cell.reshape(self.cells.shape)[board.part]
-        colours = style.shade(numbers, *self.range, scene.ramp)
+        numbers = scene.track_numbers[board.part].copy()
+        colours = scene.shade(numbers)
         if scene.numbers is None:
             colours[:] = style.FLOOR
         for kind, colour in style.CELL_COLOURS.items():
@@ -67,9 +56,6 @@ class TrackPainter(Painter):
                 canvas.text(
                     "S", place.center, board.side * 0.6, style.ink_on(colours[down, across]), bold=True
                 )
-
-    def colour_range(self, scene: Scene) -> tuple[float, float] | None:
-        return self.range
 
     def state_at(self, point: Point) -> int | None:
         if (cell := self.board.cell_at(point)) is None:

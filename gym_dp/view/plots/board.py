@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from gym_dp.model.rows import Flags
 from gym_dp.view import style
-from gym_dp.view.canvas import Shape
 from gym_dp.view.plots.paper import SMALLEST_POINTS, fitting_size, room, write
+from gym_dp.view.shapes import Shape
 from gym_dp.view.style import css
 
 SIDE_FOR_LINES = 7

@@ -11,8 +11,9 @@ from gym_dp.model.rows import Floats
 from gym_dp.planning.options import check_one_of
 from gym_dp.planning.solution import Solution
 from gym_dp.planning.steps import Step
-from gym_dp.view.comparison_plots import MOST_LINES, axes_for, line_style, literal
 from gym_dp.view.plots.history import distances, history_of, round_name, true_values, with_fixed_states
+from gym_dp.view.plots.lines import MOST_LINES, axes_for, line_style, literal, marker_of
+from gym_dp.view.scene import shortened
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -22,7 +23,6 @@ MEASURES = {
     "error_bound": "proven error bound",
     "change": "largest change",
 }
-MARKERS = "osD^vPX*"
 WIDE = 30
 """The ratio between the runs' work from which its axis is logarithmic."""
 
@@ -46,7 +46,7 @@ def plot_convergence(
     >>> plot_convergence(runs).get_legend_handles_labels()[1]
     ['value iteration (in-place)', 'policy iteration']
     """
-    from gym_dp.view.plots.paper import new_axes, shortened, tidy
+    from gym_dp.view.plots.paper import new_axes, tidy
 
     check_one_of("x", x, ("backups", "sweeps"))
     check_one_of("y", y, tuple(MEASURES))
@@ -58,7 +58,7 @@ def plot_convergence(
         legend = {"loc": "upper left", "bbox_to_anchor": (1, 1), "fontsize": 10 if len(runs) < 14 else 5}
     ax = axes_for(ax, len(runs))
     for number, ((name, _), (work, sizes)) in enumerate(zip(runs, curves, strict=True)):
-        style, marker = line_style(number), MARKERS[number % len(MARKERS)]
+        style, marker = line_style(number), marker_of(number)
         marks: dict[str, Any] = {"marker": marker, "markersize": 5, "markevery": _marked(len(work), number)}
         ax.plot(work, sizes, label=literal(shortened(name, 48)), linewidth=1.8, **marks, **style)
         if (unbounded := work[sizes == np.inf]).size:

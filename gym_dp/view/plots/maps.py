@@ -11,10 +11,9 @@ from numpy.typing import NDArray
 from gym_dp.model.layout import Cell, GridLayout, TrackLayout
 from gym_dp.model.rows import Flags
 from gym_dp.view import style
-from gym_dp.view.canvas import CROSS, STAR
-from gym_dp.view.painters.grid import MOST_BEACONS, arrows
 from gym_dp.view.plots.board import Board
 from gym_dp.view.plots.paper import Key, Picture, fitting_size, set_title, write
+from gym_dp.view.shapes import CROSS, MOST_BEACONS, STAR, arrows
 from gym_dp.view.style import css
 
 SIDE_FOR_SIGNS = 6.5
@@ -113,13 +112,7 @@ class TrackPicture(MapPicture):
 
     def draw(self, ax: Axes, title: str) -> list[Key]:
         cells, cars = self.layout.cells, self.layout.cars
-        known = (cars[:, 0] >= 0) & ~np.isnan(self.numbers)
-        places, numbers = (cars[known, 1], cars[known, 0]), np.full(cells.shape, np.nan)
-        if counts := self.show == "backups":
-            numbers[places] = 0
-        (np.add if counts else np.fmax).at(numbers, places, self.numbers[known])
-        low, high = style.finite_range(numbers)
-        limits = self.limits or (0.0 if counts else low, high)
+        numbers, limits = self.scene.track_numbers, self.limits or self.scene.range
         board, plain = self.paint(ax, cells, numbers, limits)
         set_title(ax, title)
         if board.side < SIDE_FOR_SIGNS / 2:
@@ -130,12 +123,12 @@ class TrackPicture(MapPicture):
             for row, column in np.argwhere(cells == Cell.START).tolist():
                 board.frame(row, column, style.INK, "S")
         if self.has_actions:
-            at_rest = np.flatnonzero(known & ~cars[:, 2:].any(axis=1))
+            at_rest = np.flatnonzero((cars[:, 0] >= 0) & ~np.isnan(self.numbers) & ~cars[:, 2:].any(axis=1))
             starts = at_rest[cells[cars[at_rest, 1], cars[at_rest, 0]] == Cell.START]
             for start in starts[:: 1 + len(starts) // MOST_PATHS].tolist():
                 size = min(5, max(2, board.side / 3))
                 ax.plot(*self._drive(start).T, "o-", color=css(style.AGENT), markersize=size, linewidth=1.2)
-        name = "backups, all velocities" if counts else "value at the best velocity"
+        name = "backups, all velocities" if self.show == "backups" else "value at the best velocity"
         return self.key(ax, name, limits, numbers)
 
     def _drive(self, state: int) -> NDArray[Any]:

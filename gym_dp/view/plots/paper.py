@@ -20,7 +20,7 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
 from gym_dp.view import style
-from gym_dp.view.comparison_plots import literal
+from gym_dp.view.plots.lines import literal
 from gym_dp.view.scene import Scene
 from gym_dp.view.style import css
 
@@ -156,11 +156,6 @@ def width_of(text: str, bold: bool = False) -> float:
 def fitting_size(texts: Iterable[str], size: float, width: float, bold: bool = False) -> float:
     """The largest size, up to `size`, at which no text is wider than `width`."""
     return min(size, width / max([1e-9, *(width_of(text, bold) for text in set(texts))]))
-
-
-def shortened(text: str, letters: int) -> str:
-    """Cut in the middle, since labels often differ only at their end."""
-    return text if len(text) <= letters else f"{text[: letters // 2]}…{text[letters // 2 + 1 - letters :]}"
 
 
 class ScaledText(Text):

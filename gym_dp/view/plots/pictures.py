@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from gym_dp.model.layout import BatteryLayout, GridLayout, TableLayout, TrackLayout
+from gym_dp.model.layout import GridLayout, LineLayout, TableLayout, TrackLayout
 from gym_dp.model.mdp import MDP
-from gym_dp.view.painters.graph import suits_a_graph
+from gym_dp.view.graph_layout import suits_a_graph
 from gym_dp.view.plots.chart import MOST_BARS, BarPicture, ChartPicture
 from gym_dp.view.plots.graph import GraphPicture
 from gym_dp.view.plots.maps import GridPicture, TrackPicture
@@ -20,6 +20,6 @@ def picture_for(mdp: MDP) -> type[Picture]:
         return TrackPicture
     if isinstance(layout, TableLayout):
         return TablePicture
-    if isinstance(layout, BatteryLayout) or (suits_a_graph(mdp) and not mdp.stand_in):
+    if suits_a_graph(mdp):
         return GraphPicture
-    return BarPicture if layout is None and mdp.n_states <= MOST_BARS else ChartPicture
+    return BarPicture if not isinstance(layout, LineLayout) and mdp.n_states <= MOST_BARS else ChartPicture

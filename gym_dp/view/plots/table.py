@@ -12,11 +12,10 @@ from matplotlib.patches import Patch
 from gym_dp.model.layout import TableLayout
 from gym_dp.model.rows import Integers
 from gym_dp.view import style
-from gym_dp.view.comparison_plots import literal
-from gym_dp.view.painters.table import TablePainter
 from gym_dp.view.plots.board import Board
-from gym_dp.view.plots.paper import Key, Picture, divide, room, set_title, shortened, width_of
-from gym_dp.view.scene import name_of
+from gym_dp.view.plots.lines import literal
+from gym_dp.view.plots.paper import Key, Picture, divide, room, set_title, width_of
+from gym_dp.view.policy_table import policy_key, policy_table
 from gym_dp.view.style import css
 
 
@@ -68,21 +67,13 @@ class TablePicture(Picture):
         return board, [Key(ax, self.quantity, limits, self.scene.ramp, self.numbers)]
 
     def _draw_policy(self, ax: Axes, states: Integers, explain: bool) -> Board:
-        mdp, own = self.scene.mdp, self.scene.policy
-        chosen = self.scene.chosen(np.maximum(states, 0).ravel()).reshape(*states.shape, mdp.n_actions)
-        acts = chosen.any(axis=2) & (states >= 0)
-        single = own is not None and own.ndim == 1
-        actions = own[states] if own is not None and single else chosen.argmax(axis=2)
-        mixed = (chosen.sum(axis=2) > 1) & (not single)
-        palette, signs = TablePainter(mdp, self.layout).action_styles()
-        board = Board(ax, np.where((acts & ~mixed)[..., None], palette[actions], style.PAPER))
-        texts = np.where(mixed, "?", np.array(signs)[actions])[acts].tolist()
-        written = board.label(acts, texts, 0.6, 0.84)
+        acts, colours, texts = policy_table(self.scene, self.layout, states)
+        board = Board(ax, colours)
+        written = board.label(acts, texts[acts].tolist(), 0.6, 0.84)
         if explain and not (written and self.layout.action_amounts):
-            shown = np.unique(np.linspace(0, mdp.n_actions - 1, 3 if self.layout.action_amounts else 6) // 1)
-            names = [literal(shortened(name_of(mdp.action_names, int(action)), 12)) for action in shown]
-            names = [signs[int(action)] for action in shown] if self.layout.action_amounts else names
-            swatches = [Patch(fc=css(palette[int(action)]), ec=css(style.FAINT), lw=0.5) for action in shown]
+            key = policy_key(self.scene.mdp, self.layout)
+            names = [literal(name) for name, _ in key]
+            swatches = [Patch(fc=css(colour), ec=css(style.FAINT), lw=0.5) for _, colour in key]
             below: dict[str, Any] = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "borderaxespad": 4}
             tight: dict[str, Any] = {"handlelength": 1, "handletextpad": 0.4, "columnspacing": 1}
             ax.legend(swatches, names, ncols=3, fontsize=9, frameon=False, **below, **tight)

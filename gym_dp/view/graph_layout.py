@@ -7,11 +7,14 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from gym_dp.model.layout import BatteryLayout, LineLayout
 from gym_dp.model.mdp import MDP
 
 Places: TypeAlias = NDArray[Any]
 """Points as complex numbers, x + iy, so that turning is multiplying. A state has the radius 1."""
 
+MOST_STATES = 10
+MOST_OUTCOMES = 36
 PASSES = 3
 DIRECTIONS = np.exp(2j * np.pi * np.arange(24) / 24)
 _ALONG = np.linspace(0, 1, 41)
@@ -37,6 +40,20 @@ class _Option(NamedTuple):
     """How awkward the choice is, before others are considered."""
     choice: Choice
     ink: Places
+
+
+def suits_a_graph(mdp: MDP) -> bool:
+    """A stand-in never does: its transitions are not the environment's."""
+    most_states = 4 if isinstance(mdp.layout, LineLayout) else MOST_STATES
+    small = mdp.n_states <= most_states and len(mdp.rows.successor) <= MOST_OUTCOMES
+    return (small or isinstance(mdp.layout, BatteryLayout)) and not mdp.stand_in
+
+
+def ink_of(centres: Places, choices: list[Choice]) -> Places:
+    """Points along everything that is drawn."""
+    rims = (centres[:, None] + DIRECTIONS).ravel()
+    paths = [edge.path for choice in choices for edge in choice.edges]
+    return np.concatenate([rims, *paths, *(choice.stem for choice in choices)])
 
 
 def arrange(mdp: MDP) -> tuple[Places, list[Choice]]:

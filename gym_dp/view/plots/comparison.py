@@ -7,19 +7,16 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from gym_dp.model.labels import printable, suggestion
+from gym_dp.model.labels import suggestion
 from gym_dp.model.limits import checked_count
 from gym_dp.planning.solution import Solution
-from gym_dp.view.style import SERIES
+from gym_dp.view.plots.lines import axes_for, line_style, literal, marker_of
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
 
-MOST_LINES = 32
 MOST_MARKED_POINTS = 12
-_DASHES = "-", "--", ":", "-."
-_MARKERS = "osD^vP*X"
 _OFTEN_WIDE = ("seconds", "sweeps", "backups", "steps", "value_error")
 
 
@@ -73,7 +70,7 @@ def plot_comparison(
 
 
 def plot_learning(
-    runs: Solution | Iterable[Solution] | Mapping[str, Solution | Iterable[Solution]],
+    solutions: Solution | Iterable[Solution] | Mapping[str, Solution | Iterable[Solution]],
     ax: Axes | None = None,
     *,
     window: int | None = None,
@@ -90,7 +87,7 @@ def plot_learning(
     import pandas as pd
 
     named: dict[str, list[Solution]] = {}
-    for name, some in runs.items() if isinstance(runs, Mapping) else [(None, runs)]:
+    for name, some in solutions.items() if isinstance(solutions, Mapping) else [(None, solutions)]:
         for run in [some] if isinstance(some, Solution) else some:
             if not getattr(run, "episodes", 0):
                 raise ValueError(f"{run!r:.80} has no learning curve")
@@ -125,7 +122,7 @@ def _bands(groups: Any) -> pd.DataFrame:
 
 def _draw_line(ax: Axes, number: int, label: str, places: Any, bands: pd.DataFrame) -> None:
     style, mean = line_style(number), bands["mean"].to_numpy()
-    marker = _MARKERS[number % len(_MARKERS)] if len(mean) <= MOST_MARKED_POINTS else None
+    marker = marker_of(number) if len(mean) <= MOST_MARKED_POINTS else None
     ax.plot(places, mean, label=label, marker=marker, markersize=5, markerfacecolor="none", **style)
     ax.fill_between(places, bands["low"], bands["high"], color=style["color"], alpha=0.18, linewidth=0)
     for edge, infinity, triangle in (1, np.inf, "^"), (0, -np.inf, "v"):
@@ -169,27 +166,6 @@ def _label(rows: pd.DataFrame, names: list[str]) -> str:
         str(value) if name in ("source", "method") else f"{name} = {value}" for name, value in given.items()
     )
     return literal(", ".join(parts))
-
-
-def literal(text: str) -> str:
-    """Text that Matplotlib neither typesets as mathematics nor hides from the legend."""
-    escaped = printable(text).replace("$", r"\$")
-    return f" {escaped}" if escaped.startswith("_") else escaped
-
-
-def line_style(number: int) -> dict[str, Any]:
-    dash, colour = divmod(number, len(SERIES))
-    return {"color": tuple(part / 255 for part in SERIES[colour]), "linestyle": _DASHES[dash]}
-
-
-def axes_for(ax: Axes | None, lines: int) -> Axes:
-    if lines > MOST_LINES:
-        raise ValueError(f"{lines} settings are too many for one plot; select rows for at most {MOST_LINES}")
-    if ax is not None:
-        return ax
-    import matplotlib.pyplot as plt
-
-    return plt.subplots(layout="constrained")[1]
 
 
 def _finish(ax: Axes, x: str, y: str) -> None:
