@@ -6,11 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from gym_dp.learning.learner import (
-    UNDECIDED,
-    Learner,
-    Transition,
-)
+from gym_dp.learning.learner import UNDECIDED, Learner, Transition
 from gym_dp.learning.q_learning import q_update
 from gym_dp.learning.rule import Rule, with_room
 from gym_dp.learning.schedules import Schedule
@@ -20,12 +16,15 @@ from gym_dp.model.jit import helper
 from gym_dp.model.limits import checked_count
 from gym_dp.model.rows import Floats, Integers
 from gym_dp.planning.solution import Solution
+from gym_dp.simulation.draws import draw
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 NEXT_STATE, TERMINATED, TIMES, LINK = range(4)
 PAIRS, OUTCOMES = range(2)
+MOST_PLANNING_STEPS = 100_000
+"""Ctrl-C waits for one step's planning."""
 
 
 class Experience(NamedTuple):
@@ -51,9 +50,9 @@ def _dyna_q(learner: Learner, model: Experience, step: Transition) -> int:
     q_update(learner, step.state, step.action, step.reward, step.next_state, step.terminated)
     _remember(model, step)
     for _ in range(model.planning_steps):
-        pair = int(learner.random.random() * model.sizes[PAIRS])
+        pair = int(draw(learner.draws) * model.sizes[PAIRS])
         state, action = model.tried[pair, 0], model.tried[pair, 1]
-        at = _recall(model, state, action, learner.random.random())
+        at = _recall(model, state, action, draw(learner.draws))
         terminated = model.outcomes[at, TERMINATED] == 1
         q_update(learner, state, action, model.rewards[at], model.outcomes[at, NEXT_STATE], terminated)
     return UNDECIDED
@@ -81,9 +80,9 @@ def _remember(model: Experience, step: Transition) -> None:
 
 
 @helper
-def _recall(model: Experience, state: int, action: int, draw: float) -> int:
+def _recall(model: Experience, state: int, action: int, share: float) -> int:
     """One of the pair's outcomes, as likely as it has been frequent."""
-    at, skip = int(model.newest[state, action]), int(draw * model.times[state, action])
+    at, skip = int(model.newest[state, action]), int(share * model.times[state, action])
     while skip >= model.outcomes[at, TIMES]:
         at, skip = model.outcomes[at, LINK], skip - model.outcomes[at, TIMES]
     return at
@@ -99,6 +98,8 @@ def dyna_q(
     -13
     """
     planning_steps = checked_count("planning_steps", planning_steps, least=0)
+    if planning_steps > MOST_PLANNING_STEPS:
+        raise ValueError(f"planning_steps is {planning_steps:,}, but the most is {MOST_PLANNING_STEPS:,}")
 
     def new_model(learner: Learner) -> Experience:
         tried, outcomes = np.zeros((learner.table.size, 2), np.int64), np.zeros((0, 4), np.int64)
@@ -112,5 +113,7 @@ def dyna_q(
         )
 
     # Planning adds updates but no news, so the step size must shrink that much more slowly.
-    rule = Rule(_dyna_q, new_model, make_room, Rule.forgetting * (1 + planning_steps))
+    rule = Rule(
+        _dyna_q, new_model, make_room, Rule.forgetting * (1 + planning_steps), draws=2 * planning_steps
+    )
     return control("dyna_q", rule, source, epsilon, options)

@@ -16,6 +16,7 @@ from gym_dp.model.limits import checked_count, default_step_limit
 from gym_dp.model.mdp import checked_gamma
 from gym_dp.model.rows import Flags
 from gym_dp.planning.steps import Audience
+from gym_dp.simulation.draws import generator
 from gym_dp.simulation.observer import Observer
 from gym_dp.simulation.outline import outline
 
@@ -49,7 +50,7 @@ def estimate_model(
     if not isinstance(epsilon, Real) or not 0 <= epsilon <= 1:
         raise ValueError(f"epsilon is {epsilon!r}, but must be a number from 0 to 1")
     steps, rounds = checked_count("steps", steps), checked_count("rounds", rounds)
-    rounds, spaces, random = min(rounds, steps), outline(env), np.random.default_rng(seed)
+    rounds, spaces, random = min(rounds, steps), outline(env), generator(seed)
     gamma = spaces.gamma if gamma is None else checked_gamma(gamma)
     env_seed = None if seed is None else int(random.integers(2**31))
     observer = Observer(env, spaces, step_limit(env) or default_step_limit(spaces), env_seed)

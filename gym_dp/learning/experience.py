@@ -31,6 +31,7 @@ from gym_dp.model.sampling import Sampler, sample_start, sample_step, sampler_of
 from gym_dp.model.start import start_distribution
 from gym_dp.planning.solution import Solution
 from gym_dp.simulation.agents import Agent, as_function, is_table
+from gym_dp.simulation.draws import can_step, draw
 from gym_dp.simulation.observer import Observer
 from gym_dp.simulation.outline import as_observed
 from gym_dp.simulation.tabulate import action_number, as_probabilities, refuse_random_agent, tabulate
@@ -42,13 +43,13 @@ def _run_on_model(learner: Learner, memory: Any, model: Sampler, limit: int, ste
     now = learner.now
     for _ in range(steps):
         if now[ACTION] == UNDECIDED:
-            begin_episode(learner, sample_start(model.starts, learner.random.random()))
+            begin_episode(learner, sample_start(model.starts, draw(learner.draws)))
         state, action = int(now[STATE]), int(now[ACTION])
-        next_state, reward, terminated = sample_step(model, state, action, learner.random.random())
+        next_state, reward, terminated = sample_step(model, state, action, draw(learner.draws))
         truncated = learner.lengths[now[EPISODE]] + 1 >= limit
         step = Transition(state, action, reward, next_state, terminated, truncated)
         move_on(learner, step, learn(learner, memory, step))  # noqa: F821
-        if now[EPISODE] == until:
+        if now[EPISODE] == until or not can_step(learner.draws):
             return
 
 
@@ -79,7 +80,7 @@ class FromModel:
         return as_probabilities(self._mdp, tabulate(agent, self._mdp, self._source))
 
     def run(self, rule: Rule, learner: Learner, memory: Any, steps: int, until: int) -> None:
-        """Learn for so many steps, or until so many episodes are over."""
+        """Learn for up to so many steps, or until so many episodes are over."""
         _kernel_for(rule.learn)(learner, memory, self._model, self._limit, steps, until)
 
     def mdp(self) -> MDP:
@@ -125,12 +126,14 @@ class FromSteps:
         now = learner.now
         for _ in range(steps):
             if now[ACTION] == UNDECIDED:
-                options = {"state": int(learner.random.choice(self._starts))} if len(self._starts) else None
+                options = None
+                if len(self._starts):
+                    options = {"state": int(self._starts[int(draw(learner.draws) * len(self._starts))])}
                 begin_episode(learner, self._observer.reset(options))
             action = int(now[ACTION])
             step = Transition(int(now[STATE]), action, *self._observer.step(action))
             move_on(learner, step, rule.learn(learner, memory, step))
-            if now[EPISODE] == until:
+            if now[EPISODE] == until or not can_step(learner.draws):
                 return
 
     def mdp(self) -> MDP:

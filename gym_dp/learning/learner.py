@@ -9,14 +9,15 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-import numpy as np
-
 from gym_dp.model.jit import helper
 from gym_dp.model.rows import Flags, Floats, Integers
 from gym_dp.model.sampling import sample_action
+from gym_dp.simulation.draws import Draws, draw
 
 EPISODE, STATE, ACTION = range(3)
 UNDECIDED = -1
+DRAWS_A_STEP = 6
+"""The most: for a start, an outcome, and two actions that each explore or not and break a tie."""
 
 
 class Transition(NamedTuple):
@@ -43,7 +44,7 @@ class Learner(NamedTuple):
     """That m. 1 gives the plain average of the targets; more gives the later ones more weight."""
     epsilons: Floats
     exploring_starts: bool
-    random: np.random.Generator
+    draws: Draws
     now: Integers
     """The current EPISODE, STATE and ACTION. The action is UNDECIDED between episodes."""
     returns: Floats
@@ -88,10 +89,9 @@ def expected_value(learner: Learner, state: int) -> float:
 
 @helper
 def choose_action(learner: Learner, state: int) -> int:
-    draw = learner.random.random()
     if len(learner.policy):
-        return sample_action(learner.policy, state, draw)
-    return _one_of(learner, state, draw < learner.epsilons[learner.now[EPISODE]])
+        return sample_action(learner.policy, state, draw(learner.draws))
+    return _one_of(learner, state, draw(learner.draws) < learner.epsilons[learner.now[EPISODE]])
 
 
 @helper
@@ -103,7 +103,7 @@ def _one_of(learner: Learner, state: int, any_action: bool) -> int:
         if learner.legal[state, action] and (any_action or learner.table[state, action] == best):
             chosen, count = action, count + 1
     if count > 1:
-        skip = int(learner.random.random() * count)
+        skip = int(draw(learner.draws) * count)
         for action in range(learner.legal.shape[1]):
             if learner.legal[state, action] and (any_action or learner.table[state, action] == best):
                 if skip == 0:

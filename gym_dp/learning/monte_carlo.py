@@ -7,14 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from gym_dp.learning.learner import (
-    EPISODE,
-    UNDECIDED,
-    Learner,
-    Transition,
-    expected_value,
-    move_towards,
-)
+from gym_dp.learning.learner import EPISODE, UNDECIDED, Learner, Transition, expected_value, move_towards
 from gym_dp.learning.rule import Rule, with_room
 from gym_dp.learning.schedules import Schedule
 from gym_dp.learning.training import EPSILON, Training, control, predict

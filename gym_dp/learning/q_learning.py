@@ -4,13 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from gym_dp.learning.learner import (
-    UNDECIDED,
-    Learner,
-    Transition,
-    best_value,
-    move_towards,
-)
+from gym_dp.learning.learner import UNDECIDED, Learner, Transition, best_value, move_towards
 from gym_dp.learning.rule import Rule
 from gym_dp.learning.schedules import Schedule
 from gym_dp.learning.training import EPSILON, Training, control

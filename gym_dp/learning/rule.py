@@ -24,6 +24,8 @@ class Rule:
     """The memory with room for so many more steps, since compiled code cannot allocate."""
     forgetting: float = 100.0
     """See `Learner.forgetting`. Early targets that bootstrap are poor, so they should fade quickly."""
+    draws: int = 0
+    """How many random numbers the rule itself uses in a step, apart from choosing an action."""
 
 
 def with_room(array: NDArray[Scalar], needed: int) -> NDArray[Scalar]:

@@ -7,12 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from gym_dp.learning.learner import (
-    UNDECIDED,
-    Learner,
-    Transition,
-    step_size,
-)
+from gym_dp.learning.learner import UNDECIDED, Learner, Transition, step_size
 from gym_dp.learning.rule import Rule
 from gym_dp.learning.training import Training, predict
 from gym_dp.model.from_env import Source

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from gym_dp.learning.experience import FromModel, FromSteps
-from gym_dp.learning.learner import ACTION, EPISODE, UNDECIDED, Learner
+from gym_dp.learning.learner import ACTION, DRAWS_A_STEP, EPISODE, UNDECIDED, Learner
 from gym_dp.learning.rule import Rule
 from gym_dp.learning.schedules import Decay, Schedule, by_episode
 from gym_dp.learning.trust import is_trusted
@@ -24,6 +24,7 @@ from gym_dp.model.rows import Floats
 from gym_dp.planning.solution import Solution
 from gym_dp.planning.steps import Audience, Step
 from gym_dp.simulation.agents import Agent
+from gym_dp.simulation.draws import can_step, generator, no_draws, stocked
 from gym_dp.simulation.outline import outline
 from gym_dp.simulation.pacing import call_sizes
 
@@ -41,7 +42,7 @@ class Training(TypedDict, total=False):
     gamma: float | None
     alpha: Schedule | None
     """The step size. By default it shrinks for each entry of the table as that entry is updated."""
-    initial_values: ArrayLike
+    initial_values: ArrayLike | None
     """One number, one for each state, or one for each state and action; 0 by default."""
     max_steps: int | None
     """Truncate episodes here. By default at the environment's limit, or ten steps a state if it has none."""
@@ -98,20 +99,20 @@ class _Run:
         if episodes > MOST_EPISODES:
             raise ValueError(f"episodes is {episodes:,}, but a run has at most {MOST_EPISODES:,}")
 
-        mdp, random = outline(source), np.random.default_rng(options.get("seed"))
+        mdp, self.random = outline(source), generator(options.get("seed"))
         limit = step_limit(source)
         if (max_steps := options.get("max_steps")) is not None:
             limit = min(checked_count("max_steps", max_steps), limit or 2**63)
         limit = limit or default_step_limit(mdp)
         self.experience: FromModel | FromSteps
         if isinstance(source, gym.Env) and not is_trusted(source, mdp):
-            env_seed = None if options.get("seed") is None else int(random.integers(2**31))
+            env_seed = None if options.get("seed") is None else int(self.random.integers(2**31))
             self.experience = FromSteps(source, mdp, limit, exploring_starts, env_seed)
         else:
             self.experience = FromModel(source, mdp, limit, exploring_starts)
 
         table = _initial_table(
-            options.get("initial_values", 0.0), mdp.n_states, 1 if predicting else mdp.n_actions
+            options.get("initial_values"), mdp.n_states, 1 if predicting else mdp.n_actions
         )
         alpha, gamma = options.get("alpha"), options.get("gamma")
         # Without a model, the uniform policy has to find out which actions are legal as it goes.
@@ -126,7 +127,7 @@ class _Run:
             forgetting=rule.forgetting,
             epsilons=by_episode("epsilon", epsilon, episodes),
             exploring_starts=exploring_starts,
-            random=random,
+            draws=no_draws(DRAWS_A_STEP + rule.draws),
             now=np.array([0, 0, UNDECIDED], np.int64),
             returns=np.zeros(episodes),
             lengths=np.zeros(episodes, np.int64),
@@ -160,8 +161,8 @@ class _Run:
         )
 
     def train(self) -> None:
-        learner, audience, now = self.learner, self.audience, self.learner.now
-        memory, sizes = self.rule.new_memory(learner), call_sizes()
+        audience, now = self.audience, self.learner.now
+        memory, sizes = self.rule.new_memory(self.learner), call_sizes()
         if audience.present:
             self.show("start")
         while now[EPISODE] < self.episodes and not audience.asked_to_stop:
@@ -169,7 +170,9 @@ class _Run:
             if audience.present:
                 until = min(int(now[EPISODE] // self.stride + 1) * self.stride, until)
             memory = self.rule.make_room(memory, steps)
-            self.experience.run(self.rule, learner, memory, steps, until)
+            if not can_step(self.learner.draws):
+                self.learner = self.learner._replace(draws=stocked(self.learner.draws, self.random, steps))
+            self.experience.run(self.rule, self.learner, memory, steps, until)
             if audience.wants_backups:
                 self.show("episode" if now[ACTION] == UNDECIDED else "backup")
             elif audience.present and now[EPISODE] == until:
@@ -210,8 +213,8 @@ class _Run:
         return np.asarray(followed.argmax(axis=1)) if followed.max(axis=1).min() == 1 else followed.copy()
 
 
-def _initial_table(given: ArrayLike, n_states: int, columns: int) -> Floats:
-    values = np.asarray(given, np.float64)
+def _initial_table(given: ArrayLike | None, n_states: int, columns: int) -> Floats:
+    values = np.asarray(0.0 if given is None else given, np.float64)
     if values.shape not in ((), (n_states,), (n_states, columns)) or not np.isfinite(values).all():
         shapes = f"({n_states},)" + (f" or {(n_states, columns)}" if columns > 1 else "")
         raise ValueError(f"initial_values must be finite: one number, or an array of shape {shapes}")

@@ -7,13 +7,12 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any, TypeAlias
 
-import numpy as np
-
 from gym_dp.model.errors import ModelError
 from gym_dp.model.from_env import Source, as_mdp
 from gym_dp.model.observations import action_for_step, state_of
 from gym_dp.model.policies import policy_array, uniform_probabilities
 from gym_dp.planning.solution import Solution
+from gym_dp.simulation.draws import generator
 from gym_dp.simulation.outline import outline
 
 Agent: TypeAlias = Any
@@ -49,7 +48,7 @@ def as_function(agent: Agent, source: Source, *, seed: int | None = None) -> Act
         ask = _method(agent)
         return lambda observation, _: _plain(ask(observation))
     # A stream apart from the environment's, which the same seed would otherwise tie to the actions.
-    random = np.random.default_rng(seed).spawn(1)[0]
+    random = generator(seed).spawn(1)[0]
 
     def act(observation: Any, _: int) -> Any:
         row = policy[state_of(mdp, observation)]

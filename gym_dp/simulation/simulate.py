@@ -17,6 +17,7 @@ from gym_dp.model.sampling import Sampler, sample_action, sample_start, sample_s
 from gym_dp.planning.solution import Solution
 from gym_dp.planning.steps import Audience
 from gym_dp.simulation.agents import Agent, horizon_of
+from gym_dp.simulation.draws import Draws, can_step, draw, generator, no_draws, stocked
 from gym_dp.simulation.pacing import call_sizes
 from gym_dp.simulation.tabulate import same_numbers, tabulate
 
@@ -83,14 +84,15 @@ def simulate(
         max_steps = step_limit(source) or horizon or default_step_limit(mdp)
     limit = min(checked_count("max_steps", max_steps), horizon or 2**62)
     gamma = discount_for(policy, mdp, gamma)
-    model, plan, random = sampler_of(mdp), _plan(policy, mdp, source), np.random.default_rng(seed)
+    model, plan, random = sampler_of(mdp), _plan(policy, mdp, source), generator(seed)
     returns, totals = np.zeros(episodes), np.zeros(episodes)
     lengths, states = np.zeros(episodes, np.int64), np.zeros(episodes, np.int64)
     results = returns, totals, lengths, np.zeros(episodes, bool), states
-    episode, discount = 0, 1.0
+    episode, discount, draws = 0, 1.0, no_draws(per_step=3)
     with Audience("simulate", progress=progress) as audience:
         for steps in call_sizes():
-            episode, discount = _play(model, plan, random, gamma, limit, results, episode, discount, steps)
+            draws = stocked(draws, random, steps)
+            episode, discount = _play(model, plan, draws, gamma, limit, results, episode, discount, steps)
             if episode == episodes:
                 break
             if audience.progress_is_due():
@@ -120,7 +122,7 @@ def _plan(policy: Agent, mdp: MDP, source: Any) -> Plan:
 def _play(
     model: Sampler,
     plan: Plan,
-    random: np.random.Generator,
+    draws: Draws,
     gamma: float,
     limit: int,
     results: tuple[Floats, Floats, Integers, Flags, Integers],
@@ -128,17 +130,19 @@ def _play(
     discount: float,
     steps: int,
 ) -> tuple[int, float]:
-    """Go on for this many steps, and say where to resume."""
+    """Go on for up to this many steps, and say where to resume."""
     returns, totals, lengths, terminated, states = results
     for _ in range(steps):
+        if not can_step(draws):
+            break
         if lengths[episode] == 0:
-            states[episode], discount = sample_start(model.starts, random.random()), 1.0
+            states[episode], discount = sample_start(model.starts, draw(draws)), 1.0
         state = int(states[episode])
         if len(plan.actions):
             action = int(plan.actions[max(len(plan.actions) - 1 - lengths[episode], 0), state])
         else:
-            action = sample_action(plan.probabilities, state, random.random())
-        states[episode], reward, terminated[episode] = sample_step(model, state, action, random.random())
+            action = sample_action(plan.probabilities, state, draw(draws))
+        states[episode], reward, terminated[episode] = sample_step(model, state, action, draw(draws))
         returns[episode] += discount * reward
         totals[episode] += reward
         lengths[episode] += 1
