@@ -22,6 +22,7 @@ MOST_LINES = 10_000_000
 MOST_CELLS = 100_000_000
 MOST_LINES_ABOVE_HEADER = 100
 LONGEST_HEADER = 20_000
+ROWS_BETWEEN_INTERRUPTS = 100_000
 SEPARATORS = ",;\t|"
 
 
@@ -122,7 +123,7 @@ def _check_last_line(path: Path, text: str, separator: str, headings: list[str])
 def _cells(path: Path, text: str, separator: str, width: int, above: int) -> pd.DataFrame:
     """The rows under the header, as text. One spare column takes what a trailing separator adds."""
     try:
-        return pd.read_csv(
+        chunks = pd.read_csv(
             io.BytesIO(text.encode()),
             sep=separator,
             header=None,
@@ -131,7 +132,9 @@ def _cells(path: Path, text: str, separator: str, width: int, above: int) -> pd.
             na_filter=False,
             skip_blank_lines=False,
             skipinitialspace=True,
-        ).iloc[1:]
+            chunksize=ROWS_BETWEEN_INTERRUPTS,
+        )
+        return pd.concat(list(chunks)).iloc[1:]
     except pd.errors.ParserError as error:
         if found := re.search(r"fields in line (\d+)", str(error)):
             raise _too_many_cells(path, above + int(found[1]), separator) from None

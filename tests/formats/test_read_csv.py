@@ -280,3 +280,13 @@ def test_a_table_with_tabs_may_be_called_txt_as_excel_does(load, tmp_path):
 def test_a_map_called_csv_is_told_what_to_be_called(load):
     with pytest.raises(dp.ModelError, match=r"a map, end its name in \.txt"):
         load("S,.,.\n.,#,T\n")
+
+
+@pytest.mark.parametrize("rows", [1, 2, 3])
+def test_reading_in_chunks_changes_neither_the_model_nor_the_line_of_a_mistake(load, monkeypatch, rows):
+    whole = load(MACHINE).P
+    monkeypatch.setattr(read_csv, "ROWS_BETWEEN_INTERRUPTS", rows)
+    assert all(whole == load(SAVED_AS[form]).P for form in ("plain", "false left out", "blank rows"))
+    for at in range(1, len(LINES)):
+        with pytest.raises(dp.ModelError, match=f"line {at + 1} has more cells"):
+            load("\n".join([*LINES[:at], LINES[at] + ",1,2", *LINES[at + 1 :]]))
