@@ -104,28 +104,28 @@ def _placing_works(mdp: MDP, trials: Trials) -> bool:
 
 
 def _problems(mdp: MDP, state: int, action: int, counts: Counter[Sample], surprise: float) -> Iterator[str]:
-    def key(next_state: int | None, reward: float, terminated: bool) -> Sample:
-        # Models often gather all endings in one state, and where an episode ends changes no value.
-        return Sample(None if terminated and mdp.state_labels else next_state, reward, terminated)
-
+    # Models often gather all endings in one state, and where an episode ends changes no value.
+    pooled = mdp.state_labels is not None
     expected: dict[Sample, float] = {}
-    for outcome in mdp.outcomes(state, action):
-        listed_as = key(*outcome[1:])
-        expected[listed_as] = expected.get(listed_as, 0.0) + outcome[0]
+    for probability, next_state, reward, terminated in mdp.outcomes(state, action):
+        outcome = None if terminated and pooled else next_state, reward, terminated
+        expected[outcome] = expected.get(outcome, 0.0) + probability
     seen: Counter[Sample] = Counter()
     for sample, count in counts.items():
-        if (match := _match(key(*sample), expected)) is None:
-            near = [one for one in expected if one.next_state == key(*sample).next_state] or list(expected)
+        reached, reward, terminated = sample
+        reached = None if terminated and pooled else reached
+        if (match := _match((reached, reward, terminated), expected)) is None:
+            near = [one for one in expected if one[0] == reached] or list(expected)
             listed = "; ".join(_describe(mdp, one) for one in near[:3]) + ("; ..." if len(near) > 3 else "")
             yield f"step gave {_describe(mdp, sample)}, but the model has {listed}"
             return
         seen[match] += count
     tries = seen.total()
-    for outcome_seen, probability in expected.items():
-        unremarkable = outcome_seen not in seen and tries * probability < 1
-        if not unremarkable and _divergence(seen[outcome_seen], tries, probability) > surprise:
+    for outcome, probability in expected.items():
+        remarkable = tries * probability >= 1 or outcome in seen
+        if remarkable and _divergence(seen[outcome], tries, probability) > surprise:
             yield (
-                f"step gave {_describe(mdp, outcome_seen)} in {seen[outcome_seen]:,} of {tries:,} "
+                f"step gave {_describe(mdp, outcome)} in {seen[outcome]:,} of {tries:,} "
                 f"tries, but the model gives that probability {probability:.4g}"
             )
 
@@ -133,12 +133,9 @@ def _problems(mdp: MDP, state: int, action: int, counts: Counter[Sample], surpri
 def _match(sample: Sample, expected: dict[Sample, float]) -> Sample | None:
     if sample in expected:
         return sample
-    alike = (
-        one for one in expected if (one.next_state, one.terminated) == (sample.next_state, sample.terminated)
-    )
-    return next(
-        (one for one in alike if math.isclose(one.reward, sample.reward, rel_tol=REWARD_TOLERANCE)), None
-    )
+    next_state, reward, terminated = sample
+    alike = (one for one in expected if one[0] == next_state and one[2] == terminated)
+    return next((one for one in alike if math.isclose(one[1], reward, rel_tol=REWARD_TOLERANCE)), None)
 
 
 def _start_problems(mdp: MDP, starts: Counter[int | None], surprise: float) -> Iterator[str]:
@@ -158,7 +155,8 @@ def _divergence(hits: int, tries: int, probability: float) -> float:
 
 
 def _describe(mdp: MDP, sample: Sample) -> str:
-    if sample.next_state is None:
-        return f"{'an ending' if sample.terminated else 'an unknown state'} with reward {sample.reward:.10g}"
-    ending = ", terminated" if sample.terminated else ""
-    return f"state {mdp.state_names.show(sample.next_state)} with reward {sample.reward:.10g}{ending}"
+    next_state, reward, terminated = sample
+    if next_state is None:
+        return f"{'an ending' if terminated else 'an unknown state'} with reward {reward:.10g}"
+    ending = ", terminated" if terminated else ""
+    return f"state {mdp.state_names.show(next_state)} with reward {reward:.10g}{ending}"

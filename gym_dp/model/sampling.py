@@ -116,4 +116,6 @@ def step_table(model: Sampler, state: int, action: int) -> tuple[list[float], li
     pair = nearest_pair(model, state, action)
     first, end = model.rows.first_outcome[pair : pair + 2].tolist()
     edges = list(accumulate(model.rows.probability[first : end - 1].tolist()))
-    return edges, [outcome_of(model, pair, outcome) for outcome in range(first, end)]
+    rewards = model.outcome_reward[first:end].tolist() or [float(model.rows.reward[pair])] * (end - first)
+    ends, next_states = np.divmod(model.rows.successor[first:end], len(model.terminal))
+    return edges, list(zip(next_states.tolist(), rewards, (ends == 1).tolist(), strict=True))

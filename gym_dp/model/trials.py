@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -19,15 +19,8 @@ SHARE_OF_A_RANDOM_PAIR = 10
 # Where environments usually keep their state. Setting it reaches states that random play would not.
 STATE_ATTRIBUTES = ("s", "state", "_state", "current_state")
 
-
-class Sample(NamedTuple):
-    """What one step gave. `next_state` is None if the observation stands for no state of the model."""
-
-    next_state: int | None
-    reward: float
-    terminated: bool
-
-
+Sample: TypeAlias = tuple[int | None, float, bool]
+"""(next_state, reward, terminated), with None for an observation that stands for no state of the model."""
 Samples: TypeAlias = dict[tuple[int, int], Counter[Sample]]
 
 
@@ -82,28 +75,29 @@ class Trials:
         state, sent = self._state, action_for_step(self.mdp, action)
         self._inner_steps.clear()
         observation, reward, terminated, truncated, _ = self._env.step(sent)
-        sample = Sample(self._number(observation, terminated), float(reward), bool(terminated))
-        if self._owner is not self._env and not self.interference and (change := self._change(sent, sample)):
+        next_state, reward, ends = self._number(observation, terminated), float(reward), bool(terminated)
+        wrapped = self._owner is not self._env
+        if wrapped and not self.interference and (change := self._change(sent, next_state, reward, ends)):
             place = f"state {self.mdp.state_names.show(state)}, action {self.mdp.action_names.show(action)}"
             self.interference = f"{place}: {change}"
-        self._state = sample.next_state or 0
-        self._over = terminated or truncated or sample.next_state is None
-        if not terminated and sample.next_state is not None and self.mdp.terminal[self._state]:
-            self._over, sample = True, sample._replace(terminated=self._unmarked_end(state, action))
-        samples[state, action][sample] += 1
+        self._state = next_state or 0
+        self._over = ends or truncated or next_state is None
+        if not ends and next_state is not None and self.mdp.terminal[next_state]:
+            self._over, ends = True, self._unmarked_end(state, action)
+        samples[state, action][next_state, reward, ends] += 1
 
-    def _change(self, sent: Any, sample: Sample) -> str | None:
+    def _change(self, sent: Any, next_state: int | None, reward: float, terminated: bool) -> str | None:
         """What the wrappers did to the last step. This notices at once what counting would take long to."""
         if len(self._inner_steps) != 1:
             return f"one step became {len(self._inner_steps)}"
-        ((taken, (observation, reward, terminated, *_)),) = self._inner_steps
+        ((taken, (observation, inner_reward, inner_terminated, *_)),) = self._inner_steps
         if taken is not sent and not np.array_equal(taken, sent):
             return "another action was taken"
-        if reward != sample.reward:
-            return f"the reward {reward:g} became {sample.reward:g}"
-        if terminated != sample.terminated:
-            return f"terminated became {sample.terminated}"
-        return "the observation was changed" if self._number(observation, True) != sample.next_state else None
+        if inner_reward != reward:
+            return f"the reward {inner_reward:g} became {reward:g}"
+        if inner_terminated != terminated:
+            return f"terminated became {terminated}"
+        return "the observation was changed" if self._number(observation, True) != next_state else None
 
     def _unmarked_end(self, state: int, action: int) -> bool:
         """The model ends every move into an absorbing state. If P does not say so, `step` need not either."""
