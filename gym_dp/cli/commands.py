@@ -118,7 +118,7 @@ def solve(
     given = only_settings(options, gamma=gamma, horizon=horizon, tol=tol, episodes=episodes, seed=seed)
     if horizon is not None and "horizon" not in inspect.signature(method).parameters:
         raise ValueError(f"{planner} cannot plan for a horizon; leave out --planner")
-    opened = open_one(words or (), start, normalize, seed)
+    opened = open_one(words or (), start, normalize, seed, gamma)
     for target in out or ():
         opened.check_target(target, SOLUTION_SUFFIXES)
     solution = method(opened.source, **given)
@@ -155,7 +155,7 @@ def watch(
     given = only_settings(options, horizon=horizon, tol=tol)
     if method is not None and horizon is not None:
         raise ValueError("--horizon shows the finished plan; leave out --planner")
-    opened = open_one(words or (), start, normalize, seed)
+    opened = open_one(words or (), start, normalize, seed, gamma)
     opened.check_target(save, (".gif", ".png"))
     agent = opened.saved if method is None and gamma is None and start is None else None
     if method is None and given:

@@ -250,3 +250,8 @@ def test_the_input_is_not_overwritten_when_the_shell_leaves_the_tilde(run, folde
         monkeypatch.setenv(name, str(folder))
     run("solve ~/robot.csv --gamma 0.9 --out ~/robot.csv", status=2)
     assert (folder / "robot.csv").read_text() == ROBOT
+
+
+def test_a_racetrack_is_built_with_the_discount_that_is_typed(run):
+    built = dp.solve(gym.make("Racetrack-v0", gamma=0.9))
+    assert run("solve Racetrack-v0 gamma=0.9 --json")["start_value"] == pytest.approx(built.start_value)

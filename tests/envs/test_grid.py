@@ -188,6 +188,7 @@ MAPS = st.integers(1, 4).flatmap(
     st.sampled_from([None, -7]),
     st.booleans(),
 )
+@pytest.mark.filterwarnings("ignore:the map has no goal")
 def test_any_map_follows_the_rules_and_survives_being_written(rows, slip, step, bump, diagonals):
     rows = [["S", *rows[0][1:]], *rows[1:]]
     with pytest.MonkeyPatch.context() as patch:

@@ -112,7 +112,7 @@ def test_step_before_reset():
 
 @pytest.mark.parametrize("clone", [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))])
 def test_a_copy_made_after_rendering_goes_on_alike(clone):
-    env = gym.make("DPGrid-v0", map=["S...", "...."], slip=0.5, render_mode="rgb_array")
+    env = gym.make("DPGrid-v0", map=["S...", "...."], gamma=0.9, slip=0.5, render_mode="rgb_array")
     env.reset(seed=0)
     env.step(1)
     frame = env.render()

@@ -11,6 +11,8 @@ from hypothesis import strategies as st
 import gym_dp as dp
 from gym_dp.envs.grid import Grid
 
+pytestmark = pytest.mark.filterwarnings("ignore:the map has no goal")
+
 WORLD = "slip: 0.2\nstep_reward: -0.04\n. . . +1\n. # P-2.5 -1\nS . . .\n"
 PLAIN = "S..#\n.#P.\n...T\n"
 OCTILE = "type octile\nheight 2\nwidth 3\nmap\n.@G\n.T.\n"
@@ -229,9 +231,9 @@ def test_moving_ai_path_lengths(shared_data, name, scenarios, count):
         assert dp.solve(mdp).start_value == pytest.approx(-float(length), rel=5e-6 if "512" in name else 1e-7)
 
 
-def test_a_map_without_a_goal_says_how_to_give_one(load, recwarn):
+@pytest.mark.filterwarnings("error")
+def test_a_map_without_a_goal_says_how_to_give_one(load):
     load("city.map", OCTILE, goal=(0, 2))
-    assert not recwarn
     with pytest.warns(UserWarning, match=r"no goal.*goal=\(row, column\)"):
         load("city.map", OCTILE)
 
