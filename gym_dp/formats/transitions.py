@@ -38,14 +38,15 @@ def model_of(table: Table, normalize: bool, gamma: float | None = None) -> MDP:
     terminated = columns["terminated"].flags() if "terminated" in columns else np.zeros(len(state), bool)
 
     _check_next_states(columns["next_state"], states, state, next_state, terminated)
-    _check_unreached_states(columns["state"], states, state, action, next_state)
+    start = _start(columns.get("start_probability"), state, states.count)
+    entered = next_state if start is None else np.append(next_state, np.flatnonzero(start))
+    _check_unreached_states(columns["state"], states, state, action, entered)
     rows = columns["state"].rows
     mdp = from_outcomes(
         *(states, actions, state, action, next_state, probability, reward, terminated),
         normalize=normalize,
         locate=lambda entries: table.locate(rows[entries]),
     )
-    start = _start(columns.get("start_probability"), state, states.count)
     try:
         return mdp.replace(gamma=gamma, start=start)
     except ModelError as error:
@@ -96,11 +97,11 @@ def _check_next_states(
 
 
 def _check_unreached_states(
-    column: Column, states: Names, state: Integers, action: Integers, next_state: Integers
+    column: Column, states: Names, state: Integers, action: Integers, entered: Integers
 ) -> None:
     """A slip in the state column can move an action to a state of its own, with every sum still right."""
     reached = np.zeros(states.count, bool)
-    reached[next_state] = True
+    reached[entered] = True
     if reached.all() or states.count > MOST_STATES_SPELL_CHECKED:
         return
     words = {at: label for at, label in enumerate(states.labels or ()) if isinstance(label, str)}
@@ -114,11 +115,24 @@ def _check_unreached_states(
         if not close or np.isin(action[state == stray], action[state == spelt[close[0]]]).any():
             continue
         doubt = f", which nothing leads to; did you mean {quoted(words[spelt[close[0]]])}?"
-        if close[0] == spelling and len(label) > 1:
-            column.refuse(state == stray, doubt)
-        if stray != state[0]:
+        is_first = stray == state[0]
+        has_rows = (state == spelt[close[0]]).any()
+        if (close[0] == spelling and len(label) > 1) or (
+            not is_first and has_rows and _one_slip_apart(spelling, close[0])
+        ):
+            column.refuse(state == stray, f"{doubt} If episodes start there, give it a start_probability")
+        if not is_first:
             place = column.table.locate(column.rows[state == stray])
             warnings.warn(f"{place}: state is {quoted(label)}{doubt}", stacklevel=2)
+
+
+def _one_slip_apart(one: str, other: str) -> bool:
+    """Whether a letter was added, lost, mistyped or swapped with its neighbour."""
+    return bool(_shortened(one) & _shortened(other))
+
+
+def _shortened(word: str) -> set[str]:
+    return {word[:at] + word[at + 1 :] for at in range(len(word) + 1)}
 
 
 def _has_digits(label: str) -> bool:

@@ -147,8 +147,8 @@ def test_a_slip_is_named_with_its_line(load, old, new, message):
 
 
 def test_a_state_that_is_probably_misspelt_gets_a_warning(load):
-    with pytest.warns(UserWarning, match='line 6: state is "wron".*did you mean "worn"'):
-        load(MACHINE.replace("worn,service", "wron,service"))
+    with pytest.warns(UserWarning, match='line 6: state is "unworn".*did you mean "worn"'):
+        load(MACHINE.replace("worn,service", "unworn,service"))
 
 
 def test_line_numbers_count_titles_blank_rows_and_breaks_inside_cells(load):
@@ -290,3 +290,11 @@ def test_reading_in_chunks_changes_neither_the_model_nor_the_line_of_a_mistake(l
     for at in range(1, len(LINES)):
         with pytest.raises(dp.ModelError, match=f"line {at + 1} has more cells"):
             load("\n".join([*LINES[:at], LINES[at] + ",1,2", *LINES[at + 1 :]]))
+
+
+@pytest.mark.parametrize("slip", ["wron", "woorn", "worm", "wor"])
+def test_a_slip_that_would_take_an_action_from_its_state_is_refused(load, slip):
+    with pytest.raises(dp.ModelError, match=f'line 6: state is "{slip}".*did you mean "worn"'):
+        load(MACHINE.replace("worn,service", f"{slip},service"))
+    meant = f"{HEADER},start_probability\nworn,run,worn,1,1,\n{slip},service,worn,1,1,1"
+    assert load(meant).state_labels == ("worn", slip)
