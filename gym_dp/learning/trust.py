@@ -5,9 +5,10 @@ from __future__ import annotations
 import gymnasium as gym
 import numpy as np
 
-from gym_dp.model.from_env import Source, layers
+from gym_dp.model.from_env import Source
 from gym_dp.model.mdp import MDP
 from gym_dp.model.rows import Flags
+from gym_dp.model.wrappers import layers
 from gym_dp.simulation.outline import outline
 
 # Any other wrapper may change the episodes, or expects to see them.

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from itertools import takewhile
 from typing import Any, TypeAlias
 
 import gymnasium as gym
 
 from gym_dp.model import toy_text
+from gym_dp.model.doubts import demand_evidence, doubted_layers
 from gym_dp.model.errors import ModelError
 from gym_dp.model.from_table import from_table
 from gym_dp.model.implicit import ImplicitMDP
@@ -17,14 +17,11 @@ from gym_dp.model.labels import Names
 from gym_dp.model.mdp import MDP
 from gym_dp.model.observations import state_of
 from gym_dp.model.start import Start
-from gym_dp.model.wrappers import Env, is_harmless, known_change, private_copy
-from gym_dp.model.wrappers import layers as layers
+from gym_dp.model.wrappers import Env, layers, private_copy
 
 Source: TypeAlias = MDP | gym.Env[Any, Any] | Mapping[Any, Any] | Sequence[Any]
 """A model, an environment that has one, or a P table."""
 
-FEWEST_STEPS_OF_EVIDENCE = 8_000
-MOST_STEPS_OF_EVIDENCE = 400_000
 RESETS_TO_FIND_THE_START = 2_000
 FEWEST_SIGHTINGS_OF_A_START = 10
 
@@ -77,19 +74,10 @@ def as_mdp(source: Source) -> MDP:
 def from_env(env: Env) -> MDP:
     """See `MDP.from_env`."""
     owner = model_owner(env)
-    if flaw := toy_text.known_flaw(owner):
-        raise ModelError(flaw)
-    doubted = [
-        layer for layer in takewhile(lambda one: one is not owner, layers(env)) if not is_harmless(layer)
-    ]
-    for wrapper in doubted:
-        if changed := known_change(wrapper):
-            raise _refusal(f"{type(wrapper).__name__} changes the {changed}, and P does not show that", owner)
+    doubted = doubted_layers(env, owner)
     mdp = claimed_model(owner)
-    if _overrides_step(owner):
-        doubted.append(owner)
     if doubted:
-        _demand_evidence(env, owner, mdp, ", ".join(type(layer).__name__ for layer in doubted))
+        demand_evidence(env, owner, mdp, ", ".join(type(layer).__name__ for layer in doubted))
     return mdp
 
 
@@ -163,38 +151,3 @@ def _observed_start(owner: Env, mdp: MDP) -> Start | None:
     mean = seen.total() / len(seen)
     even = all(abs(count - mean) < 4 * mean**0.5 for count in seen.values())
     return {mdp.state_names.label(state): (mean if even else n) / seen.total() for state, n in seen.items()}
-
-
-def _overrides_step(env: Env) -> bool:
-    """Whether a subclass has put its own `step` or `reset` over those that came with the model."""
-    kinds = [kind for kind in type(env).__mro__ if kind is not gym.Env]
-    replaced = any(sum(method in vars(kind) for kind in kinds) > 1 for method in ("step", "reset"))
-    return replaced and not isinstance(env, gym.Wrapper)
-
-
-def _demand_evidence(env: Env, owner: Env, mdp: MDP, doubted: str) -> None:
-    from gym_dp.model.evidence import examine
-
-    steps = max(FEWEST_STEPS_OF_EVIDENCE, 4 * min(len(mdp.rows.successor), 3 * len(mdp.pair_action)))
-    if len(mdp.pair_action) > MOST_STEPS_OF_EVIDENCE / 2:
-        raise _refusal(f"the model is too large to test whether {doubted} keeps to it", owner)
-    try:
-        check = examine(env, owner, mdp, min(steps, MOST_STEPS_OF_EVIDENCE), seed=0)
-        if check.ok and check.pairs_tried < check.pairs and steps < MOST_STEPS_OF_EVIDENCE / 4:
-            check = examine(env, owner, mdp, MOST_STEPS_OF_EVIDENCE // 4, seed=0)
-    except ModelError as error:
-        raise _refusal(str(error), owner) from None
-    if not check.ok:
-        raise _refusal(f"{doubted} does not keep to the model: {check.differences[0]}", owner)
-    if check.pairs_tried < check.pairs:
-        raise _refusal(
-            f"random play reaches too few states to test whether {doubted} keeps to the model", owner
-        )
-
-
-def _refusal(problem: str, owner: Env) -> ModelError:
-    bare = "env.unwrapped.P" if _overrides_step(owner) else "env.unwrapped"
-    return ModelError(
-        f"{problem}. To plan on the model as it is, pass {bare}. To plan on what step does, edit "
-        "copy.deepcopy(env.unwrapped.P) to match and pass that, or use dp.estimate_model(env)"
-    )

@@ -74,15 +74,6 @@ def nearest_pair(model: Sampler, state: int, action: int) -> int:
 
 
 @helper
-def outcome_of(model: Sampler, pair: int, outcome: int) -> tuple[int, float, bool]:
-    """(next_state, reward, terminated)"""
-    reward = model.outcome_reward[outcome] if len(model.outcome_reward) else model.rows.reward[pair]
-    successor, n_states = int(model.rows.successor[outcome]), len(model.terminal)
-    terminated = successor >= n_states
-    return successor - n_states * terminated, float(reward), terminated
-
-
-@helper
 def sample_step(model: Sampler, state: int, action: int, draw: float) -> tuple[int, float, bool]:
     """(next_state, reward, terminated)"""
     if model.terminal[state]:
@@ -94,7 +85,10 @@ def sample_step(model: Sampler, state: int, action: int, draw: float) -> tuple[i
     while outcome < last and total <= draw:
         outcome += 1
         total += model.rows.probability[outcome]
-    return outcome_of(model, pair, outcome)
+    reward = model.outcome_reward[outcome] if len(model.outcome_reward) else model.rows.reward[pair]
+    successor, n_states = int(model.rows.successor[outcome]), len(model.terminal)
+    terminated = successor >= n_states
+    return successor - n_states * terminated, float(reward), terminated
 
 
 @helper

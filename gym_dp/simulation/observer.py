@@ -9,10 +9,10 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from gym_dp.model.from_env import layers
 from gym_dp.model.mdp import MDP
 from gym_dp.model.observations import action_for_step, state_of
 from gym_dp.model.rows import Flags, Floats
+from gym_dp.model.wrappers import layers
 
 
 class Observer:
