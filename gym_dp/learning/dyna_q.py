@@ -116,4 +116,4 @@ def dyna_q(
     rule = Rule(
         _dyna_q, new_model, make_room, Rule.forgetting * (1 + planning_steps), draws=2 * planning_steps
     )
-    return control("dyna_q", rule, source, epsilon, options)
+    return control(dyna_q, rule, source, epsilon, options)

@@ -30,4 +30,4 @@ def expected_sarsa(source: Source, *, epsilon: Schedule = EPSILON, **options: Un
     >>> int(expected_sarsa(gym.make("DPGrid-v0"), episodes=500, seed=0).policy[4])  # Up, into the corner.
     0
     """
-    return control("expected_sarsa", Rule(_expected_sarsa), source, epsilon, options)
+    return control(expected_sarsa, Rule(_expected_sarsa), source, epsilon, options)

@@ -84,7 +84,7 @@ def mc_prediction(
     >>> mc_prediction(gym.make("DPGrid-v0"), [3, 3, 3, 3] + [0] * 12, episodes=50, seed=0).value_of(3)
     -3.0
     """
-    return predict("mc_prediction", _rule(_mc_prediction, first_visit, 1.0), source, policy, options)
+    return predict(mc_prediction, _rule(_mc_prediction, first_visit, 1.0), source, policy, options)
 
 
 def mc_control(
@@ -104,13 +104,16 @@ def mc_control(
     >>> int(mc_control(gym.make("DPGrid-v0"), episodes=500, seed=0).policy[1])  # Left, into the corner.
     3
     """
+    _check_flag("exploring_starts", exploring_starts)
     if epsilon is None:
         epsilon = 0.0 if exploring_starts and can_start_anywhere(source) else EPSILON
     rule = _rule(_mc_control, first_visit, CONTROL_FORGETTING)
-    return control("mc_control", rule, source, epsilon, options, bool(exploring_starts))
+    return control(mc_control, rule, source, epsilon, options, bool(exploring_starts))
 
 
 def _rule(learn: Callable[[Learner, Episode, Transition], int], first_visit: bool, forgetting: float) -> Rule:
+    _check_flag("first_visit", first_visit)
+
     def new_episode(learner: Learner) -> Episode:
         never = np.full(learner.table.shape, -1, np.int64)
         return Episode(
@@ -124,3 +127,8 @@ def _rule(learn: Callable[[Learner, Episode, Transition], int], first_visit: boo
         )
 
     return Rule(learn, new_episode, make_room, forgetting)
+
+
+def _check_flag(name: str, flag: object) -> None:
+    if flag not in (True, False):
+        raise ValueError(f"{name} is {flag!r}, but must be True or False")

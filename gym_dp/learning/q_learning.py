@@ -37,4 +37,4 @@ def q_learning(source: Source, *, epsilon: Schedule = EPSILON, **options: Unpack
     >>> round(q_learning(gym.make("CliffWalking-v1"), episodes=500, seed=0).start_value)
     -13
     """
-    return control("q_learning", Rule(_q_learning), source, epsilon, options)
+    return control(q_learning, Rule(_q_learning), source, epsilon, options)

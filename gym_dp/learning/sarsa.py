@@ -33,4 +33,4 @@ def sarsa(source: Source, *, epsilon: Schedule = EPSILON, **options: Unpack[Trai
     >>> int(sarsa(gym.make("DPGrid-v0"), episodes=500, seed=0).policy[1])  # Left, into the corner.
     3
     """
-    return control("sarsa", Rule(_sarsa), source, epsilon, options)
+    return control(sarsa, Rule(_sarsa), source, epsilon, options)

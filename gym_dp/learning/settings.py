@@ -20,6 +20,7 @@ from gym_dp.model.labels import suggestion
 from gym_dp.model.limits import checked_count
 from gym_dp.model.mdp import MDP
 from gym_dp.planning.solution import Solution
+from gym_dp.simulation.copies import copy_of
 
 Method: TypeAlias = str | Callable[..., Solution]
 
@@ -98,7 +99,8 @@ def _named_sources(sources: Any) -> dict[str, Source]:
         sources = {_source_name(sources): sources}
     made = {name: gym.make(source) if isinstance(source, str) else source for name, source in sources.items()}
     return {
-        str(name): source if isinstance(source, gym.Env) else as_mdp(source) for name, source in made.items()
+        str(name): copy_of(source) if isinstance(source, gym.Env) else as_mdp(source)
+        for name, source in made.items()
     }
 
 

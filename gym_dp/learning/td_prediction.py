@@ -86,5 +86,5 @@ def td_prediction(
         return Traces(float(lam), traces == "accumulating", *arrays)
 
     return predict(
-        "td_prediction", Rule(_td_prediction, new_traces, forgetting=FORGETTING), source, policy, options
+        td_prediction, Rule(_td_prediction, new_traces, forgetting=FORGETTING), source, policy, options
     )

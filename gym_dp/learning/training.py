@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import math
 import time
 from collections.abc import Callable
@@ -27,9 +28,9 @@ from gym_dp.simulation.agents import Agent
 from gym_dp.simulation.draws import can_step, generator, no_draws, stocked
 from gym_dp.simulation.outline import outline
 from gym_dp.simulation.pacing import call_sizes
+from gym_dp.simulation.simulate import checked_episodes
 
 EPISODES = 10_000
-MOST_EPISODES = 100_000_000
 EPSILON = Decay(1.0, 0.02, over=0.8)
 
 
@@ -54,7 +55,7 @@ class Training(TypedDict, total=False):
 
 
 def control(
-    method: str,
+    method: Callable[..., Solution],
     rule: Rule,
     source: Source,
     epsilon: Schedule,
@@ -65,7 +66,9 @@ def control(
     return _Run(method, rule, source, options, epsilon, exploring_starts=exploring_starts).finish()
 
 
-def predict(method: str, rule: Rule, source: Source, policy: Agent, options: Training) -> Solution:
+def predict(
+    method: Callable[..., Solution], rule: Rule, source: Source, policy: Agent, options: Training
+) -> Solution:
     """Learn the state values of a policy. With no policy to follow, ε = 1 makes it uniform."""
     return _Run(method, rule, source, options, 1.0, predicting=True, policy=policy).finish()
 
@@ -73,7 +76,7 @@ def predict(method: str, rule: Rule, source: Source, policy: Agent, options: Tra
 class _Run:
     def __init__(
         self,
-        method: str,
+        function: Callable[..., Solution],
         rule: Rule,
         source: Source,
         options: Training,
@@ -83,8 +86,8 @@ class _Run:
         predicting: bool = False,
         policy: Agent = None,
     ) -> None:
-        for name in options.keys() - (known := Training.__annotations__):
-            raise TypeError(f"{method} has no option {name!r}{suggestion(name, list(known))}")
+        method = function.__name__
+        _check_names(function, options)
         self.method, self.rule, self.predicting = method, rule, predicting
         every = options.get("every", "sweep")
         self.stride = 1 if isinstance(every, str) else checked_count("every", every)
@@ -95,9 +98,7 @@ class _Run:
             every=every if isinstance(every, str) else "sweep",
             progress=options.get("progress"),
         )
-        self.episodes = episodes = checked_count("episodes", options.get("episodes", EPISODES))
-        if episodes > MOST_EPISODES:
-            raise ValueError(f"episodes is {episodes:,}, but a run has at most {MOST_EPISODES:,}")
+        self.episodes = episodes = checked_episodes(options.get("episodes", EPISODES))
 
         mdp, self.random = outline(source), generator(options.get("seed"))
         limit = step_limit(source)
@@ -211,6 +212,13 @@ class _Run:
         if not len(followed):
             return np.asarray(legal / legal.sum(axis=1, keepdims=True))
         return np.asarray(followed.argmax(axis=1)) if followed.max(axis=1).min() == 1 else followed.copy()
+
+
+def _check_names(function: Callable[..., Solution], options: Training) -> None:
+    known = [*list(inspect.signature(function).parameters)[1:-1], *Training.__annotations__]
+    for name in options.keys() - known:
+        hint = suggestion(name, known) or f"; it has {', '.join(known)}"
+        raise TypeError(f"{function.__name__} has no option {name!r}{hint}")
 
 
 def _initial_table(given: ArrayLike | None, n_states: int, columns: int) -> Floats:

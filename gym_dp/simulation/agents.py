@@ -7,6 +7,8 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any, TypeAlias
 
+import gymnasium as gym
+
 from gym_dp.model.errors import ModelError
 from gym_dp.model.from_env import Source, as_mdp
 from gym_dp.model.observations import action_for_step, state_of
@@ -33,6 +35,7 @@ def as_function(agent: Agent, source: Source, *, seed: int | None = None) -> Act
     2
     """
     if isinstance(agent, Solution):
+        _check_fit(agent, source)
         if (horizon := agent.horizon) is not None:
             return lambda observation, steps: agent.act(observation, steps_left=horizon - steps)
         if agent.policy.ndim == 1 or agent.implicit:
@@ -67,7 +70,17 @@ def is_table(agent: Agent) -> bool:
     return agent is None or isinstance(agent, Mapping | list | tuple) or hasattr(agent, "__array__")
 
 
+def _check_fit(solution: Solution, source: Source) -> None:
+    """Where observations are the states' numbers, another problem's solution would act without complaint."""
+    space, mdp = getattr(source, "observation_space", None), solution.mdp
+    by_number = mdp.observation_numbering is None and not solution.implicit
+    if by_number and isinstance(space, gym.spaces.Discrete) and space.n != mdp.n_states:
+        raise ValueError(f"the solution is for {mdp.n_states:,} states, but the environment has {space.n:,}")
+
+
 def _method(agent: Agent) -> Callable[[Any], Any]:
+    if inspect.isfunction(agent) and agent.__annotations__.get("return") == "Solution":
+        raise TypeError(f"{agent.__name__} is no agent: call it and pass the result, or watch it as planner=")
     if callable(getattr(agent, "act", None)):
         return lambda observation: agent.act(observation)
     if callable(getattr(agent, "predict", None)):

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from gym_dp.model.jit import helper
+from gym_dp.model.limits import checked_count
 from gym_dp.model.rows import Floats, Integers
-from gym_dp.planning.options import check_count
 
 LARGEST_BLOCK = 2**16
 
@@ -22,9 +22,13 @@ class Draws(NamedTuple):
     """The most that one step can use."""
 
 
+def checked_seed(seed: object) -> int | None:
+    """As a Python int, since Gymnasium refuses NumPy's."""
+    return None if seed is None else checked_count("seed", seed, least=0)
+
+
 def generator(seed: int | None) -> np.random.Generator:
-    check_count("seed", seed, 0)
-    return np.random.default_rng(seed)
+    return np.random.default_rng(checked_seed(seed))
 
 
 def no_draws(per_step: int) -> Draws:

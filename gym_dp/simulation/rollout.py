@@ -13,6 +13,7 @@ from gym_dp.model.limits import FEWEST_EPISODIC_STEPS, checked_count, default_st
 from gym_dp.model.mdp import MDP, checked_gamma, counted
 from gym_dp.planning.solution import Solution
 from gym_dp.simulation.agents import Agent, as_function, horizon_of
+from gym_dp.simulation.draws import checked_seed
 
 
 @dataclass(frozen=True, repr=False)
@@ -73,7 +74,7 @@ def rollout(
     if gamma is None:
         known = agent if isinstance(agent, Solution) else getattr(env.unwrapped, "mdp", None)
         gamma = getattr(known, "gamma", 1.0)
-    gamma = checked_gamma(gamma)
+    gamma, seed = checked_gamma(gamma), checked_seed(seed)
     act = as_function(agent, env, seed=seed)
 
     observation, _ = env.reset(seed=seed, options=options)

@@ -21,6 +21,8 @@ from gym_dp.simulation.draws import Draws, can_step, draw, generator, no_draws, 
 from gym_dp.simulation.pacing import call_sizes
 from gym_dp.simulation.tabulate import same_numbers, tabulate
 
+MOST_EPISODES = 100_000_000
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Episodes:
@@ -79,7 +81,7 @@ def simulate(
     >>> simulate({0: {0: [(1.0, 1, 5.0, True)]}, 1: {}}, [0, 0], episodes=100, seed=0)
     <100 episodes: mean return 5 ± 0 at gamma 1, mean length 1, 0 truncated>
     """
-    mdp, episodes, horizon = as_mdp(source), checked_count("episodes", episodes), horizon_of(policy)
+    mdp, episodes, horizon = as_mdp(source), checked_episodes(episodes), horizon_of(policy)
     if max_steps is None:
         max_steps = step_limit(source) or horizon or default_step_limit(mdp)
     limit = min(checked_count("max_steps", max_steps), horizon or 2**62)
@@ -98,6 +100,12 @@ def simulate(
             if audience.progress_is_due():
                 audience.progress(episode / episodes, f"episode {episode:,}")
     return Episodes(*results, gamma)
+
+
+def checked_episodes(given: object) -> int:
+    if (episodes := checked_count("episodes", given)) > MOST_EPISODES:
+        raise ValueError(f"episodes is {episodes:,}, but a run has at most {MOST_EPISODES:,}")
+    return episodes
 
 
 def discount_for(policy: Agent, mdp: MDP, gamma: float | None) -> float:

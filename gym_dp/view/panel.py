@@ -103,8 +103,9 @@ class Panel:
             self._badges([phase], phase)
         self._row(planning.rounds.capitalize(), f"{(step or now).sweeps:,}")
         self._row("Backups", f"{now.backups:,}")
+        unproven = "none" if solution or planning.rounds == "episodes" else "none yet"
         self._row(
-            "Error bound", _rough(_rounded_up(now.error_bound)) if now.error_bound < math.inf else "none yet"
+            "Error bound", _rough(_rounded_up(now.error_bound)) if now.error_bound < math.inf else unproven
         )
         self._curve(planning.timeline.readings)
 

@@ -57,6 +57,8 @@ def evaluate_uniform_policy(source: Any, **options: Any) -> Solution:
 
 
 def planner_named(planner: str | Planner) -> Planner:
+    if planner is gym_dp.planning.evaluate_policy:
+        return evaluate_uniform_policy
     if callable(planner):
         return planner
     known: dict[str, Planner] = {**gym_dp.planning.PLANNERS, **gym_dp.learning.LEARNERS}

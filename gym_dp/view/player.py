@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 import math
 from dataclasses import replace
 from typing import Literal
@@ -10,6 +9,7 @@ from typing import Literal
 from gym_dp.model.errors import ModelError
 from gym_dp.model.layout import GridLayout
 from gym_dp.simulation.agents import horizon_of
+from gym_dp.simulation.copies import copy_of
 from gym_dp.view.editor import Editor, next_in
 from gym_dp.view.episode import Episode
 from gym_dp.view.planning import TOUR, Planner, Planning, is_learner, planner_named
@@ -40,12 +40,12 @@ class Player:
         self._planner = planner or planner_named(TOUR[0])
         self._seed = seed
         self._unplayed = None
+        """The environment in which a learner learns, apart from the one in which the agent plays."""
         if planner is not None and (
             not subject.plannable or (is_learner(planner) and subject.is_numbered_alike)
         ):
-            # Copied now, because an environment that has drawn itself can no longer be copied.
             try:
-                self._unplayed = copy.deepcopy(subject.env)
+                self._unplayed = copy_of(subject.env)
             except TypeError:
                 if not subject.plannable:
                     raise

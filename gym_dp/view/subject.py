@@ -76,6 +76,10 @@ class Subject:
 def subject_of(source: Any, agent: Agent, gamma: float | None, *, plans_first: bool) -> Subject:
     """Make sense of the arguments of `watch`. With no agent, and no planner to show first, it solves."""
     if isinstance(source, Solution) and agent is None:
+        if source.mdp.stand_in:
+            raise TypeError(
+                "this solution has no model to play in, so give its environment: watch(env, solution)"
+            )
         source, agent = source.mdp, source
     explored_only = isinstance(agent, Solution) and agent.implicit
     if explored_only and isinstance(source, gym.Env):

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from gym_dp.planning.options import check_count, check_one_of
+from gym_dp.simulation.draws import checked_seed
 from gym_dp.view.scene import VIEWS, View
 
 if TYPE_CHECKING:
@@ -52,7 +53,7 @@ def watch(
     """
     path = None if save is None else Path(save).expanduser()
     _check(path, size, every, view)
-    check_count("seed", seed, 0)
+    seed = checked_seed(seed)
     check_count("episodes", episodes, 1)
 
     from gym_dp.view.planning import planner_named

@@ -131,3 +131,17 @@ def test_names_that_could_be_confused_stay_apart():
 def test_mistakes_are_refused_before_anything_runs(arguments, message):
     with pytest.raises((TypeError, ValueError), match=message):
         dp.compare("DPGrid-v0", *arguments)
+
+
+def test_an_environment_that_has_drawn_itself_can_be_compared():
+    env = gym.make("FrozenLake-v1", render_mode="rgb_array")
+    env.reset(seed=0), env.render()
+    table = dp.compare(env, "value_iteration", {"gamma": 0.99}, seeds=1, n_jobs=1)
+    assert table.start_value[0] == pytest.approx(0.542026, abs=1e-5)
+    assert env.unwrapped.window_surface is not None
+
+
+def test_an_asynchronous_evaluation_is_judged_by_its_own_policy():
+    env = gym.make("DPGrid-v0")
+    method = functools.partial(dp.async_value_iteration, policy=dp.uniform_policy(env))
+    assert dp.compare(env, method, seeds=1, n_jobs=1).value_error[0] < 1e-5

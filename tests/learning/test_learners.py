@@ -1,3 +1,5 @@
+import sys
+
 import gymnasium as gym
 import numpy as np
 import pytest
@@ -143,3 +145,37 @@ def test_episodes_end_on_an_environment_without_a_limit():
 def test_mistakes(options, message):
     with pytest.raises((TypeError, ValueError), match=message):
         dp.q_learning(gym.make("DPGrid-v0"), **options)
+
+
+@pytest.mark.parametrize(
+    ("learner", "options", "message"),
+    [
+        (dp.q_learning, {"epsilom": 0.1}, 'did you mean "epsilon"'),
+        (dp.dyna_q, {"planning_step": 1}, 'did you mean "planning_steps"'),
+        (dp.sarsa, {"lr": 0.1}, "it has epsilon, episodes, seed, gamma, alpha"),
+        (dp.mc_control, {"first_visit": "every"}, "first_visit is 'every', but must be True or False"),
+        (dp.mc_control, {"exploring_starts": "no"}, "exploring_starts is 'no'"),
+        (dp.dyna_q, {"planning_steps": 10**9}, "the most is 100,000"),
+        (dp.q_learning, {"seed": -1}, "seed is -1"),
+    ],
+)
+def test_a_slip_in_an_option_is_named(learner, options, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        learner(gym.make("DPGrid-v0"), **options)
+
+
+def test_no_initial_values_means_zero_as_for_a_planner():
+    env = gym.make("DPGrid-v0")
+    none, zero = (dp.sarsa(env, episodes=5, seed=0, initial_values=given) for given in (None, 0))
+    assert none.values.tolist() == zero.values.tolist()
+
+
+@pytest.mark.parametrize("run", [dp.q_learning, dp.simulate])
+def test_a_compiled_run_lets_go_of_its_generator(run, monkeypatch):
+    given, unused = np.random.default_rng(0), np.random.default_rng(0)
+    env = gym.make("DPGrid-v0", layout="random", size=70, max_steps=50)
+    with monkeypatch.context() as patch:
+        patch.setattr(np.random, "default_rng", lambda _: given)
+        run(env, episodes=20)
+    assert given.random() != unused.random()
+    assert sys.getrefcount(given) == sys.getrefcount(unused)

@@ -79,3 +79,18 @@ def test_mistakes():
         dp.rollout(env, "left")
     with pytest.raises(ValueError, match=r"shape \(3,\)"):
         dp.rollout(env, [0, 1, 2])
+
+
+def test_a_seed_may_come_from_numpy():
+    env = gym.make("FrozenLake-v1")
+    assert dp.rollout(env, seed=np.int64(3)).states == dp.rollout(env, seed=3).states
+
+
+def test_the_solution_of_another_problem_is_refused():
+    with pytest.raises(ValueError, match="for 64 states, but the environment has 16"):
+        dp.rollout(gym.make("FrozenLake-v1"), dp.solve(gym.make("FrozenLake8x8-v1"), gamma=0.9))
+
+
+def test_a_planner_is_not_taken_for_an_agent():
+    with pytest.raises(TypeError, match="value_iteration is no agent"):
+        dp.rollout(gym.make("DPGrid-v0"), dp.value_iteration)

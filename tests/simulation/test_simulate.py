@@ -55,3 +55,8 @@ def test_mistakes():
         dp.simulate(env, episodes=0)
     with pytest.raises(ValueError, match='action in state "high": 7 is outside'):
         dp.simulate(env, lambda _: 7)
+
+
+def test_too_many_episodes_are_refused_before_memory_is_taken():
+    with pytest.raises(ValueError, match="at most 100,000,000"):
+        dp.simulate(gym.make("DPGrid-v0"), episodes=10**12)

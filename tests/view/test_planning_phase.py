@@ -126,3 +126,29 @@ def test_a_planner_keeps_the_options_that_it_was_given(tmp_path):
     planner = partial(dp.value_iteration, gamma=0.5, method="two-array", callback=steps.append)
     dp.watch(gym.make("RecyclingRobot-v0"), planner=planner, save=tmp_path / "plan.png")
     assert steps[2].values == pytest.approx([2.95, 1.5])
+
+
+def test_a_learner_can_be_watched_in_an_environment_that_has_drawn_itself(viewer):
+    env = gym.wrappers.TransformReward(
+        gym.make("FrozenLake-v1", render_mode="rgb_array"), lambda reward: -reward
+    )
+    env.reset(seed=0), env.render()
+    view = viewer(env, planner=partial(dp.sarsa, episodes=7))
+    view.press("E")
+    assert (view.after("Episodes"), view.after("Error bound")) == ("7", "none")
+
+
+def test_evaluate_policy_means_the_same_as_its_name(viewer):
+    view = viewer(gym.make("DPGrid-v0"), planner=dp.evaluate_policy)
+    view.press("E")
+    assert [float(text.replace("−", "-")) for text in view.cell_texts()[0][1:]] == [-14, -20, -22]
+
+
+def test_a_solution_with_no_model_shows_no_transitions_and_needs_its_environment(viewer):
+    env = gym.wrappers.TransformReward(gym.make("RecyclingRobot-v0"), lambda reward: 2 * reward)
+    learned = dp.sarsa(env, episodes=2, seed=0)
+    texts = viewer(env, learned).texts()
+    assert "high" in texts
+    assert not [text for text in texts if text.startswith("p = ")]
+    with pytest.raises(TypeError, match="give its environment"):
+        viewer(learned)

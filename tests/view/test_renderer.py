@@ -59,3 +59,13 @@ assert "pygame" in sys.modules and "matplotlib" not in sys.modules
 """
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert (result.returncode, result.stdout, result.stderr) == (0, "", "")
+
+
+def test_a_plot_does_not_import_pygame():
+    script = """
+import sys, gymnasium as gym, gym_dp as dp
+for name in "DPGrid-v0", "RecyclingRobot-v0":
+    dp.solve(gym.make(name)).plot()
+assert "pygame" not in sys.modules
+"""
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0

@@ -34,6 +34,8 @@ def plot_comparison(
     >>> plot_comparison(table, x="gamma", y="sweeps").get_ylabel()
     'sweeps'
     """
+    if not hasattr(table, "columns"):
+        raise TypeError(f"{table!r:.80} is not a table; dp.compare gives one")
     columns = list(table.columns)
     for name in ("source", "method", "seed", y, x or y):
         if name not in columns:

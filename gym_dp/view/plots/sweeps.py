@@ -77,6 +77,8 @@ def _steps(solution: Solution, sweeps: Iterable[int] | None) -> list[Step]:
         if len(usual) < 3:  # A long history is thinned.
             usual = kept[:5]
         sweeps = sorted({*usual, kept[-1]})
+    if not isinstance(sweeps, Iterable):
+        raise TypeError(f"sweeps is {sweeps!r}, but must list the {unit}s to draw, such as [0, 1, -1]")
     wanted = [kept[-1] if count == -1 else count for count in sweeps]
     if not 1 <= len(wanted) <= MOST_PICTURES:
         raise ValueError(f"sweeps names {len(wanted):,} pictures, but a strip holds 1 to {MOST_PICTURES}")

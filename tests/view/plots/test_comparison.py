@@ -60,3 +60,8 @@ def test_learning_curves_are_averaged_over_blocks_and_runs(ax):
     curves = np.array([run.learning_curve for run in runs])
     assert list(line.get_xdata()) == [10, 20, 25]
     assert line.get_ydata() == pytest.approx([curves[:, start : start + 10].mean() for start in (0, 10, 20)])
+
+
+def test_a_solution_in_place_of_a_table_is_refused():
+    with pytest.raises(TypeError, match="is not a table"):
+        dp.plot_comparison(dp.solve(gym.make("DPGrid-v0")))

@@ -124,3 +124,8 @@ def test_mistakes_are_named_and_leave_no_figure(draw, message):
     with pytest.raises(ValueError, match=message):
         draw()
     assert not plt.get_fignums()
+
+
+def test_a_count_in_place_of_a_list_of_sweeps_is_refused():
+    with pytest.raises(TypeError, match="must list the sweeps"):
+        dp.plot_sweeps(dp.value_iteration(gym.make("DPGrid-v0"), record=True), 3)
