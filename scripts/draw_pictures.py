@@ -1,6 +1,6 @@
 """Redraw the pictures in docs/pictures/, and make docs/tutorial.ipynb from docs/tutorial.md.
 
-The tutorial's are drawn by its own code, so the page and its pictures cannot drift apart.
+A page's are drawn by its own code, so the page and its pictures cannot drift apart.
 """
 
 import re
@@ -18,6 +18,7 @@ import gym_dp as dp
 from gym_dp.view.gif import write_gif
 
 DOCS = Path(__file__).resolve().parent.parent / "docs"
+PAGES = "tutorial.md", "assignment.md"
 ILLUSTRATION = re.compile(r"^!\[.*\]\(pictures/(.+)\)\n*", re.MULTILINE)
 DOTS_PER_INCH = 100
 GIF_SIZE = 800, 480
@@ -31,10 +32,10 @@ GIF_MAP = [
 ]
 
 
-def draw_tutorial(folder: Path) -> None:
+def draw_page(page: str, folder: Path) -> None:
     """Run the page, and save what a block drew under the name of the picture that follows it."""
     names: dict[str, object] = {}
-    for cell in jupytext.read(DOCS / "tutorial.md").cells:
+    for cell in jupytext.read(DOCS / page).cells:
         if cell.cell_type == "code" and "dp.watch" not in cell.source:
             plt.close("all")
             exec(cell.source.replace("plt.show()", ""), names)
@@ -45,11 +46,12 @@ def draw_tutorial(folder: Path) -> None:
 def draw_animation(path: Path) -> None:
     """Planning, and then playing."""
     env = gym.make("DPGrid-v0", map=GIF_MAP, slip=0.1, gamma=0.95)
-    with TemporaryDirectory() as scratch, path.open("wb") as file:
+    with TemporaryDirectory() as scratch:
         planning, playing = Path(scratch, "planning.gif"), Path(scratch, "playing.gif")
         dp.watch(env, planner="value_iteration", save=planning, size=GIF_SIZE)
         dp.watch(env, save=playing, size=GIF_SIZE, episodes=1, seed=0)
-        write_gif(file, [*frames_of(planning, haste=2), *frames_of(playing, haste=1)])
+        with path.open("wb") as file:
+            write_gif(file, [*frames_of(planning, haste=2), *frames_of(playing, haste=1)])
 
 
 def frames_of(path: Path, haste: float) -> Iterator[tuple[np.ndarray, float]]:
@@ -72,7 +74,8 @@ def tutorial_notebook() -> str:
 
 def main(folder: Path) -> None:
     plt.switch_backend("Agg")
-    draw_tutorial(folder)
+    for page in PAGES:
+        draw_page(page, folder)
     draw_animation(folder / "planning.gif")
 
 

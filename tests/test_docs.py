@@ -134,7 +134,11 @@ def test_notebook_shows_its_pictures_inline(empty_folder, monkeypatch):
 
 def test_script_draws_every_picture(script, empty_folder):
     script["main"](empty_folder)
-    wanted = {*script["ILLUSTRATION"].findall(text_of(DOCS / "tutorial.md")), "planning.gif"}
+    wanted = {
+        *script["ILLUSTRATION"].findall(text_of(DOCS / "tutorial.md")),
+        "assignment.png",
+        "planning.gif",
+    }
     assert {path.name for path in empty_folder.iterdir()} == wanted
     with Image.open(empty_folder / "planning.gif") as gif:
         assert gif.n_frames > 20
