@@ -110,6 +110,12 @@ def _tokens(document: Document, rows: Sequence[Line], separator: str) -> tuple[l
     held = np.empty((len(rows), width), np.uint32)
     for row, line in enumerate(rows):
         words = _words(line.text, separator)
+        if separator == " " and len(words) != width and len(line.text) == len(rows[0].text):
+            document.refuse(
+                line,
+                f"the map is ragged: spaces cut row {row} into {len(words)} cells, but row 0 into {width}. "
+                'If a space is floor, pass legend={" ": "."}',
+            )
         document.check_width(line, row, len(words), width)
         held[row] = list(map(position.__getitem__, words))
     return list(position), held

@@ -244,3 +244,10 @@ def test_a_map_without_a_goal_says_how_to_give_one(load):
 def test_a_misspelt_option_gets_a_suggestion(load, name, typed, meant):
     with pytest.raises(TypeError, match=f'did you mean "{meant}"'):
         load(name, SAMPLES[name], **{typed: 0.1})
+
+
+def test_a_maze_drawn_with_spaces_is_told_the_legend_that_reads_it(load):
+    maze = "#####\n#S T#\n#####\n"
+    with pytest.raises(dp.ModelError, match=r'line 2: .*legend=\{" ": "\."\}'):
+        load("maze.txt", maze)
+    assert dp.solve(load("maze.txt", maze, legend={" ": "."})).start_value == pytest.approx(-2)
