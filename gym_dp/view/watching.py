@@ -10,7 +10,8 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from gym_dp.planning.options import check_count, check_one_of
+from gym_dp.model.limits import checked_count
+from gym_dp.planning.options import check_one_of
 from gym_dp.simulation.draws import checked_seed
 from gym_dp.view.scene import VIEWS, View
 
@@ -54,7 +55,7 @@ def watch(
     path = None if save is None else Path(save).expanduser()
     _check(path, size, every, view)
     seed = checked_seed(seed)
-    check_count("episodes", episodes, 1)
+    episodes = None if episodes is None else checked_count("episodes", episodes)
 
     from gym_dp.view.planning import planner_named
     from gym_dp.view.player import Player
