@@ -12,7 +12,7 @@ from gym_dp.model.jit import kernel
 from gym_dp.model.policies import pair_weights, policy_array
 from gym_dp.model.rows import Floats, Indices, Rows
 from gym_dp.planning.bellman import draw_successor, largest_change, sweep
-from gym_dp.planning.options import Options
+from gym_dp.planning.options import Options, with_options_help
 from gym_dp.planning.problem import problem_of
 from gym_dp.planning.run import Run
 from gym_dp.planning.solution import Solution
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 
+@with_options_help
 def async_value_iteration(
     source: Source,
     *,

@@ -7,6 +7,7 @@ import time
 import numpy as np
 
 from gym_dp.model.from_env import Source, as_mdp
+from gym_dp.model.limits import checked_count
 from gym_dp.planning.bellman import largest_change
 from gym_dp.planning.bounds import SAFETY, ResidualBounds
 from gym_dp.planning.greedy import actions_of, discount, padded_values, q_values
@@ -14,8 +15,7 @@ from gym_dp.planning.improvement import largest
 from gym_dp.planning.options import (
     Options,
     audience_for,
-    check_count,
-    check_options,
+    checked_options,
     tolerance,
     warn_of_precision,
 )
@@ -29,12 +29,12 @@ METHOD = "backward induction"
 
 def backward_induction(source: Source, horizon: int, options: Options) -> Solution:
     """V with k steps left is a two-array sweep of V with k - 1 left. `initial_values` are paid last."""
-    check_options(options, METHOD, unused=("theta", "max_sweeps"))
-    check_count("horizon", horizon, 1)
+    options = checked_options(options, METHOD, unused=("theta", "max_sweeps"))
+    horizon = checked_count("horizon", horizon)
     mdp = as_mdp(source)
     problem = problem_of(mdp, discount(mdp, options.get("gamma")))
     action_type = np.min_scalar_type(mdp.n_actions)
-    if (needed := int(horizon) * mdp.n_states * action_type.itemsize) > MOST_POLICY_BYTES:
+    if (needed := horizon * mdp.n_states * action_type.itemsize) > MOST_POLICY_BYTES:
         raise ValueError(
             f"a policy for each of {horizon:,} steps would take {needed / 2**30:,.0f} GB, and the limit is "
             f"{MOST_POLICY_BYTES // 2**30}. Use a shorter horizon, or a gamma below 1 in its place"

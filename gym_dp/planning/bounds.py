@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gym_dp.model.errors import ModelError
 from gym_dp.model.rows import ROUNDING, Floats, Indices
 from gym_dp.planning.bellman import UNDERFLOW, largest_change, relative_rounding
 from gym_dp.planning.improvement import largest, policy_residual
@@ -74,7 +75,8 @@ class ResidualBounds:
         if self._step_cost is not None:
             cost, bonus = self._step_cost
             if residual < cost / 2:
-                bound = min(bound, (size + bonus) * residual / (cost - residual))
+                # Dividing first keeps the product from underflowing to a bound of 0.
+                bound = min(bound, (size + bonus) * (residual / (cost - residual)))
         return bound * SAFETY
 
     def prove(
@@ -88,9 +90,11 @@ class ResidualBounds:
         )
         if not len(problem.states):
             return Proof(0.0, 0.0, greedy)
+        if not (size := largest(values)) < np.inf:  # Every loop comes by here, so none can spin on NaN.
+            raise ModelError("the values overflow float64; scale the rewards down, or use a lower gamma")
         changes = workers.sweep(problem.rows, problem.gamma, problem.states, values, scratch, greedy)
         residual = largest_change(changes)
         if choice is not None:
             residual = max(residual, policy_residual(problem, choice, values))
-        bound = self.from_residual(residual, largest(values))
+        bound = self.from_residual(residual, size)
         return Proof(bound, residual, greedy if choice is None else choice.copy())

@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from gym_dp.model.from_env import Source, as_mdp
+from gym_dp.model.limits import checked_count
 from gym_dp.model.mdp import MDP
 from gym_dp.model.rows import Floats, Integers
 from gym_dp.planning.compact import Compactor
 from gym_dp.planning.improvement import evaluate
 from gym_dp.planning.linear import dense_moves
-from gym_dp.planning.options import Options, check_count
+from gym_dp.planning.options import Options, with_options_help
 from gym_dp.planning.run import Run
 from gym_dp.planning.solution import Solution
 
@@ -24,6 +25,7 @@ MOST_OPERATIONS = 1e12
 CELLS_PER_BATCH = 1_000_000
 
 
+@with_options_help
 def brute_force(source: Source, *, max_policies: int = 1_000_000, **options: Unpack[Options]) -> Solution:
     """Evaluate every deterministic policy and keep the best. More than `max_policies` are refused.
 
@@ -32,7 +34,7 @@ def brute_force(source: Source, *, max_policies: int = 1_000_000, **options: Unp
     Traceback (most recent call last):
     ValueError: this model has 268,435,456 deterministic policies, and max_policies is 1,000,000...
     """
-    check_count("max_policies", max_policies, 1)
+    max_policies = checked_count("max_policies", max_policies)
     mdp = as_mdp(source)
     _refuse_if_too_large(mdp, max_policies)
     with Run(source, "brute force", options, unused=("theta", "max_sweeps", "initial_values")) as run:

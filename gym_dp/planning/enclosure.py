@@ -124,7 +124,7 @@ def enclose(
         if best.bound <= tol or stalled:
             return best
         precision *= tol / bound / 4
-        if precision < ROUNDING**2 + 1e-3 * ROUNDING * largest(values):
+        if not precision >= ROUNDING**2 + 1e-3 * ROUNDING * largest(values):
             precision = 0.0
 
 

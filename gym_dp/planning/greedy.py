@@ -13,6 +13,9 @@ from gym_dp.planning.bellman import fill_q_values, sweep
 from gym_dp.planning.graph import make_progress, steer
 from gym_dp.planning.problem import Problem, problem_of
 
+LARGEST_GIVEN_VALUE = 1e250
+"""Leaves room to subtract values and to multiply by an episode's length."""
+
 
 def uniform_policy(source: Source) -> Floats:
     """(S, A): equal probability for each legal action.
@@ -92,7 +95,10 @@ def padded_values(mdp: MDP, values: ArrayLike, name: str) -> Floats:
         raise ValueError(f"{name} has shape {given.shape}, but the model has {mdp.n_states} states")
     padded = np.zeros(2 * mdp.n_states)
     np.copyto(padded[: mdp.n_states], given, where=~mdp.terminal)
-    if not (usable := padded < np.inf).all():
+    if not (usable := (np.abs(padded) <= LARGEST_GIVEN_VALUE) | (padded == -np.inf)).all():
         state = int(np.argmin(usable))
-        raise ValueError(f"{name} is {padded[state]} for state {mdp.state_names.show(state)}")
+        raise ValueError(
+            f"{name} is {padded[state]} for state {mdp.state_names.show(state)}, "
+            f"but must be -inf or at most {LARGEST_GIVEN_VALUE:g} in size"
+        )
     return padded

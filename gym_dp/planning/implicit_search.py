@@ -19,7 +19,7 @@ from gym_dp.planning.explorer import Explorer
 from gym_dp.planning.graph import reached_by
 from gym_dp.planning.improvement import largest
 from gym_dp.planning.optimism import underestimate
-from gym_dp.planning.options import Options, audience_for, check_options, tolerance, warn_of_precision
+from gym_dp.planning.options import Options, audience_for, checked_options, tolerance, warn_of_precision
 from gym_dp.planning.solution import Solution
 from gym_dp.planning.steps import Audience
 from gym_dp.planning.trials import BACKUPS, TRIALS, UNEXPLORED, UNSOLVED_STARTS, WANTED, Trials
@@ -31,15 +31,16 @@ BACKUPS_PER_STATE_BEFORE_SOLVING = 300
 
 
 def search_implicit(model: ImplicitMDP, heuristic: object, options: Options) -> Solution:
-    check_options(options, "RTDP on an ImplicitMDP", unused=("initial_values",))
-    gamma = checked_gamma(model.gamma if options.get("gamma") is None else options.get("gamma"))
+    options = checked_options(options, "RTDP on an ImplicitMDP", unused=("initial_values",))
+    gamma = checked_gamma(options.get("gamma", model.gamma))
     tol, theta, most = tolerance(options), options.get("theta"), options.get("max_sweeps")
     explorer = Explorer(model, heuristic, gamma)
     explorer.search = explorer.search._replace(starts=explorer.starts.copy())
     trials = Trials(explorer.search, options.get("seed") or 0)
     trials.unlabel(explorer.settled())
     threshold = tol * (1 - gamma if gamma < 1 else 1e-3) / 2 if theta is None else theta
-    bound, covered, converged, solve_at, doubt = np.inf, None, False, 0, 0.0
+    bound, covered, converged, doubt = np.inf, None, False, 0.0
+    solved_at = solved_pairs = 0
     with audience_for(METHOD, options) as audience:
         _publish(audience, explorer, "start")
         while not audience.asked_to_stop and (most is None or trials.count(TRIALS) < most):
@@ -61,11 +62,9 @@ def search_implicit(model: ImplicitMDP, heuristic: object, options: Options) -> 
                 threshold = max(threshold * max(min(0.5, tol / bound / 2), 1e-6), 8 * ROUNDING * size)
                 bound, covered = np.inf, None
                 trials.unlabel(explorer.settled())
-            elif passed_milestone and trials.count(BACKUPS) > max(
-                solve_at, BACKUPS_PER_STATE_BEFORE_SOLVING * len(explorer.labels)
-            ):
-                doubt += _solve_explored(explorer, tol)
-                solve_at = 2 * trials.count(BACKUPS)
+            elif passed_milestone and _is_time_to_solve(explorer, solved_at, solved_pairs):
+                doubt = _solve_explored(explorer, tol, doubt)
+                solved_at, solved_pairs = trials.count(BACKUPS), explorer.pair_action.size
                 threshold = max(threshold, 8 * ROUNDING * largest(explorer.envelope()[1]))
                 trials.unlabel(explorer.settled())
     seconds = time.perf_counter() - audience.started
@@ -80,7 +79,15 @@ def search_implicit(model: ImplicitMDP, heuristic: object, options: Options) -> 
     )
 
 
-def _solve_explored(explorer: Explorer, tol: float) -> float:
+def _is_time_to_solve(explorer: Explorer, solved_at: int, solved_pairs: int) -> bool:
+    """Each dead end that turns up needs a solve, so the wait doubles only while nothing new does."""
+    wait = BACKUPS_PER_STATE_BEFORE_SOLVING * len(explorer.labels)
+    if explorer.pair_action.size == solved_pairs:
+        wait = max(wait, solved_at)
+    return bool(explorer.search.counters[BACKUPS] > solved_at + wait)
+
+
+def _solve_explored(explorer: Explorer, tol: float, doubt: float) -> float:
     """Dead ends and slow loops keep trials going for ever, so solve the explored part outright.
 
     Its edge pays the heuristic, so the result is optimistic still, up to the error that is returned.
@@ -92,7 +99,7 @@ def _solve_explored(explorer: Explorer, tol: float) -> float:
     greedy = ResidualBounds(reduction.problem).prove(values, Workers(1)).choice
     exact = enclose(reduction.problem, values, greedy, tol / 1000)
     if exact.bound == np.inf:
-        return 0.0
+        return doubt
     live = reduction.problem.states
     explorer.search.values[nodes[live]] = exact.values[live]
     return exact.bound
@@ -115,9 +122,7 @@ def _prove(explorer: Explorer, tol: float, doubt: float) -> tuple[float, Flags, 
     sunk = bounds.rounding(size) * min(int(search.counters[BACKUPS]), 2 * bounds.horizon(size))
     covered = explorer.settled() | (search.values == -np.inf)
     covered[nodes[reached]] = True
-    by_state = covered[: 2 * len(explorer.labels) : 2].copy()
-    by_state[[number not in explorer.estimates for number in range(len(by_state))]] = True
-    return max(gap, sunk + doubt), by_state, size
+    return max(gap, sunk + doubt), covered[: 2 * len(explorer.labels) : 2], size
 
 
 def _arrays(explorer: Explorer) -> dict[str, Any]:

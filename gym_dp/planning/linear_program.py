@@ -10,7 +10,7 @@ from gym_dp.model.from_env import Source
 from gym_dp.planning.compact import Compactor
 from gym_dp.planning.improvement import largest
 from gym_dp.planning.linear import sparse_moves
-from gym_dp.planning.options import Options
+from gym_dp.planning.options import Options, with_options_help
 from gym_dp.planning.outcomes import occupancy
 from gym_dp.planning.run import Run
 from gym_dp.planning.solution import Solution
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 
+@with_options_help
 def linear_program(source: Source, **options: Unpack[Options]) -> Solution:
     """Minimise Σ V(s) subject to V(s) ≥ r(s, a) + γ Σ p(s′ | s, a) V(s′) for every pair, with HiGHS.
 

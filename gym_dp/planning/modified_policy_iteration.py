@@ -8,6 +8,7 @@ import numpy as np
 
 from gym_dp.model.jit import kernel
 from gym_dp.model.rows import Flags, Floats, Indices, Rows
+from gym_dp.planning.improvement import largest
 from gym_dp.planning.problem import state_list
 from gym_dp.planning.run import Run
 
@@ -23,7 +24,10 @@ def modified_policy_iteration(run: Run) -> None:
     thinning = True
     while run.unfinished():
         proof = run.bounds.prove(run.values, run.workers, backed_up=spare)
-        if run.accept(proof) or proof.residual <= (wanted := run.wanted_residual()) / 4:
+        if run.accept(proof):
+            return
+        size = largest(run.values)
+        if proof.residual <= (wanted := run.wanted_residual(size)) / 4:
             return
         run.values, spare = spare, run.values
         run.count()
@@ -36,7 +40,9 @@ def modified_policy_iteration(run: Run) -> None:
         thinning = len(core) < len(run.problem.states)
         spare, settled = _evaluate(run, spare, proof.choice, core, wanted)
         # While evaluations settle, only the policy is still moving, and exact ones would be no quicker.
-        residuals = [] if settled else [*residuals, proof.residual]
+        # They also settle when a sweep can hardly move the values, which is no progress.
+        moving = settled and proof.residual > max(wanted, run.bounds.rounding(size))
+        residuals = [] if moving else [*residuals, proof.residual]
         if len(residuals) >= FIRST_LOOK and _is_too_slow(residuals, wanted):
             return
 
@@ -44,7 +50,7 @@ def modified_policy_iteration(run: Run) -> None:
 def _is_too_slow(residuals: list[float], wanted: float) -> bool:
     span = len(residuals) // 2
     gain_per_round = math.log(residuals[-1 - span] / residuals[-1]) / span
-    return wanted <= 0 or math.log(residuals[-1] / wanted) > gain_per_round * MOST_ROUNDS_AHEAD
+    return wanted <= 0 or max(math.log(residuals[-1] / wanted), 1.0) > gain_per_round * MOST_ROUNDS_AHEAD
 
 
 def _evaluate(run: Run, spare: Floats, choice: Indices, core: Indices, wanted: float) -> tuple[Floats, bool]:

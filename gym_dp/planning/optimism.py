@@ -24,8 +24,8 @@ def start_optimistically(run: Run, heuristic: Heuristic | None) -> float:
     """Set the run's values. Returns by how much they may still fall short of the optimal ones."""
     problem, values = run.problem, run.values
     if heuristic is None and run.starts_from_zero:
-        values[problem.states] = _level(run)
-        return 0.0
+        values[problem.states], shortfall = _level(run)
+        return shortfall
     if heuristic is not None:
         if callable(heuristic):
             estimates = np.zeros(problem.n_states)
@@ -61,12 +61,13 @@ def underestimate(state: str, estimate: float, value: str) -> ValueError:
     )
 
 
-def _level(run: Run) -> float:
-    """A constant that no value exceeds. Where gains can follow each other, only solving finds one."""
+def _level(run: Run) -> tuple[float, float]:
+    """A constant, and the most by which a value exceeds it: 0, unless rounding defeats the proof."""
     if run.problem.value_limit < np.inf:
-        return run.problem.value_limit
-    exact = _exact(run)
-    return float(exact.values.max()) * SAFETY + min(exact.bound, largest(exact.values))
+        return run.problem.value_limit, 0.0
+    exact = _exact(run)  # Where gains can follow each other, only solving finds one.
+    margin = min(exact.bound, largest(exact.values) + run.tol)
+    return float(exact.values.max()) * SAFETY + margin, exact.bound - margin
 
 
 def _exact(run: Run) -> Enclosure:

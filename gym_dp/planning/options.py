@@ -2,40 +2,59 @@
 
 from __future__ import annotations
 
+import inspect
 import warnings
-from collections.abc import Collection
-from numbers import Integral, Real
-from typing import Any
+from collections.abc import Callable, Collection
+from numbers import Real
+from typing import Any, TypeVar, cast
 
 from numpy.typing import ArrayLike
 
 from gym_dp.model.errors import PrecisionWarning
 from gym_dp.model.labels import suggestion
+from gym_dp.model.limits import checked_count
 from gym_dp.planning.steps import Audience, Watching
 
 DEFAULT_TOL = 1e-6
+OPTIONS_HELP = """
+    The options that the planners share:
+
+    gamma: the discount, if not the model's own.
+    tol: run until the error is proven to be at most this; 1e-6 by default.
+    theta: the book's rule instead of `tol`: stop once a sweep changes no value by this much.
+    initial_values: where to start; 0 by default.
+    max_sweeps: a budget. If it runs out, `converged` is false.
+    record: keep the steps in `solution.history`.
+    callback: called with each `Step`. If it returns `True`, the run stops.
+    every: "sweep", or "backup" for a step per backup.
+    progress: show a progress bar. By default long runs do, on a terminal or in a notebook.
+    seed: for the methods that draw random numbers; 0 by default.
+    threads: by default, the cores that this process may use.
+    """
+
+Planner = TypeVar("Planner", bound=Callable[..., Any])
 
 
 class Options(Watching, total=False):
-    """What every planner takes, besides `record`, `callback`, `every` and `progress`."""
+    """The types of the options in `OPTIONS_HELP`."""
 
     gamma: float | None
-    """The discount, if not the model's own."""
     tol: float
-    """Run until the error is proven to be at most this; 1e-6 by default."""
     theta: float | None
-    """The book's rule instead: stop once a sweep changes no value by this much."""
     initial_values: ArrayLike | None
     max_sweeps: int | None
-    """A budget. If it runs out, `converged` is false."""
     seed: int | None
-    """For the methods that draw random numbers; 0 by default."""
     threads: int | None
-    """By default, the cores that this process may use."""
 
 
-def check_options(options: Options, method: str, unused: Collection[str] = ()) -> None:
-    """Refuse misspelt options, impossible values, and those that mean nothing to this method."""
+def with_options_help(planner: Planner) -> Planner:
+    """List the common options in a planner's docstring, where `help` and notebooks show them."""
+    planner.__doc__ = inspect.cleandoc(planner.__doc__ or "") + "\n\n" + inspect.cleandoc(OPTIONS_HELP)
+    return planner
+
+
+def checked_options(options: Options, method: str, unused: Collection[str] = ()) -> Options:
+    """The options that are not None. Refuses the misspelt, the impossible, and those of no use here."""
     given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
     known = list(Options.__annotations__)
     for name in options:
@@ -49,12 +68,9 @@ def check_options(options: Options, method: str, unused: Collection[str] = ()) -
         if not (isinstance(given[name], Real) and 0 <= given[name] < float("inf")):
             raise ValueError(f"{name} is {given[name]!r}, but must be a small positive number")
     for name, least in ("max_sweeps", 0), ("threads", 1), ("seed", 0):
-        check_count(name, given.get(name), least)
-
-
-def check_count(name: str, count: object, least: int) -> None:
-    if count is not None and not (isinstance(count, Integral) and int(count) >= least):
-        raise ValueError(f"{name} is {count!r}, but must be a whole number of at least {least}")
+        if name in given:
+            given[name] = checked_count(name, given[name], least)
+    return cast(Options, given)
 
 
 def check_one_of(name: str, value: object, allowed: Collection[str]) -> None:
@@ -63,8 +79,7 @@ def check_one_of(name: str, value: object, allowed: Collection[str]) -> None:
 
 
 def tolerance(options: Options) -> float:
-    tol = options.get("tol")
-    return DEFAULT_TOL if tol is None else float(tol)
+    return float(options.get("tol", DEFAULT_TOL))
 
 
 def audience_for(title: str, options: Options) -> Audience:

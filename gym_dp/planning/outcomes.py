@@ -9,6 +9,7 @@ import numpy as np
 
 from gym_dp.model.from_env import Source, as_mdp, step_limit
 from gym_dp.model.jit import kernel
+from gym_dp.model.limits import checked_count
 from gym_dp.model.mdp import MDP
 from gym_dp.model.policies import pair_weights, policy_array
 from gym_dp.model.rows import Floats, Indices, Rows
@@ -16,7 +17,6 @@ from gym_dp.planning.end_components import end_components
 from gym_dp.planning.graph import never_ending, reached_by
 from gym_dp.planning.greedy import discount
 from gym_dp.planning.improvement import evaluate
-from gym_dp.planning.options import check_count
 from gym_dp.planning.policy_system import PolicySystem
 from gym_dp.planning.problem import Problem, problem_of, state_list
 from gym_dp.planning.undiscounted import reduce_chain
@@ -64,7 +64,7 @@ def outcomes(
     >>> round(float(outcomes(env, dp.solve(env)).final_states[15]), 7)
     0.8235294
     """
-    check_count("horizon", horizon, 0)
+    horizon = None if horizon is None else checked_count("horizon", horizon, 0)
     mdp = as_mdp(source)
     gamma = discount(mdp, getattr(policy, "gamma", None) if gamma is None else gamma)
     schedule = getattr(policy, "policies", None)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from gym_dp.model.from_env import Source
 from gym_dp.planning.improvement import evaluate, largest
-from gym_dp.planning.options import Options, check_one_of
+from gym_dp.planning.options import Options, check_one_of, with_options_help
 from gym_dp.planning.run import Run
 from gym_dp.planning.solution import Solution
 from gym_dp.planning.value_iteration import sweep_until_finished
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 
+@with_options_help
 def evaluate_policy(
     source: Source,
     policy: Any,

@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from gym_dp.model.from_env import Source
+from gym_dp.model.limits import checked_count
 from gym_dp.model.policies import pair_weights, policy_array, uniform_probabilities
 from gym_dp.model.rows import Floats, Indices
 from gym_dp.planning.bellman import fill_q_values, largest_change, policy_sweep, sweep
 from gym_dp.planning.graph import make_progress
 from gym_dp.planning.improvement import evaluate, improve, largest, rounds, with_toll
-from gym_dp.planning.options import Options, check_count
+from gym_dp.planning.options import Options, with_options_help
 from gym_dp.planning.pace import FEWEST_SWEEPS
 from gym_dp.planning.problem import Problem, problem_of
 from gym_dp.planning.run import Run
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 
+@with_options_help
 def policy_iteration(
     source: Source, *, policy: Any = None, eval_sweeps: int | None = None, **options: Unpack[Options]
 ) -> Solution:
@@ -36,7 +38,7 @@ def policy_iteration(
     >>> solution.action_of("high"), solution.action_of("low")
     ('search', 'recharge')
     """
-    check_count("eval_sweeps", eval_sweeps, 1)
+    eval_sweeps = None if eval_sweeps is None else checked_count("eval_sweeps", eval_sweeps)
     method = "policy iteration" + ("" if eval_sweeps is None else f" ({eval_sweeps}-sweep evaluation)")
     with Run(source, method, options) as run:
         run.policy = uniform_probabilities(run.mdp) if policy is None else policy_array(run.mdp, policy)

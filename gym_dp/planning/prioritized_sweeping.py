@@ -12,7 +12,7 @@ from gym_dp.model.rows import Floats, Indices, Integers, Rows
 from gym_dp.planning.bellman import fill_q_values, q_value, sweep
 from gym_dp.planning.end_components import Incoming, incoming
 from gym_dp.planning.heap import Heap, heap_of, reprioritise
-from gym_dp.planning.options import Options
+from gym_dp.planning.options import Options, with_options_help
 from gym_dp.planning.problem import Problem
 from gym_dp.planning.run import Run
 from gym_dp.planning.solution import Solution
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 OUTCOMES_PER_CALL = 1_000_000
 
 
+@with_options_help
 def prioritized_sweeping(source: Source, **options: Unpack[Options]) -> Solution:
     """Always back up the state with the largest Bellman error, then update the errors of its predecessors.
 

@@ -17,7 +17,7 @@ from gym_dp.planning.greedy import actions_of
 from gym_dp.planning.implicit_search import search_implicit
 from gym_dp.planning.improvement import largest
 from gym_dp.planning.optimism import Heuristic, start_optimistically
-from gym_dp.planning.options import Options
+from gym_dp.planning.options import Options, with_options_help
 from gym_dp.planning.problem import problem_of, state_list
 from gym_dp.planning.run import Run
 from gym_dp.planning.solution import Solution
@@ -30,6 +30,7 @@ FIRST_THRESHOLD = 1e-3
 """As a share of the largest reward. Most residuals end far below it, so the proof is tried early."""
 
 
+@with_options_help
 def rtdp(
     source: Source | ImplicitMDP, *, heuristic: Heuristic | None = None, **options: Unpack[Options]
 ) -> Solution:
@@ -46,6 +47,8 @@ def rtdp(
     """
     if isinstance(source, ImplicitMDP):
         return search_implicit(source, heuristic, options)
+    if heuristic is not None and options.get("initial_values") is not None:
+        raise ValueError("heuristic and initial_values are both where RTDP starts; give only one")
     with Run(source, "RTDP", options) as run:
         problem, values = run.problem, run.values
         shortfall = start_optimistically(run, heuristic)
@@ -65,6 +68,8 @@ def rtdp(
                 result = _result(run, trials, starts, shortfall)
                 if run.theta is not None or result["error_bound"] <= run.tol:
                     run.converged = True
+                    if run.reduction.loops is not None:  # Their members have only now got their values.
+                        run.step("refinement", 0.0)
                     return run.solution(**result)
                 threshold *= max(min(0.1, run.tol / result["error_bound"] / 2), 1e-6)
                 trials.unlabel(settled)

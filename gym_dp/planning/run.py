@@ -1,36 +1,28 @@
-"""The bookkeeping that all planners share: when to stop, what is proven, who is watching."""
+"""The bookkeeping that all planners share: the work done, when to stop, who is watching."""
 
 from __future__ import annotations
 
 import time
 from collections.abc import Collection, Iterator
-from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from gym_dp.model.from_env import Source, as_mdp, step_limit
-from gym_dp.model.policies import pair_weights, policy_array
-from gym_dp.model.rows import ROUNDING, Floats, Indices, Integers
-from gym_dp.planning.bounds import SAFETY, Proof, ResidualBounds
-from gym_dp.planning.enclosure import LIKELY_STEPS, Enclosure, enclose
-from gym_dp.planning.greedy import actions_of, discount, greedy_choice, padded_values
+from gym_dp.model.rows import ROUNDING, Indices, Integers
+from gym_dp.planning.bounds import Proof
+from gym_dp.planning.enclosure import LIKELY_STEPS
+from gym_dp.planning.estimate import Estimate
 from gym_dp.planning.improvement import largest
 from gym_dp.planning.linear import LARGEST_DENSE_AT_ONCE
-from gym_dp.planning.options import Options, audience_for, check_options, tolerance, warn_of_precision
+from gym_dp.planning.options import Options, audience_for, checked_options, warn_of_precision
 from gym_dp.planning.pace import Pace
-from gym_dp.planning.problem import Problem, problem_of
 from gym_dp.planning.solution import Solution
-from gym_dp.planning.undiscounted import Reduction, reduce, reduce_chain
-from gym_dp.planning.workers import OUTCOMES_PER_PIECE, Workers
+from gym_dp.planning.workers import OUTCOMES_PER_PIECE
 
 
-class Run:
-    """One call of a planner. The planner changes `values` and reports each step; the run does the rest.
-
-    With a `policy`, the problem is that policy's Markov chain, so that the same code evaluates it.
-    """
+class Run(Estimate):
+    """One call of a planner. The planner changes `values` and reports each step; the run does the rest."""
 
     def __init__(
         self,
@@ -41,33 +33,13 @@ class Run:
         policy: Any = None,
         unused: Collection[str] = (),
     ) -> None:
-        check_options(options, method, unused)
+        options = checked_options(options, method, unused)
         self.audience = audience_for(method, options)
-        self.mdp = as_mdp(source)
+        super().__init__(as_mdp(source), options, policy)
         self.method, self._step_limit = method, step_limit(source)
-        self.gamma = discount(self.mdp, options.get("gamma"))
-        self.tol = tolerance(options)
         self.theta = options.get("theta")
         self.max_sweeps = options.get("max_sweeps")
         self.seed = options.get("seed") or 0
-        self.workers = Workers(options.get("threads"))
-        self.evaluated = None if policy is None else policy_array(self.mdp, policy)
-        self.policy: NDArray[Any] | None = self.evaluated
-        """The policy to show and return until the run follows a choice; by default the greedy one."""
-        self.reduction = self.analyse(self.evaluated)
-        self.problem = self.reduction.problem
-        self.hopeless = self.reduction.hopeless
-        """The states to show as `-inf`."""
-        self._followed: Indices | None = None
-        self.bounds = ResidualBounds(self.problem)
-
-        initial = options.get("initial_values")
-        self.starts_from_zero = initial is None
-        self.values = self.problem.zero_values()
-        if initial is not None:
-            self.values = padded_values(self.mdp, initial, "initial_values")
-            self.values[self.reduction.hopeless] = 0.0
-            self.values[self.values == -np.inf] = 0.0
         self.choice = self.problem.first_choice()
         """Scratch space for the kernels."""
 
@@ -78,19 +50,9 @@ class Run:
         self.converged = False
         self.exhausted = False
         """Whether float64 can do no better."""
-        self.proof: Proof | None = None
-        """About the present values, if they have been checked."""
-        self._enclosure: Enclosure | None = None
         self._pace = Pace(len(self.problem.states))
         self._check_below = self.tol * (1 - self.gamma) / self.gamma if 0 < self.gamma < 1 else self.tol
         self._started = False
-
-    def analyse(self, policy: NDArray[Any] | None) -> Reduction:
-        """The reduced problem of the model, or of a policy in it."""
-        problem = problem_of(self.mdp, self.gamma)
-        if policy is None:
-            return reduce(problem, self.mdp.state_names.show)
-        return reduce_chain(problem, pair_weights(self.mdp, policy), self.mdp.state_names.show)
 
     def __enter__(self) -> Run:
         return self
@@ -98,13 +60,6 @@ class Run:
     def __exit__(self, *details: object) -> None:
         self.workers.__exit__()
         self.audience.__exit__(*details)
-
-    @cached_property
-    def textbook_problem(self) -> Problem:
-        """The model's own rows where sweeping them is sure to reach the truth, else the reduced ones."""
-        lowest, highest = self.reduction.original.reward_range
-        one_sign = lowest >= 0 or highest <= 0
-        return self.reduction.original if one_sign and self.starts_from_zero else self.problem
 
     def unfinished(self) -> bool:
         """Whether to go on. The first call publishes the starting point."""
@@ -140,10 +95,6 @@ class Run:
         else:
             np.add.at(self.backup_counts, states, times)
         self.backups += times * len(self.problem.states if states is None else states)
-
-    def follow(self, choice: Indices) -> None:
-        """From now on this choice, which the planner may go on changing, is the policy to show and prove."""
-        self._followed, self.proof = choice, None
 
     def end_sweep(self, change: float, *, complete: bool = True) -> None:
         """Count a sweep, publish it and apply the stopping rule. It is `complete` if it missed no state."""
@@ -217,29 +168,13 @@ class Run:
         self.converged = bool(proof.bound <= self.tol if self.theta is None else proof.residual < self.theta)
         return self.converged
 
-    def _tighten(self) -> Enclosure:
-        """Replace the proof by the distance to an enclosure of the true values, which is made only once."""
-        assert self.proof is not None
-        if self._enclosure is None:
-            self._enclosure = enclose(self.problem, self.values.copy(), self.proof.choice, self.tol / 4)
-        bound = largest(self.values - self._enclosure.values) * SAFETY + self._enclosure.bound
-        if bound <= self.proof.bound:
-            self.proof = Proof(bound, self.proof.residual, self._enclosure.choice)
-        return self._enclosure
-
     def polish(self) -> None:
         """End the run with the best values that float64 allows."""
         if not self.method.endswith("policy iteration"):
             self.method += ", finished by policy iteration"
-        self.proof = self.proof or self._prove()
-        enclosure = self._tighten()
-        change = largest(self.values - enclosure.values)
-        self.values[:] = enclosure.values
+        change, proof = self._refine()
         self.count()
-        self.follow(enclosure.choice)
-        self.proof = self._prove()
-        self._tighten()
-        self.exhausted = not self.accept(self.proof)
+        self.exhausted = not self.accept(proof)
         self.step("refinement", change)
 
     def finish(self) -> None:
@@ -249,29 +184,6 @@ class Run:
 
     def _all_counts(self) -> Integers:
         return self.backup_counts + self._whole_sweeps * self.problem.is_live
-
-    def _prove(self) -> Proof:
-        return self.bounds.prove(self.values, self.workers, self._followed)
-
-    def _shown_bound(self, proof: Proof) -> float:
-        return float(proof.bound) if len(self.hopeless) == len(self.reduction.hopeless) else np.inf
-
-    def visible_values(self) -> Floats:
-        shown = self.values[: self.mdp.n_states] + 0.0  # Adding zero turns -0.0 into 0.0.
-        shown[self.hopeless] = -np.inf
-        return shown
-
-    def _present_policy(self) -> NDArray[Any]:
-        if self._followed is not None and self.evaluated is None:
-            return self.actions(self._followed)
-        if self.policy is not None:
-            return self.policy.copy()
-        return actions_of(self.mdp, greedy_choice(self.reduction.original, self.values, self.tol))
-
-    def actions(self, choice: Indices, slack: float | None = None) -> Integers:
-        """A choice in the reduced problem, as the model's own actions."""
-        values: Floats = self.values if self._enclosure is None else self._enclosure.values
-        return actions_of(self.mdp, self.reduction.original_choice(choice, values, slack))
 
     def solution(self, **fields: Any) -> Solution:
         """The result; `fields` adds to it or overrides."""

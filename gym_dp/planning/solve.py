@@ -21,7 +21,7 @@ from gym_dp.planning.graph import make_progress, predecessors, topological_order
 from gym_dp.planning.linear import LARGEST_DENSE_AT_ONCE
 from gym_dp.planning.modified_policy_iteration import modified_policy_iteration
 from gym_dp.planning.moving_window import sweep_from_goals
-from gym_dp.planning.options import Options
+from gym_dp.planning.options import Options, with_options_help
 from gym_dp.planning.policy_iteration import iterate_exactly
 from gym_dp.planning.run import Run
 from gym_dp.planning.solution import Solution
@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 HASTE = 0.15
 
 
+@with_options_help
 def solve(source: Source, *, horizon: int | None = None, **options: Unpack[Options]) -> Solution:
     """The optimal values and policy, by the fastest method that proves its answer.
 

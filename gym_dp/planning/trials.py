@@ -200,7 +200,7 @@ class Trials:
             search.counters[DRAWS] = len(search.draws)
         work = self.count(WORK) + 1 if pause == "backup" else self._milestone
         trials = self.count(TRIALS) + 1 if pause else 2**62
-        run_trials(rows, gamma, search, threshold, work, trials if most is None else min(trials, int(most)))
+        run_trials(rows, gamma, search, threshold, work, trials if most is None else min(trials, most))
         if self.count(WORK) < self._milestone:
             return False
         self._milestone = self.count(WORK) + min(self.count(WORK), 500_000)

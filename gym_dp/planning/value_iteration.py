@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Literal
 
 from gym_dp.model.from_env import Source
 from gym_dp.planning.bellman import largest_change, sweep
-from gym_dp.planning.options import Options, check_one_of
+from gym_dp.planning.options import Options, check_one_of, with_options_help
 from gym_dp.planning.run import Run
 from gym_dp.planning.solution import Solution
 
@@ -14,13 +14,14 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 
+@with_options_help
 def value_iteration(
     source: Source, *, method: Literal["in-place", "two-array"] = "in-place", **options: Unpack[Options]
 ) -> Solution:
     """Sweep V(s) ← maxₐ Σ p(s′, r | s, a) [r + γ V(s′)] over all states, until V is proven close to V*.
 
     In place, a backup sees the values that the same sweep has already changed. With two arrays it sees only
-    the last sweep's. `options` are those of every planner: see `Options`.
+    the last sweep's.
 
     >>> import gymnasium as gym
     >>> value_iteration(gym.make("RecyclingRobot-v0"), method="two-array", max_sweeps=2).values.round(2)

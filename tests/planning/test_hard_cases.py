@@ -8,6 +8,8 @@ import numpy as np
 import pytest
 
 import gym_dp as dp
+from gym_dp.planning import estimate
+from gym_dp.planning.enclosure import Enclosure
 from tests.planning.planners import VARIANTS
 
 
@@ -143,3 +145,56 @@ def test_verification_benchmarks(shared_data):
 def test_every_planner_on_haddad_monmege(shared_data, name):
     mdp = dp.load(shared_data / "qvbs" / "haddad-monmege-20.target.csv", start=0)
     assert VARIANTS[name](mdp).start_value == pytest.approx(0.7, abs=1e-6)
+
+
+def test_the_bound_does_not_underflow_with_the_rewards(planner):
+    solution = planner({0: {0: [(0.7, 0, -1e-200, False), (0.3, 0, -1e-200, True)]}})
+    exact = -Fraction(1e-200) * (Fraction(0.7) + Fraction(0.3)) / Fraction(0.3)
+    assert abs(Fraction(solution.values[0]) - exact) <= solution.error_bound
+
+
+def stop_a_hang(step):
+    assert step.index < 2000
+
+
+def test_solve_gives_up_sweeps_that_only_creep():
+    P = {
+        state: {0: [(1 - 4e-12, (state + 1) % 120, 0.0, False), (4e-12, 0, 1.0, True)]}
+        for state in range(120)
+    }
+    P[0] = {0: [(1.0, 1, 0.0, False)]}
+    assert dp.solve(P, callback=stop_a_hang).values == pytest.approx(np.ones(120), abs=1e-6)
+
+
+@pytest.mark.parametrize("seed", [19, 20, 41])
+def test_solve_gives_up_sweeps_that_only_move_the_last_digit(seed):
+    random = np.random.default_rng(seed)
+    chances, pay = random.dirichlet(np.ones(3)), 1e11 * random.random()
+    P = {state: {0: [(p, random.integers(120), pay, False) for p in chances]} for state in range(120)}
+    with pytest.warns(dp.PrecisionWarning):
+        solution = dp.solve(P, gamma=0.999, callback=stop_a_hang)
+    assert solution.values == pytest.approx(np.full(120, 1000 * pay))
+
+
+def test_values_beyond_float64_are_an_error():
+    P = {
+        state: {0: [(1.0, state, -1e199, False), (1e-200, max(state - 1, 0), 0.0, not state)]}
+        for state in range(120)
+    }
+    with pytest.raises(dp.ModelError, match="overflow"):
+        dp.solve(P)
+
+
+def test_initial_values_that_would_overflow_are_refused():
+    with pytest.raises(ValueError, match=r"initial_values is -1e\+308 for state 0"):
+        dp.solve(stay_or_leave(1.0), initial_values=-1e308)
+
+
+def test_a_failed_refinement_does_not_replace_better_values(monkeypatch):
+    def fail(problem, values, choice, tol):
+        return Enclosure(-values, np.inf, choice)
+
+    monkeypatch.setattr(estimate, "enclose", fail)
+    with pytest.warns(dp.PrecisionWarning):
+        solution = dp.value_iteration({0: {0: [(1.0, 0, 1.0, False)]}}, gamma=0.5, tol=0)
+    assert abs(solution.values[0] - 2) <= solution.error_bound < 1e-12

@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 
 import gym_dp as dp
+from gym_dp.planning import optimism
+from gym_dp.planning.enclosure import Enclosure
 
 SIDE = 10**6
 START, GOAL = (500_000, 500_000), (500_012, 499_982)
@@ -83,3 +85,43 @@ def test_the_live_agent_leaves_a_loop_of_free_moves():
     env = gym.make("FrozenLake8x8-v1", is_slippery=False)
     agent = dp.RTDPAgent(env)
     assert [dp.rollout(env, agent, seed=0).total_reward for _ in range(10)][-1] == 1
+
+
+def test_dead_ends_that_turn_up_one_by_one_do_not_double_the_work():
+    def doors(state, door):
+        if state == "hall":
+            yield 1.0, door, -1.0 - door, door == 40
+        else:
+            yield 1.0, state, -1e-9, False
+
+    def stop_a_hang(step):
+        assert step.backups < 50_000_000
+
+    model = dp.ImplicitMDP("hall", lambda state: range(41 if state == "hall" else 1), doors)
+    solution = dp.rtdp(model, heuristic=0, tol=1e-9, callback=stop_a_hang)
+    assert (solution.start_value, solution.act("hall")) == (-41, 40)
+
+
+def test_a_state_that_was_only_seen_as_an_ending_is_not_covered():
+    P = {"a": {"quit": [(1.0, "b", -1.0, True)], "walk": [(1.0, "c", -9.0, False)]}}
+    P |= {"b": {"quit": [(1.0, "b", -5.0, True)]}, "c": {"walk": [(1.0, "b", -1.0, False)]}}
+    solution = dp.rtdp(dp.ImplicitMDP("a", P.get, lambda state, action: P[state][action]), heuristic=0)
+    covered = [state for state, covered in zip(solution.states, solution.covered, strict=True) if covered]
+    assert covered == ["a"]
+
+
+def test_the_history_ends_with_the_result_after_a_free_loop():
+    solution = dp.rtdp(gym.make("FrozenLake-v1"), record=True)
+    assert np.array_equal(solution.history[-1].values, solution.values)
+
+
+def test_a_starting_bound_that_could_not_be_proven_is_not_trusted(monkeypatch):
+    P = {0: {0: [(1.0, 0, 1.0, True)], 1: [(1.0, 1, 0.0, False)]}, 1: {0: [(1.0, 2, 5.0, False)]}}
+    P[2] = {0: [(0.5, 0, -1.0, False), (0.5, 0, -1.0, True)]}
+    monkeypatch.setattr(optimism, "enclose", lambda _, values, choice, tol: Enclosure(values, np.inf, choice))
+    assert dp.rtdp(dp.MDP.from_P(P, start=0)).start_value == pytest.approx(8)
+
+
+def test_a_heuristic_does_not_silently_replace_initial_values():
+    with pytest.raises(ValueError, match="give only one"):
+        dp.rtdp(gym.make("DPGrid-v0"), heuristic=0, initial_values=1)

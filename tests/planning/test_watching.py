@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 
 import gym_dp as dp
-from gym_dp.planning import steps
+from gym_dp.planning import PLANNERS, steps
+from gym_dp.planning.options import Options
 from tests.planning.planners import VARIANTS
 
 
@@ -95,3 +96,14 @@ def test_a_table_prints_labels_as_plain_text():
 def test_a_large_solution_prints_briefly(env):
     lines = str(dp.solve(gym.make(env[0], **env[1]))).splitlines()
     assert len(lines) < 100 and max(map(len, lines)) <= 110
+
+
+@pytest.mark.parametrize("planner", [*PLANNERS.values(), dp.evaluate_policy])
+def test_help_lists_the_common_options(planner):
+    for option in Options.__annotations__:
+        assert f"\n{option}: " in planner.__doc__
+
+
+def test_a_count_may_be_written_as_a_whole_float(grid):
+    assert dp.value_iteration(grid, max_sweeps=2e0, every=None).sweeps == 2
+    assert dp.solve(grid, horizon=1e1).horizon == 10
