@@ -27,6 +27,12 @@ class Camera(NamedTuple):
         x, y = self.x - right / self.zoom, self.y - down / self.zoom
         return Camera(self.zoom, min(max(x, edge), 1 - edge), min(max(y, edge), 1 - edge))
 
+    def kept_on(self, shape: float) -> Camera:
+        """Never look at the blank margin alone. `shape` is the drawing's aspect over the stage's."""
+        across, down = min(1.0, shape) / 2, min(1.0, 1 / shape) / 2
+        x, y = min(max(self.x, 0.5 - across), 0.5 + across), min(max(self.y, 0.5 - down), 0.5 + down)
+        return Camera(self.zoom, x, y)
+
     def frame(self, width: int, height: int) -> tuple[int, int, int, int]:
         """Where the whole picture lies on a stage of this size: left, top, width, height."""
         left, top = width * (0.5 - self.x * self.zoom), height * (0.5 - self.y * self.zoom)

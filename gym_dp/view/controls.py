@@ -13,6 +13,7 @@ from gym_dp.view.canvas import pygame
 from gym_dp.view.scene import VIEWS
 from gym_dp.view.screen import Command, Screen
 from gym_dp.view.shapes import Point
+from gym_dp.view.stage import Stage
 from gym_dp.view.window import Window, asks_to_close
 
 FRAMES_A_SECOND = 60
@@ -163,7 +164,7 @@ class Controls:
             self.player.editor.paint(self._cells(before, point))
         elif self._dragged:
             right, down = (np.subtract(point, before) / stage.area.size).tolist()
-            self.screen.camera = self.screen.camera.panned(right, down)
+            self._look(stage, self.screen.camera.panned(right, down))
 
     def _button_up(self, point: Point) -> None:
         if self._pressed_at is not None and not (self._painting or self._dragged) and self.screen.stage:
@@ -182,7 +183,10 @@ class Controls:
     def _zoom(self, factor: float, at: Point | None = None) -> None:
         if (stage := self.screen.stage) is not None and stage.area.collidepoint(at or stage.area.center):
             x, y = (np.subtract(at or stage.area.center, stage.area.topleft) / stage.area.size).tolist()
-            self.screen.camera = self.screen.camera.zoomed(factor, stage.painter.most_zoom, (x, y))
+            self._look(stage, self.screen.camera.zoomed(factor, stage.painter.most_zoom, (x, y)))
+
+    def _look(self, stage: Stage, camera: Camera) -> None:
+        self.screen.camera = camera.kept_on(stage.painter.aspect * stage.area.height / stage.area.width)
 
     def _show_all(self) -> None:
         self.screen.camera = Camera()
