@@ -171,12 +171,12 @@ def test_odd_models_get_a_picture_with_nothing_overlapping(viewer, table):
             assert not place.inflate(-2, -8).colliderect(other.inflate(-2, -8)), (first, second)
 
 
-@pytest.mark.parametrize("size", [(100, 100), (10, 200)])
+@pytest.mark.parametrize("size", [(100, 100), (10, 200), (400, 400)])
 def test_zooming_beside_the_map_does_not_lose_it(viewer, size):
     view = viewer(gym.make("DPGrid-v0", layout="random", size=size))
     view.draw()
     area = view.screen.stage.area
     view.controls.handle(pygame.Event(pygame.MOUSEMOTION, pos=(area.right - 2, area.bottom - 2)))
-    view.controls.handle(pygame.Event(pygame.MOUSEWHEEL, precise_y=30))
+    view.controls.handle(pygame.Event(pygame.MOUSEWHEEL, precise_y=17))
     stage = view.draw().pixels()[area.top : area.bottom, area.left : area.right]
-    assert (stage != style.PAPER).any(axis=2).mean() > 0.2
+    assert (stage != style.PAPER).any(axis=2).mean() > 0.35

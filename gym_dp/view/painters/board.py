@@ -26,7 +26,9 @@ class Board:
         side = max(1e-6, min(frame.width / self.width, frame.height / self.height, largest))
         self.side: float = math.floor(side) if side >= 4 else side
         self.area = Rect(0, 0, max(1, round(self.side * self.width)), max(1, round(self.side * self.height)))
-        self.area.center = frame.center
+        # Rounding the side shrinks the board, by hundreds of pixels on a large map. What is on screen stays.
+        pivot = np.array((frame.clip(visible) or frame).center)
+        self.area.center = (pivot + (frame.center - pivot) * self.side / side).round().tolist()
         seen = self.area.clip(visible).move(-self.area.left, -self.area.top)
         top, left = int(seen.top / self.side), int(seen.left / self.side)
         bottom = min(self.height, math.ceil(seen.bottom / self.side))
