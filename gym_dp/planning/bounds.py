@@ -32,6 +32,7 @@ class ResidualBounds:
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
         self._steps = 1 / (1 - problem.gamma) if problem.gamma < 1 else problem.most_steps
+        self._reward_error = float(np.max(problem.reward_error, initial=0.0))
 
     @cached_property
     def _step_cost(self) -> tuple[float, float] | None:
@@ -61,11 +62,10 @@ class ResidualBounds:
         """The most by which a computed backup of values of this size can be off."""
         # A reward far larger than the values belongs to a pair too bad for its rounding to matter.
         reward = min(max(map(abs, self.problem.reward_range)), 3 * size)
-        inherited = float(np.max(self.problem.reward_error))
         return (
             (relative_rounding(self.problem.longest_row) + self.problem.roundings * ROUNDING)
             * (size + reward)
-            + inherited
+            + self._reward_error
             + UNDERFLOW
         )
 

@@ -80,6 +80,7 @@ def collapse(problem: Problem, inner: Flags, members: Indices, label: np.ndarray
         np.append(rows.probability, np.ones(added))[outcomes],
         np.append(rows.reward, np.zeros(added))[pairs],
     )
-    return replace(problem, rows=merged), Collapse(
-        inner, members, leader, np.where(pairs < n_pairs, pairs, -1)
-    )
+    if isinstance(error := problem.reward_error, np.ndarray):
+        error = np.append(error, np.zeros(added))[pairs]
+    origin = np.where(pairs < n_pairs, pairs, -1)
+    return replace(problem, rows=merged, reward_error=error), Collapse(inner, members, leader, origin)

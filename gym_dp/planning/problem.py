@@ -216,8 +216,17 @@ def state_list(flags: Flags) -> Indices:
     return np.flatnonzero(flags).astype(np.uint32)
 
 
+def _reward_errors(mdp: MDP) -> float | Floats:
+    """Only pairs that both pay and charge have an error. On the others it would add up over every step."""
+    if not (mdp.reward_error and len(mdp.outcome_reward)):
+        return mdp.reward_error
+    first, paid = mdp.rows.first_outcome[:-1], mdp.outcome_reward
+    mixed = np.logical_or.reduceat(paid > 0, first) & np.logical_or.reduceat(paid < 0, first)
+    return np.where(mixed, mdp.reward_error, 0.0)
+
+
 def problem_of(mdp: MDP, gamma: float) -> Problem:
-    problem = Problem(mdp.rows, gamma, state_list(~mdp.terminal), mdp.reward_error)
+    problem = Problem(mdp.rows, gamma, state_list(~mdp.terminal), _reward_errors(mdp))
     if (largest := max(map(abs, problem.reward_range))) > LARGEST_REWARD:
         raise ModelError(
             f"a reward of size {largest:g} could overflow; keep rewards below {LARGEST_REWARD:g}"

@@ -198,3 +198,10 @@ def test_a_failed_refinement_does_not_replace_better_values(monkeypatch):
     with pytest.warns(dp.PrecisionWarning):
         solution = dp.value_iteration({0: {0: [(1.0, 0, 1.0, False)]}}, gamma=0.5, tol=0)
     assert abs(solution.values[0] - 2) <= solution.error_bound < 1e-12
+
+
+def test_one_gamble_does_not_spoil_the_bound_on_a_long_wait(planner):
+    wait = [(1 - 1e-12, 0, 0.0, False), (1e-12, 0, 1.0, True)]
+    solution = planner({0: {0: wait}, 1: {0: [(0.5, 1, 1.0, True), (0.5, 1, -0.9, True)]}})
+    assert solution.converged
+    assert solution.values == pytest.approx([1, 0.05], abs=1e-6)
