@@ -117,7 +117,13 @@ class Solution:
 
     def action_of(self, state: Hashable, *, steps_left: int | None = None) -> Hashable:
         """The label of the action to take in the state with this label."""
-        return self.mdp.action_names.label(self._choose(self.mdp.state_names.number(state), steps_left))
+        number = self.mdp.state_names.number(state)
+        if self.implicit and self.mdp.terminal[number]:
+            raise ValueError(
+                f"the search found no action for state {self.mdp.state_names.show(number)}: it ends the "
+                "episode, or the policy never leads there. dp.RTDPAgent plans from any state"
+            )
+        return self.mdp.action_names.label(self._choose(number, steps_left))
 
     def state_number(self, observation: Any) -> int:
         """The state that an observation stands for. A whole number is the state's number."""

@@ -41,6 +41,12 @@ def test_a_grid_of_a_million_million_cells(heuristic, most_states):
     assert cell == GOAL
 
 
+def test_no_action_is_made_up_for_a_state_at_the_edge_of_the_search():
+    solution = dp.rtdp(plane(), heuristic=manhattan)
+    with pytest.raises(ValueError, match=r"no action for state \(499999, 500000\)"):
+        solution.act((499_999, 500_000))
+
+
 def test_the_limits_of_an_implicit_model():
     with pytest.raises(dp.ModelError, match=r"more than 500 states.*max_states"):
         dp.rtdp(plane(max_states=500), heuristic=0)
