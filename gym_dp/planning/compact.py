@@ -14,8 +14,8 @@ from gym_dp.planning.bellman import prefetch_pairs
 from gym_dp.planning.problem import Problem
 from gym_dp.planning.workers import Workers
 
-STRETCH = 2
-SHORTEST_STRETCH = 12_000
+STRETCH = 1
+SHORTEST_STRETCH = 8_000
 
 
 @kernel

@@ -20,9 +20,9 @@ from gym_dp.planning.run import Run
 
 BLOCK = 32
 """States settle, and are skipped, in blocks of this many."""
-STRIDE = 6
+STRIDE = 5
 """How many steps from the goal the front advances in a round."""
-WIDEST = 60
+WIDEST = 48
 POLICY_SWEEPS = 3
 MOST_BACKUPS_PER_STATE = 600
 PESSIMISM = 50
