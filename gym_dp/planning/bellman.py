@@ -66,9 +66,11 @@ def policy_sweep(
 ) -> tuple[float, float]:
     """`sweep` with the given choice instead of the best: V(s) ← q(s, π(s))."""
     lowest, highest, final = np.inf, -np.inf, len(states) - 1
+    scattered = len(rows.successor) > 32 * len(rows.first_pair)  # Else the processor sees what is coming.
     for position in range(len(states)):
-        prefetch(rows.first_outcome, choice[states[min(position + 16, final)]])
-        prefetch_pairs(rows, choice[states[min(position + 8, final)]])
+        if scattered:
+            prefetch(rows.first_outcome, choice[states[min(position + 16, final)]])
+            prefetch_pairs(rows, choice[states[min(position + 8, final)]])
         state = states[position]
         value = q_value(rows, gamma, choice[state], old)
         change = value - old[state]
