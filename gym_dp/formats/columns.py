@@ -137,9 +137,10 @@ def find_columns(table: Table) -> dict[str, Column]:
         for at, heading in others.items():
             cells = table.frame.iloc[filled, at]
             words = set(map(_word, cells.astype(str).where(cells.notna(), "").unique()))
-            if {FLAGS.get(word) for word in words} == {True, False} and bare(heading):
+            ticked = words in ({"x", ""}, {"true"})
+            if (ticked or {FLAGS.get(word) for word in words} == {True, False}) and bare(heading):
                 raise ModelError(
-                    f"{table.source}: the column {quoted(heading)} holds true and false. If it says which "
+                    f"{table.source}: the column {quoted(heading)} holds true or false. If it says which "
                     'moves end the episode, call it "terminated"; if not, add an empty column of that name'
                 )
     return columns

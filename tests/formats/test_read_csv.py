@@ -132,8 +132,8 @@ def test_numbered_states_keep_their_numbers_and_floats_every_bit(load):
         ("scrap", "sc\0rap", "line 7 holds a NUL"),
         ("probability", "probabilty", 'no column "probability"; is "probabilty" meant'),
         ("terminated", "terminatd", 'is "terminatd" meant'),
-        ("terminated", "over", 'the column "over" holds true and false'),
-        (MACHINE, f"{HEADER},end\na,go,b,1,1,\nb,go,a,1,1,yes", 'the column "end" holds true and false'),
+        ("terminated", "over", 'the column "over" holds true or false'),
+        (MACHINE, f"{HEADER},end\na,go,b,1,1,\nb,go,a,1,1,yes", 'the column "end" holds true or false'),
         ("terminated", "Reward", '2 columns for "reward"'),
         ("reward", "cost", "A cost is a negative reward"),
         (LINES[0], "", "has no header"),
@@ -298,3 +298,13 @@ def test_a_slip_that_would_take_an_action_from_its_state_is_refused(load, slip):
         load(MACHINE.replace("worn,service", f"{slip},service"))
     meant = f"{HEADER},start_probability\nworn,run,worn,1,1,\n{slip},service,worn,1,1,1"
     assert load(meant).state_labels == ("worn", slip)
+
+
+@pytest.mark.parametrize("marks", [("x", ""), ("TRUE", "TRUE")])
+def test_a_column_of_ticks_under_an_unknown_name_is_not_ignored(tmp_path, marks):
+    path = tmp_path / "ticks.csv"
+    path.write_text(
+        "state,action,next_state,probability,reward,stop\na,go,b,1,1,{}\nb,go,a,1,1,{}\n".format(*marks)
+    )
+    with pytest.raises(dp.ModelError, match='"stop" holds true or false'):
+        dp.load(path)
