@@ -5,7 +5,7 @@ import os
 import signal
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -31,8 +31,9 @@ def test_several_threads_solve_at_once():
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 def test_a_forked_child_solves_after_its_parent_has():
     expected = solved()
-    with multiprocessing.get_context("fork").Pool(1) as pool:
-        assert np.array_equal(pool.apply_async(solved).get(timeout=120), expected)
+    # Not `Pool`, which ends its workers by SIGTERM: once Gymnasium has rendered, SDL swallows that signal.
+    with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as pool:
+        assert np.array_equal(pool.submit(solved).result(timeout=120), expected)
 
 
 @posix_only
