@@ -20,8 +20,8 @@ from gym_dp.learning.trust import is_trusted
 from gym_dp.model.from_env import Source, step_limit
 from gym_dp.model.labels import suggestion
 from gym_dp.model.limits import checked_count, default_step_limit
-from gym_dp.model.mdp import checked_gamma
 from gym_dp.model.rows import Floats
+from gym_dp.planning.greedy import discount
 from gym_dp.planning.solution import Solution
 from gym_dp.planning.steps import Audience, Step
 from gym_dp.simulation.agents import Agent
@@ -123,7 +123,7 @@ class _Run:
             updates=np.zeros(table.shape, np.int64),
             legal=self.experience.legal,
             policy=self.experience.follow(policy) if has_policy else np.empty((0, 0)),
-            gamma=mdp.gamma if gamma is None else checked_gamma(gamma),
+            gamma=discount(mdp, gamma),
             alphas=np.empty(0) if alpha is None else by_episode("alpha", alpha, episodes),
             forgetting=rule.forgetting,
             epsilons=by_episode("epsilon", epsilon, episodes),

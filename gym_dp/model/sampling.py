@@ -74,17 +74,23 @@ def nearest_pair(model: Sampler, state: int, action: int) -> int:
 
 
 @helper
+def sample_outcome(rows: Rows, pair: int, draw: float) -> int:
+    outcome = int(rows.first_outcome[pair])
+    # The last outcome takes whatever rounding leaves over.
+    last, total = int(rows.first_outcome[pair + 1]) - 1, rows.probability[outcome]
+    while outcome < last and total <= draw:
+        outcome += 1
+        total += rows.probability[outcome]
+    return outcome
+
+
+@helper
 def sample_step(model: Sampler, state: int, action: int, draw: float) -> tuple[int, float, bool]:
     """(next_state, reward, terminated)"""
     if model.terminal[state]:
         return state, 0.0, True
     pair = nearest_pair(model, state, action)
-    outcome = int(model.rows.first_outcome[pair])
-    # The last outcome takes whatever rounding leaves over.
-    last, total = int(model.rows.first_outcome[pair + 1]) - 1, model.rows.probability[outcome]
-    while outcome < last and total <= draw:
-        outcome += 1
-        total += model.rows.probability[outcome]
+    outcome = sample_outcome(model.rows, pair, draw)
     reward = model.outcome_reward[outcome] if len(model.outcome_reward) else model.rows.reward[pair]
     successor, n_states = int(model.rows.successor[outcome]), len(model.terminal)
     terminated = successor >= n_states

@@ -11,7 +11,8 @@ from gym_dp.model.from_env import Source
 from gym_dp.model.jit import kernel
 from gym_dp.model.policies import pair_weights, policy_array
 from gym_dp.model.rows import Floats, Indices, Rows
-from gym_dp.planning.bellman import draw_successor, largest_change, sweep
+from gym_dp.model.sampling import sample_outcome
+from gym_dp.planning.bellman import largest_change, sweep
 from gym_dp.planning.options import Options, with_options_help
 from gym_dp.planning.problem import problem_of
 from gym_dp.planning.run import Run
@@ -112,4 +113,5 @@ def _walk(chain: Rows, starts: Indices, draws: Floats, path: Indices) -> None:
         state = starts[step] if state >= n_states else state
         path[step] = state
         pair = chain.first_pair[state]
-        state = draw_successor(chain, pair, draws[step]) if pair < chain.first_pair[state + 1] else n_states
+        acts = pair < chain.first_pair[state + 1]
+        state = chain.successor[sample_outcome(chain, pair, draws[step])] if acts else n_states

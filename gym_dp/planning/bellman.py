@@ -115,13 +115,3 @@ def advantage(rows: Rows, gamma: float, state: int, pair: int, values: Floats) -
     decay = (1.0 - gamma) * here
     error = (end - begin + ADVANTAGE_ROUNDINGS) * ROUNDING * (abs(reward) + gamma * size + abs(decay))
     return reward + gamma * drift - decay, error + UNDERFLOW
-
-
-@helper
-def draw_successor(rows: Rows, pair: int, draw: float) -> np.uint32:
-    """Where a pair leads, given a uniform number from 0 to 1."""
-    outcome = np.int64(rows.first_outcome[pair])
-    while outcome + 1 < rows.first_outcome[pair + 1] and draw >= rows.probability[outcome]:
-        draw -= rows.probability[outcome]
-        outcome += 1
-    return np.uint32(rows.successor[outcome])

@@ -44,7 +44,7 @@ class ResidualBounds:
             return None
         reward, ending = problem.rows.reward[problem.permitted], problem.ending_probability[problem.permitted]
         lasting = reward[ending == 0]
-        cost = -float(lasting.max()) if len(lasting) else max(map(abs, problem.reward_range)) or 1.0
+        cost = -float(lasting.max()) if len(lasting) else problem.largest_reward or 1.0
         if cost <= 0:
             return None
         bonus = float(((reward[ending > 0] + cost) / ending[ending > 0]).max(initial=0.0))
@@ -61,7 +61,7 @@ class ResidualBounds:
     def rounding(self, size: float) -> float:
         """The most by which a computed backup of values of this size can be off."""
         # A reward far larger than the values belongs to a pair too bad for its rounding to matter.
-        reward = min(max(map(abs, self.problem.reward_range)), 3 * size)
+        reward = min(self.problem.largest_reward, 3 * size)
         return (
             (relative_rounding(self.problem.longest_row) + self.problem.roundings * ROUNDING)
             * (size + reward)

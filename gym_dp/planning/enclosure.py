@@ -128,11 +128,16 @@ def enclose(
             precision = 0.0
 
 
+def enclose_from(problem: Problem, values: Floats, tol: float, *, relax: bool = True) -> Enclosure:
+    """`enclose`, starting from the greedy choice."""
+    greedy = ResidualBounds(problem).prove(values, Workers(1)).choice
+    return enclose(problem, values.copy(), greedy, tol, relax=relax)
+
+
 def _excess_by_relaxing(problem: Problem, values: Floats, tol: float) -> float:
     if (easier := with_plateaus_merged(problem, values)) is None:
         return np.inf
-    greedy = ResidualBounds(easier).prove(values, Workers(1)).choice
-    upper = enclose(easier, values, greedy, tol / 2, relax=False)
+    upper = enclose_from(easier, values, tol / 2, relax=False)
     return float((upper.values - values).max()) * SAFETY + upper.bound
 
 

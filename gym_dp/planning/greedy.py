@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gym_dp.model.from_env import Source, as_mdp
+from gym_dp.model.implicit import ImplicitMDP
 from gym_dp.model.mdp import MDP, checked_gamma
 from gym_dp.model.policies import uniform_probabilities
 from gym_dp.model.rows import Floats, Indices, Integers
@@ -84,8 +85,8 @@ def actions_of(mdp: MDP, choice: Indices) -> Integers:
     return np.multiply(mdp.pair_action.take(choice, mode="clip"), first[1:] > first[:-1], dtype=np.int64)
 
 
-def discount(mdp: MDP, gamma: float | None) -> float:
-    return mdp.gamma if gamma is None else checked_gamma(gamma)
+def discount(model: MDP | ImplicitMDP, gamma: float | None) -> float:
+    return float(model.gamma) if gamma is None else checked_gamma(gamma)
 
 
 def padded_values(mdp: MDP, values: ArrayLike, name: str) -> Floats:

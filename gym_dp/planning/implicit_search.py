@@ -10,13 +10,13 @@ import numpy as np
 
 from gym_dp.model.implicit import ImplicitMDP
 from gym_dp.model.labels import quoted
-from gym_dp.model.mdp import checked_gamma
 from gym_dp.model.rows import ROUNDING, Flags, Integers
 from gym_dp.planning.bellman import fill_q_values
 from gym_dp.planning.bounds import ResidualBounds
-from gym_dp.planning.enclosure import distance_to_policy, enclose
+from gym_dp.planning.enclosure import distance_to_policy, enclose_from
 from gym_dp.planning.explorer import Explorer
 from gym_dp.planning.graph import reached_by
+from gym_dp.planning.greedy import discount
 from gym_dp.planning.improvement import largest
 from gym_dp.planning.optimism import underestimate
 from gym_dp.planning.options import Options, audience_for, checked_options, tolerance, warn_of_precision
@@ -24,7 +24,6 @@ from gym_dp.planning.solution import Solution
 from gym_dp.planning.steps import Audience
 from gym_dp.planning.trials import BACKUPS, TRIALS, UNEXPLORED, UNSOLVED_STARTS, WANTED, Trials
 from gym_dp.planning.undiscounted import reduce
-from gym_dp.planning.workers import Workers
 
 METHOD = "RTDP"
 BACKUPS_PER_STATE_BEFORE_SOLVING = 300
@@ -32,7 +31,7 @@ BACKUPS_PER_STATE_BEFORE_SOLVING = 300
 
 def search_implicit(model: ImplicitMDP, heuristic: object, options: Options) -> Solution:
     options = checked_options(options, "RTDP on an ImplicitMDP", unused=("initial_values",))
-    gamma = checked_gamma(options.get("gamma", model.gamma))
+    gamma = discount(model, options.get("gamma"))
     tol, theta, most = tolerance(options), options.get("theta"), options.get("max_sweeps")
     explorer = Explorer(model, heuristic, gamma)
     explorer.search = explorer.search._replace(starts=explorer.starts.copy())
@@ -96,8 +95,7 @@ def _solve_explored(explorer: Explorer, tol: float, doubt: float) -> float:
     reduction = reduce(problem, lambda row: quoted(explorer.labels[nodes[row] // 2]))
     values[reduction.hopeless] = 0.0
     explorer.search.values[nodes[reduction.hopeless]] = -np.inf
-    greedy = ResidualBounds(reduction.problem).prove(values, Workers(1)).choice
-    exact = enclose(reduction.problem, values, greedy, tol / 1000)
+    exact = enclose_from(reduction.problem, values, tol / 1000)
     if exact.bound == np.inf:
         return doubt
     live = reduction.problem.states

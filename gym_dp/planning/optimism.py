@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from gym_dp.model.rows import Floats
 from gym_dp.planning.bellman import sweep
 from gym_dp.planning.bounds import SAFETY
-from gym_dp.planning.enclosure import Enclosure, enclose
+from gym_dp.planning.enclosure import Enclosure, enclose_from
 from gym_dp.planning.greedy import padded_values
 from gym_dp.planning.improvement import largest
 from gym_dp.planning.run import Run
@@ -71,5 +71,4 @@ def _level(run: Run) -> tuple[float, float]:
 
 
 def _exact(run: Run) -> Enclosure:
-    greedy = run.bounds.prove(run.values, run.workers).choice
-    return enclose(run.problem, run.values.copy(), greedy, run.tol / 16)
+    return enclose_from(run.problem, run.values, run.tol / 16)

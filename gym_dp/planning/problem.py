@@ -89,6 +89,11 @@ class Problem:
         return float(self._survey[0]), float(self._survey[1])
 
     @property
+    def largest_reward(self) -> float:
+        """In size, whatever its sign."""
+        return max(map(abs, self.reward_range))
+
+    @property
     def floor_reward(self) -> float:
         """A reward, at most zero, that every state can get in each step."""
         return min(float(self._survey[2]), 0.0)
@@ -227,7 +232,7 @@ def _reward_errors(mdp: MDP) -> float | Floats:
 
 def problem_of(mdp: MDP, gamma: float) -> Problem:
     problem = Problem(mdp.rows, gamma, state_list(~mdp.terminal), _reward_errors(mdp))
-    if (largest := max(map(abs, problem.reward_range))) > LARGEST_REWARD:
+    if (largest := problem.largest_reward) > LARGEST_REWARD:
         raise ModelError(
             f"a reward of size {largest:g} could overflow; keep rewards below {LARGEST_REWARD:g}"
         )

@@ -60,7 +60,7 @@ def rtdp(
         if run.bounds.horizon(0.0) == np.inf:  # Then nothing limits how far rounding could sink the values.
             relative = 4 * relative_rounding(problem.longest_row)
             search.lift[:] = relative, run.bounds.rounding(0.0), largest(values)
-        first = max(run.tol, FIRST_THRESHOLD * max(map(abs, problem.reward_range)))
+        first = max(run.tol, FIRST_THRESHOLD * problem.largest_reward)
         threshold = first if run.theta is None else run.theta
         while run.unfinished():
             passed_milestone = _advance(run, trials, threshold)

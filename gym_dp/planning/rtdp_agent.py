@@ -8,11 +8,11 @@ import numpy as np
 
 from gym_dp.model.from_env import Source
 from gym_dp.model.implicit import ImplicitMDP
-from gym_dp.model.mdp import checked_gamma
 from gym_dp.model.observations import action_for_step, state_of
 from gym_dp.model.rows import Floats, Integers
 from gym_dp.planning.bellman import backup
 from gym_dp.planning.explorer import Explorer
+from gym_dp.planning.greedy import discount
 from gym_dp.planning.implicit_search import solution_of
 from gym_dp.planning.optimism import Heuristic, start_optimistically
 from gym_dp.planning.run import Run
@@ -38,7 +38,7 @@ class RTDPAgent:
     ) -> None:
         self._planner: _OnModel | _OnImplicit
         if isinstance(source, ImplicitMDP):
-            gamma = checked_gamma(source.gamma if gamma is None else gamma)
+            gamma = discount(source, gamma)
             self._planner = _OnImplicit(Explorer(source, heuristic, gamma))
         else:
             self._planner = _OnModel(Run(source, "RTDP (live)", {"gamma": gamma, "threads": 1}), heuristic)

@@ -12,7 +12,8 @@ import numpy as np
 
 from gym_dp.model.jit import helper, kernel
 from gym_dp.model.rows import Flags, Floats, Indices, Integers, Rows
-from gym_dp.planning.bellman import backup, draw_successor
+from gym_dp.model.sampling import sample_outcome
+from gym_dp.planning.bellman import backup
 
 UNEXPLORED = -1
 OPEN, EXAMINED, SOLVED = 0, 1, 2
@@ -85,7 +86,7 @@ def run_trials(rows: Rows, gamma: float, search: Search, threshold: float, work:
             before = search.values[node]
             _update(rows, gamma, search, node)
             counters[SURPRISES] += abs(search.values[node] - before) > threshold
-            counters[NODE] = draw_successor(rows, search.choice[node], _draw(search))
+            counters[NODE] = rows.successor[sample_outcome(rows, search.choice[node], _draw(search))]
             # A trial that meets one wrong value after another is lost, and would only wander further off.
             lost = counters[SURPRISES] > FEWEST_SURPRISES + np.sqrt(counters[TRIALS])
             # Discounting is the same as ending with probability 1 - γ.

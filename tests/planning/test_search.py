@@ -124,7 +124,11 @@ def test_the_history_ends_with_the_result_after_a_free_loop():
 def test_a_starting_bound_that_could_not_be_proven_is_not_trusted(monkeypatch):
     P = {0: {0: [(1.0, 0, 1.0, True)], 1: [(1.0, 1, 0.0, False)]}, 1: {0: [(1.0, 2, 5.0, False)]}}
     P[2] = {0: [(0.5, 0, -1.0, False), (0.5, 0, -1.0, True)]}
-    monkeypatch.setattr(optimism, "enclose", lambda _, values, choice, tol: Enclosure(values, np.inf, choice))
+    monkeypatch.setattr(
+        optimism,
+        "enclose_from",
+        lambda problem, values, tol: Enclosure(values.copy(), np.inf, problem.first_choice()),
+    )
     assert dp.rtdp(dp.MDP.from_P(P, start=0)).start_value == pytest.approx(8)
 
 
