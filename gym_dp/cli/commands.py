@@ -16,6 +16,7 @@ from gym_dp.cli.settings import only_settings, split, value_of
 from gym_dp.cli.sources import creator, open_all, open_one
 from gym_dp.formats.files import SOLUTION_SUFFIXES
 from gym_dp.model.mdp import MDP
+from gym_dp.model.signatures import signature_of
 
 GYMNASIUM_NAMES = ("FrozenLake", "FrozenLake8x8", "CliffWalking", "Taxi", "Blackjack")
 
@@ -116,7 +117,7 @@ def solve(
     """Print the optimal values and policy."""
     method = method_named(planner)
     given = only_settings(options, gamma=gamma, horizon=horizon, tol=tol, episodes=episodes, seed=seed)
-    if horizon is not None and "horizon" not in inspect.signature(method).parameters:
+    if horizon is not None and "horizon" not in signature_of(method).parameters:
         raise ValueError(f"{planner} cannot plan for a horizon; leave out --planner")
     opened = open_one(words or (), start, normalize, seed, gamma)
     for target in out or ():

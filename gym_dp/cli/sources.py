@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import inspect
 import re
 import sys
 from collections.abc import Iterable
@@ -22,6 +21,7 @@ from gym_dp.model.from_env import as_mdp, step_limit
 from gym_dp.model.labels import quoted, suggestion
 from gym_dp.model.layout import Cell, GridLayout
 from gym_dp.model.mdp import MDP
+from gym_dp.model.signatures import signature_of
 
 # A racetrack's rewards depend on the discount that it is built with.
 _RACETRACK = re.compile(r"(^|:)Racetrack(-v0)?$|\.racetrack$", re.IGNORECASE)
@@ -135,7 +135,7 @@ def _make(env_id: str, settings: dict[str, Any]) -> gym.Env[Any, Any]:
     except (LookupError, AssertionError, AttributeError) as error:
         raise ValueError(f"{env_id} could not be made with {settings}: {error!r}") from None
     # Any text counts as true, so is_slippery=no would silently mean yes.
-    for name, parameter in inspect.signature(type(env.unwrapped)).parameters.items():
+    for name, parameter in signature_of(type(env.unwrapped)).parameters.items():
         if isinstance(parameter.default, bool) and isinstance(settings.get(name), str):
             raise ValueError(f"{name} is {quoted(settings[name])}, but must be true or false")
     return env
@@ -148,7 +148,7 @@ def creator(env_id: str) -> Any:
 
 
 def _no_such_argument(env_id: str, name: str) -> str:
-    known = list(inspect.signature(creator(env_id)).parameters)
+    known = list(signature_of(creator(env_id)).parameters)
     if name == "normalize":
         return f"--normalize is for a transition table in a file, not for {env_id}"
     hint = suggestion(name, [*known, *(option for option in _OPTIONS if option != f"--{name}")])

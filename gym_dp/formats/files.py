@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import errno
-import inspect
 import os
 from collections.abc import Callable
 from pathlib import Path
@@ -12,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from gym_dp.model.errors import ModelError
 from gym_dp.model.labels import suggestion
 from gym_dp.model.mdp import MDP, checked_gamma
+from gym_dp.model.signatures import signature_of
 from gym_dp.model.start import Start
 
 if TYPE_CHECKING:
@@ -78,7 +78,7 @@ def load(
         suffix = ".tsv"
     check_options(_READERS[suffix], file, options)
     common: dict[str, Any] = {"gamma": gamma, "start": start}
-    named = common.keys() & inspect.signature(_READERS[suffix]).parameters
+    named = common.keys() & signature_of(_READERS[suffix]).parameters
     try:
         loaded = _READERS[suffix](file, **options, **{name: common.pop(name) for name in named})
     except MemoryError:
@@ -98,7 +98,7 @@ def _names_columns(path: Path) -> bool:
 
 def check_options(reader: Callable[..., Any], path: Path, options: dict[str, Any]) -> None:
     """Refuse an option that is none of the parameters after the reader's first."""
-    parameters = list(inspect.signature(reader).parameters.values())[1:]
+    parameters = list(signature_of(reader).parameters.values())[1:]
     if any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters):
         return
     known = list(dict.fromkeys(["gamma", "start", *(parameter.name for parameter in parameters)]))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import inspect
 import itertools
 import math
 import re
@@ -19,6 +18,7 @@ from gym_dp.model.from_env import Source, as_mdp
 from gym_dp.model.labels import suggestion
 from gym_dp.model.limits import checked_count
 from gym_dp.model.mdp import MDP
+from gym_dp.model.signatures import signature_of
 from gym_dp.planning.solution import Solution
 from gym_dp.simulation.copies import copy_of
 
@@ -140,7 +140,7 @@ def _unwrapped(function: Any) -> Any:
 def _options_of(function: Callable[..., Any], offered: list[str]) -> set[str]:
     """The keywords that a method takes, less those that a `functools.partial` has settled."""
     names = set()
-    for parameter in list(inspect.signature(function).parameters.values())[1:]:
+    for parameter in list(signature_of(function).parameters.values())[1:]:
         if parameter.kind is not parameter.VAR_KEYWORD:
             names.add(parameter.name)
             continue

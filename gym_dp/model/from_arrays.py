@@ -23,12 +23,13 @@ Labels = Sequence[Hashable] | None
 def from_arrays(
     T: Any,
     R: ArrayLike,
-    axes: str,
+    axes: str | None,
     terminal: Iterable[Any],
     labels: tuple[Labels, Labels],
     **settings: Unpack[Settings],
 ) -> MDP:
     """See `MDP.from_arrays`."""
+    axes = axes or "SAS"
     if axes not in ("SAS", "ASS"):
         raise ModelError(f'axes is {axes!r}, but must be "SAS" or "ASS"')
     rewards = _numbers(R, "R")

@@ -63,6 +63,10 @@ class MDP:
     action_numbering: Numbering | None = None
     stand_in: bool = False
     """Whether this only names the states and actions of an environment whose transitions are unknown."""
+    start_samples: int = 0
+    """From how many calls of `reset` the start was estimated; 0 if it is exact."""
+    other_rewards: Floats | None = None
+    """For a problem whose rules depend on having a discount: the pairs' rewards if that were otherwise."""
 
     def __post_init__(self) -> None:
         settled = {
@@ -151,11 +155,16 @@ class MDP:
         >>> MDP.from_arrays([[[1.0]]], [[2.0]]).replace(gamma=0.5).gamma
         0.5
         """
-        return replace(
-            self,
-            gamma=self.gamma if gamma is None else gamma,
-            start=self.start if start is None else start_distribution(start, self.state_names, self.terminal),
-        )
+        changes: dict[str, Any] = {}
+        if gamma is not None and checked_gamma(gamma) != self.gamma:
+            changes["gamma"] = gamma
+            if self.other_rewards is not None and 1 in (gamma, self.gamma):
+                changes["rows"] = self.rows._replace(reward=self.other_rewards)
+                changes["other_rewards"] = self.rows.reward
+        if start is not None:
+            changes["start"] = start_distribution(start, self.state_names, self.terminal)
+            changes["start_samples"] = 0
+        return replace(self, **changes) if changes else self
 
     @staticmethod
     def from_env(env: gym.Env[Any, Any]) -> MDP:
@@ -193,7 +202,7 @@ class MDP:
         gamma: float = 1.0,
         terminal: Iterable[Any] = (),
         start: Start | None = None,
-        axes: str = "SAS",
+        axes: str | None = None,
         normalize: bool = False,
         state_labels: Sequence[Hashable] | None = None,
         action_labels: Sequence[Hashable] | None = None,

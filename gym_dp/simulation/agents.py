@@ -13,6 +13,7 @@ from gym_dp.model.errors import ModelError
 from gym_dp.model.from_env import Source, as_mdp
 from gym_dp.model.observations import action_for_step, state_of
 from gym_dp.model.policies import policy_array, uniform_probabilities
+from gym_dp.model.signatures import signature_of
 from gym_dp.planning.solution import Solution
 from gym_dp.simulation.draws import generator
 from gym_dp.simulation.outline import outline
@@ -79,13 +80,13 @@ def _check_fit(solution: Solution, source: Source) -> None:
 
 
 def _method(agent: Agent) -> Callable[[Any], Any]:
-    if inspect.isfunction(agent) and agent.__annotations__.get("return") == "Solution":
+    if inspect.isfunction(agent) and signature_of(agent).return_annotation == "Solution":
         raise TypeError(f"{agent.__name__} is no agent: call it and pass the result, or watch it as planner=")
     if callable(getattr(agent, "act", None)):
         return lambda observation: agent.act(observation)
     if callable(getattr(agent, "predict", None)):
         # Stable-Baselines3 explores unless it is told not to, and answers (action, hidden state).
-        if "deterministic" in inspect.signature(agent.predict).parameters:
+        if "deterministic" in signature_of(agent.predict).parameters:
             return lambda observation: agent.predict(observation, deterministic=True)[0]
         return lambda observation: _first(agent.predict(observation))
     if callable(agent):

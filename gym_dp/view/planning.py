@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import copy
-import inspect
 from collections.abc import Callable
 from functools import partial
 from typing import Any, TypeAlias
@@ -14,6 +13,7 @@ import gym_dp.learning
 import gym_dp.planning
 from gym_dp.model.labels import suggestion
 from gym_dp.model.mdp import MDP
+from gym_dp.model.signatures import signature_of
 from gym_dp.planning.options import DEFAULT_TOL
 from gym_dp.planning.solution import Solution
 from gym_dp.planning.steps import Step
@@ -89,7 +89,7 @@ class Planning:
         options |= {"gamma": gamma, "progress": False} | ({"every": every} if every == "backup" else {})
         if _bare(planner) in gym_dp.planning.PLANNERS.values():
             options.setdefault("threads", 1)  # It leaves a core to draw with, and makes runs repeatable.
-        parameters = inspect.signature(planner).parameters
+        parameters = signature_of(planner).parameters
         if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values()):
             options = {name: value for name, value in options.items() if name in parameters}
         theirs = options.pop("callback", None) or (lambda _: False)
