@@ -9,6 +9,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
+from gym_dp.model.assemble import ROUNDING_SLACK
 from gym_dp.model.errors import ModelError
 from gym_dp.model.labels import quoted, suggestion
 
@@ -29,7 +30,10 @@ def number(name: str, value: object, low: float = -LARGEST, high: float = LARGES
 
 
 def probability(name: str, value: object) -> float:
-    return number(name, value, 0, 1)
+    chance = number(name, value)
+    if not -ROUNDING_SLACK <= chance <= 1 + ROUNDING_SLACK:
+        refuse(name, value, "from 0 to 1")
+    return min(max(chance, 0.0), 1.0)
 
 
 def whole(name: str, value: object, low: int, high: int = MAX_TRANSITIONS) -> int:

@@ -29,6 +29,8 @@ from gym_dp.model.rows import (
 from gym_dp.model.start import SUM_TOLERANCE, Start, start_distribution
 
 NEARLY_ONE = 0.02
+ROUNDING_SLACK = 1e-12
+"""How far rounding may take a probability, such as 1 - 0.8 - 0.2, below 0 or above 1."""
 
 
 class Settings(TypedDict, total=False):
@@ -166,9 +168,12 @@ def _check_entries(pairs: Pairs) -> None:
     if next_state.min(initial=0) < 0 or next_state.max(initial=0) >= n_states:
         wrong = (next_state < 0) | (next_state >= n_states)
         pairs.refuse_first(wrong, "a next state", next_state, f"the states are 0 to {n_states - 1}")
-    if not 0 <= probability.min(initial=0) <= probability.max(initial=0) < np.inf:
-        wrong = ~np.isfinite(probability) | (probability < 0)
+    least = probability.min(initial=0)
+    if not -ROUNDING_SLACK <= least <= probability.max(initial=0) < np.inf:
+        wrong = ~np.isfinite(probability) | (probability < -ROUNDING_SLACK)
         pairs.refuse_first(wrong, "a probability", probability, "it must be from 0 to 1")
+    if least < 0:
+        pairs.probability = np.maximum(probability, 0.0)
     if not np.isfinite(pairs.reward).all():
         pairs.refuse_first(~np.isfinite(pairs.reward), "a reward", pairs.reward, "it must be finite")
 
@@ -190,7 +195,7 @@ def _normalise(pairs: Pairs, normalize: bool) -> None:
 
 def _likely_cause(pairs: Pairs, total: Floats, pair: int) -> str:
     if total[pair] == 0:
-        return "; to make an action illegal, leave it out (with arrays, give it the reward -inf)"
+        return "; to make an action illegal, leave it out (with arrays, put -inf in R[state, action])"
     if pairs.locate is None:
         return ""
     # A misspelt label splits a pair's lines in two, whose sums still add up.

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from gym_dp.model.assemble import from_outcomes
+from gym_dp.model.assemble import ROUNDING_SLACK, from_outcomes
 from gym_dp.model.errors import ModelError
 from gym_dp.model.from_table import number_actions
 from gym_dp.model.implicit import ImplicitMDP
@@ -44,7 +44,7 @@ def from_function(
             outcomes = list(_returned(transitions(state, action), "transitions", state))
             try:
                 for probability, next_state, reward, terminated in outcomes:
-                    if probability == 0:
+                    if -ROUNDING_SLACK <= probability <= 0:
                         continue
                     there = met.setdefault(next_state, len(met))
                     if not terminated and there not in queued:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
-from gym_dp.model.assemble import wrong_sum
+from gym_dp.model.assemble import ROUNDING_SLACK, wrong_sum
 from gym_dp.model.errors import ModelError
 from gym_dp.model.from_table import is_outcome
 from gym_dp.model.labels import quoted
@@ -57,11 +57,12 @@ class ImplicitMDP:
                     f"{{}} has the outcome {outcome!r:.80}, but each must be "
                     "(probability, next_state, reward, terminated), with a hashable next state"
                 )
-            if not 0 <= outcome[0] < math.inf:
+            if not -ROUNDING_SLACK <= outcome[0] < math.inf:
                 raise refuse(f"a probability of {{}} is {outcome[0]}, but it must be from 0 to 1")
             if not math.isfinite(outcome[2]):
                 raise refuse(f"a reward of {{}} is {outcome[2]}, but it must be finite")
+        outcomes = [outcome for outcome in outcomes if outcome[0] > 0]
         total = math.fsum([outcome[0] for outcome in outcomes])
         if total == 0 or (abs(total - 1) > SUM_TOLERANCE and not self.normalize):
             raise refuse(wrong_sum(total))
-        return [(chance / total, to, float(pay), bool(ends)) for chance, to, pay, ends in outcomes if chance]
+        return [(chance / total, to, float(pay), bool(ends)) for chance, to, pay, ends in outcomes]
