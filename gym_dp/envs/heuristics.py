@@ -22,7 +22,7 @@ def min_min_heuristic(source: Source, *, gamma: float | None = None) -> Floats:
     """
     from gym_dp.planning import solve
 
-    mdp = as_mdp(source)
+    mdp = as_mdp(source).replace(gamma=gamma)
     rows, n_states = mdp.rows, mdp.n_states
     pair = owners(rows.first_outcome)
     state = owners(rows.first_pair)[pair]
@@ -37,7 +37,7 @@ def min_min_heuristic(source: Source, *, gamma: float | None = None) -> Floats:
         1.0,
         rows.reward[pair],
         rows.successor >= n_states,
-        gamma=mdp.gamma if gamma is None else gamma,
+        gamma=mdp.gamma,
     )
     solution = solve(lucky)
     return np.where(mdp.terminal, 0.0, solution.values + solution.error_bound)

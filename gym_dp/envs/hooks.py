@@ -10,20 +10,20 @@ from gym_dp.model.from_env import register_model
 from gym_dp.model.mdp import MDP
 
 
-def _read_grid(path: Path, *, start: Any = None, **options: Any) -> MDP:
+def _read_grid(path: Path, *, gamma: float | None = None, start: Any = None, **options: Any) -> MDP:
     from gym_dp.envs.grid import GridEnv
 
     check_options(GridEnv, path, options)
     if isinstance(start, tuple | list):
-        return GridEnv(map=path, start=start, **options).mdp
-    return GridEnv(map=path, **options).mdp.replace(start=start)
+        return GridEnv(map=path, gamma=gamma, start=start, **options).mdp
+    return GridEnv(map=path, gamma=gamma, **options).mdp.replace(start=start)
 
 
-def _read_track(path: Path, *, gamma: float | None = None, **options: Any) -> MDP:
+def _read_track(path: Path, **options: Any) -> MDP:
     from gym_dp.envs.racetrack import RacetrackEnv
 
     check_options(RacetrackEnv, path, options)
-    return RacetrackEnv(track=path, gamma=gamma, **options).mdp
+    return RacetrackEnv(track=path, **options).mdp
 
 
 def _blackjack_model(env: Any) -> MDP:

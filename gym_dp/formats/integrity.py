@@ -49,6 +49,9 @@ def check_model_arrays(mdp: MDP) -> None:
     _require(mdp.start.min() >= 0 and abs(mdp.start.sum() - 1) <= SUM_TOLERANCE, "start probabilities")
     _require(mdp.outcome_reward.shape in ((0,), (n_outcomes,)) and 0 <= mdp.reward_error < np.inf, "rewards")
     _require(np.isfinite(rows.reward).all() and np.isfinite(mdp.outcome_reward).all(), "rewards")
+    if (other := mdp.other_rewards) is not None:
+        _require(other.shape == (n_pairs,) and np.isfinite(other).all(), "rewards")
+    _require(type(mdp.start_samples) is int and mdp.start_samples >= 0, "start probabilities")
     _require(mdp.stand_in or mdp.terminal[np.diff(rows.first_pair) == 0].all(), "terminal states")
 
     layout = mdp.layout

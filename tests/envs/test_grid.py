@@ -237,10 +237,41 @@ def test_a_walled_off_cell_is_hopeless():
 def test_painting_returns_a_copy():
     grid = Grid.read(["S . J1:0+2", ". P-3 T"])
     assert grid.with_cell(0, 1, "start").to_text().split() == [".", "S", "J1:0+2", ".", "P-3", "T"]
-    assert grid.with_cell(1, 1, Cell.TERMINAL).to_text().split() == ["S", ".", "J1:0+2", ".", "T", "T"]
+    assert grid.with_cell(1, 1, Cell.TERMINAL).to_text().split() == ["S", ".", "J1:0+2", ".", "T+202", "T"]
     assert grid.with_cell(1, 0, "wall").with_cell(1, 1, "penalty").to_text() == "S..\n#PT\n"
     assert grid.to_text().split() == ["S", ".", "J1:0+2", ".", "P-3", "T"]
     assert not pickle.loads(pickle.dumps(grid)).cells.flags.writeable
+
+
+@pytest.mark.parametrize(
+    ("options", "goal", "pays"),
+    [
+        ({"layout": "4x3-cs188"}, (2, 1), 1),
+        ({"layout": "4x3"}, (2, 1), 1),
+        ({"layout": "discount"}, (3, 1), 10),
+        ({"layout": "dyna-maze"}, (2, 1), 1),
+        ({"layout": "jumps"}, (1, 1), 110),
+        ({"layout": "cliff"}, (2, 1), -1),
+        ({"map": ["...", "..."], "step_reward": 0, "gamma": 0.9}, (1, 1), 1),
+        ({"map": ["...", "..."], "step_reward": 1, "gamma": 0.9}, (1, 1), 101),
+    ],
+)
+def test_a_painted_goal_attracts(options, goal, pays):
+    env = make(**options, goal=goal)
+    beside, right = goal[0] * env.grid.cells.shape[1] + goal[1] - 1, 1
+    assert env.P[beside][right][0][1:] == (beside + 1, pays, True)
+    assert np.flatnonzero(dp.solve(env).greedy_actions[beside]).tolist() == [right]
+
+
+def test_a_painted_goal_pays_the_same_however_the_discount_is_given():
+    assert make(layout="jumps", goal=(1, 1), gamma=0.5).P == make(layout="jumps", goal=(1, 1)).P
+
+
+@pytest.mark.parametrize("step", [0, -1, -10, -50])
+def test_a_painted_penalty_repels(step):
+    grid = make(map=["S.", ".T"], step_reward=step, gamma=0.9).grid.with_cell(0, 1, "penalty")
+    right, down = dp.solve(grid.to_mdp()).q_values[0, 1:3]
+    assert right < down
 
 
 @pytest.mark.parametrize("size", [(1, 2), (7, 1), (3, 3), (21, 35), (10, 16)])

@@ -64,6 +64,16 @@ def test_under_a_discount_a_crash_does_not_pay(tmp_path):
     assert dp.load(tmp_path / "bend.racetrack", gamma=0.5).P[0][0][0][2] == -1
 
 
+@pytest.mark.parametrize(("built", "planned"), [(1, 0.95), (0.95, 1), (0.5, 0.95)])
+def test_it_makes_no_difference_how_the_discount_is_given(built, planned, tmp_path):
+    one, other = (gym.make("Racetrack-v0", track=BEND, gamma=gamma) for gamma in (built, planned))
+    assert other.P[0][0][0][2] == (0 if planned == 1 else -1)
+    assert one.mdp.replace(gamma=planned).P == other.P
+    assert dp.min_min_heuristic(one, gamma=planned) == pytest.approx(dp.min_min_heuristic(other))
+    one.mdp.save(tmp_path / "bend.npz")
+    assert dp.load(tmp_path / "bend.npz", gamma=planned).P == other.P
+
+
 def test_a_track_with_too_many_cars_is_refused(monkeypatch):
     monkeypatch.setattr("gym_dp.envs.arguments.MAX_TRANSITIONS", 10_000)
     with pytest.raises(dp.ModelError, match="this track needs more than the limit of 10,000 transitions"):

@@ -96,7 +96,8 @@ class Grid:
     def with_cell(self, row: int, column: int, kind: Cell | str) -> Grid:
         """A copy in which one cell is "floor", "wall", "penalty", "goal" or "start" (or that `Cell`).
 
-        A new start replaces the old ones. A jump that would land in a new wall becomes floor.
+        A new start replaces the old ones. A jump that would land in a new wall becomes floor. A goal pays
+        enough to attract, and a penalty costs enough to repel.
         """
         brush = next((name for name, cell in BRUSHES.items() if cell == kind), kind)
         kind = BRUSHES[arguments.one_of("kind", brush, BRUSHES)]
@@ -109,11 +110,29 @@ class Grid:
         lost = [source for source, target in self.jumps if target == state and kind == Cell.WALL]
         cells.flat[lost], cells.flat[state] = Cell.FLOOR, kind
         rewards = self.rewards
-        if rewards is not None or kind in USUAL_REWARDS:
+        reward = {Cell.TERMINAL: self._goal_reward, Cell.PENALTY: self._penalty}.get(kind, lambda: np.nan)()
+        if rewards is not None or not np.isnan(reward):
             rewards = np.full(cells.shape, np.nan) if rewards is None else rewards.copy()
-            rewards.flat[lost], rewards.flat[state] = np.nan, USUAL_REWARDS.get(kind, np.nan)
+            rewards.flat[lost], rewards.flat[state] = np.nan, reward
         jumps = tuple(jump for jump in self.jumps if cells.flat[jump[0]] == Cell.JUMP)
         return replace(self, cells=cells, rewards=rewards, jumps=jumps)
+
+    def _goal_reward(self) -> float:
+        """As much as anything else on the map can earn. NaN where it is enough that the costs stop."""
+        own = np.zeros(self.cells.shape) if self.rewards is None else np.nan_to_num(self.rewards)
+        ends = (self.cells == Cell.TERMINAL) | (self.cells == Cell.EXIT)
+        move = max(self.step_reward, -np.inf if self.bump_reward is None else self.bump_reward)
+        # Staying for ever earns this at most. A map with no discount of its own is taken to get 0.99.
+        steps = 1 / (1 - self.gamma) if self.gamma < 1 else 100
+        recurring = max(move * (2**0.5 if self.moves == 8 else 1), own.max(initial=0, where=~ends))
+        best = max(own.max(initial=0, where=ends), float(f"{recurring * (steps + 1):.6g}"))
+        return float(best) or (1.0 if move == 0 else np.nan)
+
+    def _penalty(self) -> float:
+        """The usual one, unless a move can cost as much."""
+        usual = USUAL_REWARDS[Cell.PENALTY]
+        move = self.step_reward * (2**0.5 if self.moves == 8 else 1)
+        return usual if usual < move else -usual * self.step_reward
 
     def with_slip(self, slip: float) -> Grid:
         return replace(self, slip=slip)

@@ -28,7 +28,7 @@ class GridEnv(TabularEnv):
     text or a list of rows: `.` floor, `#` wall, `S` start, `T` terminal, `P` penalty (-10), `C` cliff (-100,
     and back to the start). Between spaces, a cell may also be an exit (`+1`), name its reward (`P-3`,
     `T+5`), or jump to a row and column (`J4:1+10`). `legend` gives such cells symbols of their own.
-    `start` and `goal` mark a (row, column) of floor.
+    `start` and `goal` mark a (row, column) of floor. The goal pays as much as the map's best reward.
 
     `slip` turns a move by a right angle, half of the time each way. A move pays `step_reward` (-1), or
     `bump_reward` if it is blocked. `wind` lists how far each column pushes upwards. A rule that is left
@@ -60,10 +60,12 @@ class GridEnv(TabularEnv):
         render_mode: str | None = None,
     ) -> None:
         grid = _chosen_grid(layout, map, legend, given(size=size, seed=seed, walls=walls))
+        rewards = given(step_reward=step_reward, bump_reward=bump_reward)
+        grid = replace(grid, **rewards, **given(slip=slip, moves=moves, wind=wind))
         for name, place in given(start=start, goal=goal).items():
             grid = _marked(grid, name, place)
-        rewards = given(step_reward=step_reward, bump_reward=bump_reward)
-        self.grid = replace(grid, **rewards, **given(slip=slip, moves=moves, wind=wind, gamma=gamma))
+        # The discount comes last, so that a goal pays the same if a planner is given it instead.
+        self.grid = replace(grid, **given(gamma=gamma))
         super().__init__(self.grid.to_mdp(), max_steps=max_steps, render_mode=render_mode)
         if (
             grid.rewards is None

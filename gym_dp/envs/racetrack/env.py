@@ -34,7 +34,7 @@ class RacetrackEnv(TabularEnv):
     else road. State 0 is "start", from which any action puts the car at rest on a random start cell. State
     1 is "finish". The others are labelled (x, y, vx, vy), from the top left. Action `a` adds
     (a // 3 - 1, a % 3 - 1) to the velocity; there is no speed limit. Every move pays -1, and a crash leads
-    to "start". Leaving "start" is free unless `gamma` is below 1.
+    to "start". Leaving "start" is free unless there is a discount.
 
     With probability `error` (0.1) the car skids and keeps its velocity or, with `wind=True`, a gust adds
     one of the eight accelerations to the chosen one. A rule that is left out keeps the file's own value.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -44,11 +45,12 @@ def track_mdp(track: Track) -> MDP:
         offsets(np.repeat([len(placed), len(chances)], [n_actions, n_driving])),
         np.append(np.tile(placed, n_actions), driven),
         np.append(np.full(n_actions * len(placed), 1 / len(placed)), np.tile(chances, n_driving)),
-        # Under a discount, a free step would make crashing again and again cheaper than driving.
-        np.repeat([0.0 if track.gamma == 1 else -1.0, -1.0], [n_actions, n_driving]),
+        np.repeat([0.0, -1.0], [n_actions, n_driving]),
     )
     layout = TrackLayout(track.cells, np.vstack([[(-1, -1, 0, 0)] * FIRST_CAR, places]))
-    return assemble(pairs, gamma=track.gamma, start="start", layout=layout)
+    mdp = assemble(pairs, start="start", layout=layout)
+    # Under a discount, a free step from "start" would make crashing again and again cheaper than driving.
+    return replace(mdp, other_rewards=np.full(n_actions + n_driving, -1.0)).replace(gamma=track.gamma)
 
 
 def _effects(track: Track) -> tuple[Integers, Floats]:
