@@ -15,7 +15,7 @@ import numpy as np
 from PIL import Image, ImageSequence
 
 import gym_dp as dp
-from gym_dp.view.gif import write_gif
+from gym_dp.view.export.gif import write_gif
 
 DOCS = Path(__file__).resolve().parent.parent / "docs"
 PAGES = "tutorial.md", "assignment.md"

@@ -15,7 +15,7 @@ from nbclient import NotebookClient
 from PIL import Image
 
 from gym_dp.cli import main
-from gym_dp.view.window import SCREEN_VARIABLES
+from gym_dp.view.window.display import SCREEN_VARIABLES
 
 ROOT = Path(__file__).resolve().parent.parent
 DOCS = ROOT / "docs"

@@ -1,6 +1,6 @@
 """Pictures of models, plans and episodes. Nothing here imports pygame until something is drawn."""
 
-from gym_dp.view.notebook import to_html
+from gym_dp.view.export.notebook import to_html
 from gym_dp.view.plots import (
     plot_comparison,
     plot_convergence,

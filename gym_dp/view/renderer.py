@@ -5,14 +5,14 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from gym_dp.model.mdp import MDP
-from gym_dp.view.ansi import as_text
-from gym_dp.view.camera import Camera
-from gym_dp.view.scene import Scene, Walk
+from gym_dp.view.pictures.ansi import as_text
+from gym_dp.view.pictures.scene import Scene, Walk
+from gym_dp.view.window.camera import Camera
 
 if TYPE_CHECKING:
-    from gym_dp.view.canvas import Canvas
-    from gym_dp.view.stage import Stage
-    from gym_dp.view.window import Window
+    from gym_dp.view.window.canvas import Canvas
+    from gym_dp.view.window.display import Window
+    from gym_dp.view.window.stage import Stage
 
 MODES = ("human", "rgb_array", "ansi")
 
@@ -41,7 +41,7 @@ class Renderer:
         walk = None if state is None else Walk([state], last_action)
         if self.render_mode == "rgb_array":
             return self._draw(self._size(), walk).pixels()
-        from gym_dp.view.window import Window, asks_to_close, has_display
+        from gym_dp.view.window.display import Window, asks_to_close, has_display
 
         if self._dismissed or not has_display():
             return None
@@ -61,7 +61,7 @@ class Renderer:
             self._window = None
 
     def _staged(self) -> Stage:
-        from gym_dp.view.stage import Stage
+        from gym_dp.view.window.stage import Stage
 
         self._stage = self._stage or Stage(self.mdp)
         return self._stage
@@ -73,7 +73,7 @@ class Renderer:
         return 16 * round(height * aspect / 16), 16 * round(height / 16)
 
     def _draw(self, size: tuple[int, int], walk: Walk | None) -> Canvas:
-        from gym_dp.view.canvas import Canvas
+        from gym_dp.view.window.canvas import Canvas
 
         canvas = Canvas(size)
         self._staged().draw(canvas, canvas.surface.get_rect(), self._scene, Camera(), walk)

@@ -13,10 +13,10 @@ from typing import TYPE_CHECKING, Any, Literal
 from gym_dp.model.limits import checked_count
 from gym_dp.planning.options import check_one_of
 from gym_dp.simulation.draws import checked_seed
-from gym_dp.view.scene import VIEWS, View
+from gym_dp.view.pictures.scene import VIEWS, View
 
 if TYPE_CHECKING:
-    from gym_dp.view.screen import Screen
+    from gym_dp.view.window.screen import Screen
 
 WINDOW_SIZE = 1280, 800
 FILE_SIZE = 960, 576
@@ -57,10 +57,10 @@ def watch(
     seed = checked_seed(seed)
     episodes = None if episodes is None else checked_count("episodes", episodes)
 
-    from gym_dp.view.planning import planner_named
-    from gym_dp.view.player import Player
-    from gym_dp.view.screen import Screen
-    from gym_dp.view.subject import rendering_for_us, subject_of
+    from gym_dp.view.window.playback.planning import planner_named
+    from gym_dp.view.window.playback.player import Player
+    from gym_dp.view.window.playback.subject import rendering_for_us, subject_of
+    from gym_dp.view.window.screen import Screen
 
     plan = None if planner is None else planner_named(planner)
     if gamma is None:
@@ -98,10 +98,10 @@ def _present(
     screen: Screen, path: Path | None, size: tuple[int, int] | None, episodes: int | None
 ) -> Path | None:
     from gym_dp.formats.atomic import replacing
-    from gym_dp.view.controls import Controls
-    from gym_dp.view.export import write
-    from gym_dp.view.files import unused_file
-    from gym_dp.view.window import has_display
+    from gym_dp.view.export.animation import write
+    from gym_dp.view.window.controls import Controls
+    from gym_dp.view.window.display import has_display
+    from gym_dp.view.window.playback.files import unused_file
 
     if path is not None:
         with replacing(path) as file:

@@ -12,12 +12,12 @@ import pytest
 from PIL import ImageGrab
 from scipy import ndimage
 
-from gym_dp.view import style
-from gym_dp.view.controls import Controls
-from gym_dp.view.planning import planner_named
-from gym_dp.view.player import Player
-from gym_dp.view.screen import Screen
-from gym_dp.view.subject import rendering_for_us, subject_of
+from gym_dp.view.pictures import style
+from gym_dp.view.window.controls import Controls
+from gym_dp.view.window.playback.planning import planner_named
+from gym_dp.view.window.playback.player import Player
+from gym_dp.view.window.playback.subject import rendering_for_us, subject_of
+from gym_dp.view.window.screen import Screen
 
 PATIENCE = 120
 

@@ -12,8 +12,8 @@ import pytest
 from PIL import Image, ImageSequence
 
 import gym_dp as dp
-from gym_dp.view import style
-from gym_dp.view.gif import write_gif
+from gym_dp.view.export.gif import write_gif
+from gym_dp.view.pictures import style
 
 SMALL = {"size": (480, 320)}
 

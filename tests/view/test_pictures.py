@@ -8,8 +8,8 @@ import pytest
 
 import gym_dp as dp
 from gym_dp.envs.grid.layouts import LAYOUTS
-from gym_dp.view import style
-from gym_dp.view.canvas import pygame
+from gym_dp.view.pictures import style
+from gym_dp.view.window.canvas import pygame
 
 TOY_TEXT = ("FrozenLake8x8", "CliffWalking", "Taxi", "Blackjack")
 SOURCES = {

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import gym_dp as dp
-from gym_dp.view import style
+from gym_dp.view.pictures import style
 
 
 def colour_of(view, row, column):

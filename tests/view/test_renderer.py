@@ -51,7 +51,7 @@ def test_nothing_heavy_is_imported_until_it_draws_and_nothing_is_printed():
 import sys, gymnasium as gym, gym_dp as dp
 env = gym.make("DPGrid-v0", render_mode="ansi")
 env.reset(), env.step(0), env.render(), dp.watch
-import gym_dp.view.style
+import gym_dp.view.pictures.style
 assert not {"pygame", "matplotlib", "PIL"} & set(sys.modules)
 env = gym.make("RecyclingRobot-v0", render_mode="rgb_array")
 env.reset(), env.render()

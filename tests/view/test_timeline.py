@@ -5,7 +5,7 @@ import gymnasium as gym
 import pytest
 
 import gym_dp as dp
-from gym_dp.view.timeline import Timeline
+from gym_dp.view.window.playback.timeline import Timeline
 
 
 def robot_sweeps(seen):

@@ -6,7 +6,7 @@ import gymnasium as gym
 import numpy as np
 from scipy import ndimage
 
-from gym_dp.view import style
+from gym_dp.view.pictures import style
 
 
 def patch_of(pixels, colour):

@@ -11,10 +11,10 @@ from matplotlib.patches import Rectangle
 from numpy.typing import NDArray
 
 from gym_dp.model.rows import Flags
-from gym_dp.view import style
+from gym_dp.view.pictures import style
+from gym_dp.view.pictures.shapes import Shape
+from gym_dp.view.pictures.style import css
 from gym_dp.view.plots.paper import SMALLEST_POINTS, fitting_size, room, write
-from gym_dp.view.shapes import Shape
-from gym_dp.view.style import css
 
 SIDE_FOR_LINES = 7
 

@@ -12,11 +12,11 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 from gym_dp.model.labels import Names
 from gym_dp.model.layout import LineLayout
 from gym_dp.model.rows import Flags, Integers
-from gym_dp.view import style
+from gym_dp.view.pictures import style
+from gym_dp.view.pictures.scene import action_name, name_of, shortened
+from gym_dp.view.pictures.style import css
 from gym_dp.view.plots.lines import literal
 from gym_dp.view.plots.paper import Key, Picture, divide, room, set_title, tidy, width_of
-from gym_dp.view.scene import action_name, name_of, shortened
-from gym_dp.view.style import css
 
 MOST_BARS = 30
 MOST_POINTS = 4000

@@ -11,9 +11,9 @@ from gym_dp.model.rows import Floats
 from gym_dp.planning.options import check_one_of
 from gym_dp.planning.solution import Solution
 from gym_dp.planning.steps import Step
+from gym_dp.view.pictures.scene import shortened
 from gym_dp.view.plots.history import distances, history_of, round_name, true_values, with_fixed_states
 from gym_dp.view.plots.lines import MOST_LINES, axes_for, line_style, literal, marker_of
-from gym_dp.view.scene import shortened
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -10,9 +10,9 @@ import gym_dp.planning
 from gym_dp.model.rows import Flags
 from gym_dp.planning.solution import Solution
 from gym_dp.planning.steps import Step
-from gym_dp.view import style
+from gym_dp.view.pictures import style
+from gym_dp.view.pictures.style import css
 from gym_dp.view.plots.history import distances, true_values, with_fixed_states
-from gym_dp.view.style import css
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

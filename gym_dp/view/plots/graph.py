@@ -9,12 +9,12 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import Circle, Polygon
 
-from gym_dp.view import style
-from gym_dp.view.graph_labels import Label, labels_of, place_labels
-from gym_dp.view.graph_layout import Choice, Places, arrange, ink_of
+from gym_dp.view.pictures import style
+from gym_dp.view.pictures.graph_labels import Label, labels_of, place_labels
+from gym_dp.view.pictures.graph_layout import Choice, Places, arrange, ink_of
+from gym_dp.view.pictures.scene import name_of, shortened
+from gym_dp.view.pictures.style import css
 from gym_dp.view.plots.paper import Key, Picture, fitting_size, set_title, width_of, write
-from gym_dp.view.scene import name_of, shortened
-from gym_dp.view.style import css
 
 TEXT = 0.3
 """The size of a label. A state has the radius 1."""

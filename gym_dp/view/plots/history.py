@@ -13,7 +13,7 @@ from gym_dp.model.errors import PrecisionWarning
 from gym_dp.model.rows import Floats
 from gym_dp.planning.solution import Solution
 from gym_dp.planning.steps import Step
-from gym_dp.view.scene import Scene
+from gym_dp.view.pictures.scene import Scene
 
 
 def history_of(solution: Solution) -> list[Step]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from gym_dp.model.labels import printable
-from gym_dp.view.style import SERIES
+from gym_dp.view.pictures.style import SERIES
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 
 from gym_dp.model.layout import Cell, GridLayout, TrackLayout
 from gym_dp.model.rows import Flags
-from gym_dp.view import style
+from gym_dp.view.pictures import style
+from gym_dp.view.pictures.shapes import CROSS, MOST_BEACONS, STAR, arrows
+from gym_dp.view.pictures.style import css
 from gym_dp.view.plots.board import Board
 from gym_dp.view.plots.paper import Key, Picture, fitting_size, set_title, write
-from gym_dp.view.shapes import CROSS, MOST_BEACONS, STAR, arrows
-from gym_dp.view.style import css
 
 SIDE_FOR_SIGNS = 6.5
 MOST_MOVES = 500

@@ -19,10 +19,10 @@ from matplotlib.textpath import text_to_path
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
-from gym_dp.view import style
+from gym_dp.view.pictures import style
+from gym_dp.view.pictures.scene import Scene
+from gym_dp.view.pictures.style import css
 from gym_dp.view.plots.lines import literal
-from gym_dp.view.scene import Scene
-from gym_dp.view.style import css
 
 SMALLEST_POINTS = 5
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from gym_dp.model.layout import GridLayout, LineLayout, TableLayout, TrackLayout
 from gym_dp.model.mdp import MDP
-from gym_dp.view.graph_layout import suits_a_graph
+from gym_dp.view.pictures.graph_layout import suits_a_graph
 from gym_dp.view.plots.chart import MOST_BARS, BarPicture, ChartPicture
 from gym_dp.view.plots.graph import GraphPicture
 from gym_dp.view.plots.maps import GridPicture, TrackPicture

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Literal
 
 from gym_dp.planning.options import check_one_of
 from gym_dp.planning.solution import Solution
+from gym_dp.view.pictures.scene import Scene
 from gym_dp.view.plots.history import scene_at, with_fixed_states
 from gym_dp.view.plots.lines import literal
-from gym_dp.view.scene import Scene
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from gym_dp.model.mdp import counted
 from gym_dp.planning.solution import Solution
 from gym_dp.planning.steps import Step
+from gym_dp.view.pictures.style import finite_range
 from gym_dp.view.plots.history import round_name, scene_at, with_fixed_states
-from gym_dp.view.style import finite_range
 
 USUAL_SWEEPS = 0, 1, 2, 3, 10
 MOST_PICTURES = 12

@@ -11,12 +11,12 @@ from matplotlib.patches import Patch
 
 from gym_dp.model.layout import TableLayout
 from gym_dp.model.rows import Integers
-from gym_dp.view import style
+from gym_dp.view.pictures import style
+from gym_dp.view.pictures.policy_table import policy_key, policy_table
+from gym_dp.view.pictures.style import css
 from gym_dp.view.plots.board import Board
 from gym_dp.view.plots.lines import literal
 from gym_dp.view.plots.paper import Key, Picture, divide, room, set_title, width_of
-from gym_dp.view.policy_table import policy_key, policy_table
-from gym_dp.view.style import css
 
 
 class TablePicture(Picture):

@@ -1,0 +1,1 @@
+"""The viewer's screen, drawn with pygame, and its keys."""

@@ -1,0 +1,197 @@
+"""Keys and the mouse, and the loop that serves them."""
+
+from __future__ import annotations
+
+import sys
+from functools import partial
+
+import numpy as np
+
+from gym_dp.model.layout import GridLayout
+from gym_dp.view.pictures.scene import VIEWS
+from gym_dp.view.pictures.shapes import Point
+from gym_dp.view.window.camera import Camera
+from gym_dp.view.window.canvas import pygame
+from gym_dp.view.window.display import Window, asks_to_close
+from gym_dp.view.window.screen import Command, Screen
+from gym_dp.view.window.stage import Stage
+
+FRAMES_A_SECOND = 60
+BRUSH_KEYS = {"1": None, "2": "wall", "3": "penalty", "4": "goal", "5": "start", "6": "floor"}
+ARROWS = {"←": (0, -1), "↑": (-1, 0), "↓": (1, 0), "→": (0, 1)}
+KEY_CAPS = {
+    pygame.K_TAB: "Tab",
+    pygame.K_SPACE: "Space",
+    pygame.K_LEFT: "←",
+    pygame.K_UP: "↑",
+    pygame.K_DOWN: "↓",
+    pygame.K_RIGHT: "→",
+    pygame.K_END: "E",
+    pygame.K_HOME: "R",
+}
+LETTER_CAPS = {"=": "+", "-": "−"}
+
+
+class Controls:
+    def __init__(self, screen: Screen) -> None:
+        self.screen, self.player = screen, screen.player
+        self.open = True
+        self._mouse: Point = (0, 0)
+        self._pressed_at: Point | None = None
+        self._dragged = self._painting = False
+
+    def run(self, size: tuple[int, int]) -> None:
+        """Serve the window until it is closed."""
+        window = Window(f"{self.player.subject.title} - gym_dp", size)
+        interval, repeat = sys.getswitchinterval(), pygame.key.get_repeat()
+        # A frame gives up the GIL many times, and a planner in plain Python would keep it 5 ms each time.
+        sys.setswitchinterval(0.0002)
+        pygame.key.set_repeat(350, 50)
+        try:
+            while self.open:
+                seconds = window.show(self.screen.draw(window.size, self.commands()), FRAMES_A_SECOND)
+                for event in window.events():
+                    self.handle(event)
+                self.player.tick(min(seconds, 0.1))
+        finally:
+            sys.setswitchinterval(interval)
+            pygame.key.set_repeat(*repeat)
+            window.close()
+
+    def commands(self) -> list[list[Command]]:
+        """What can be done just now. The keys on screen and the keys that work are this one list."""
+        return [self._time_commands(), self._view_commands(), self._map_commands()]
+
+    def _time_commands(self) -> list[Command]:
+        player = self.player
+        rests = player.paused or player.driving or (player.plans is not None and player.plans.timeline.at_end)
+        commands = [Command({"Space": player.toggle_pause}, "run" if rests else "pause")]
+        if player.can_plan:
+            commands.insert(
+                0, Command({"Tab": player.switch_phase}, "play it" if player.plans else "plan", True)
+            )
+        if player.plans is not None:
+            commands += [
+                Command({"←": partial(player.step, -1), "→": player.step}, "step"),
+                Command({"R": player.restart}, "rewind"),
+                Command({"E": player.finish}, "end"),
+                Command(
+                    {"B": player.toggle_grain},
+                    "by backup" if player.every == "sweep" else f"by {player.plans.rounds[:-1]}",
+                ),
+            ]
+            commands += [Command({"P": player.next_planner}, "next planner")] * player.subject.plannable
+        else:
+            on_grid = isinstance(getattr(player.subject.mdp, "layout", None), GridLayout)
+            arrows = {cap: partial(player.drive, *way) for cap, way in ARROWS.items()}
+            commands += [Command({"N": player.step}, "step"), Command({"R": player.restart}, "restart")]
+            commands += [
+                Command({**arrows}, "drive" if on_grid else "drive: sideways picks, up takes")
+            ] * bool(player.plays and player.plays.offers)
+        slower, faster = (partial(player.change_speed, way) for way in (-1, 1))
+        return [*commands, Command({",": slower, ".": faster}, f"speed ×{player.speed:g}")]
+
+    def _view_commands(self) -> list[Command]:
+        commands, editor = [], self.player.editor
+        if self.screen.stage is not None:
+            further, closer = (partial(self._zoom, factor) for factor in (1 / 1.5, 1.5))
+            commands += [
+                Command({"V": self._next_view}, f"view: {VIEWS[self.player.view]}"),
+                Command({"−": further, "+": closer, "0": self._show_all}, "zoom (or wheel; drag pans)"),
+            ]
+        if self.player.subject.plannable:
+            lower, higher = (partial(editor.change_gamma, way) for way in (-1, 1))
+            commands.append(Command({"G": lower, "H": higher}, f"γ {editor.draft.gamma:g}"))
+        if editor.draft.grid is not None:
+            lower, higher = (partial(editor.change_slip, way) for way in (-1, 1))
+            commands.append(Command({"K": lower, "L": higher}, f"slip {editor.draft.grid.slip:g}"))
+        return [*commands, Command({"Esc": partial(setattr, self, "open", False)}, "close")]
+
+    def _map_commands(self) -> list[Command]:
+        editor = self.player.editor
+        if editor.draft.grid is None:
+            return []
+        brushes = [
+            Command({key: partial(setattr, editor, "brush", brush)}, brush or "select", editor.brush == brush)
+            for key, brush in BRUSH_KEYS.items()
+        ]
+        return [
+            *brushes,
+            Command({"Z": editor.undo}, "undo"),
+            Command({"S": self.player.save_map}, "save the map"),
+        ]
+
+    def handle(self, event: pygame.Event) -> None:
+        if asks_to_close(event):
+            self.open = False
+        elif event.type == pygame.KEYDOWN:
+            self.press(KEY_CAPS.get(event.key) or LETTER_CAPS.get(event.unicode, event.unicode.upper()))
+        elif event.type == pygame.MOUSEBUTTONDOWN and event.button <= pygame.BUTTON_RIGHT:
+            self._button_down(event.pos, event.button == pygame.BUTTON_LEFT)
+        elif event.type == pygame.MOUSEMOTION:
+            self._move(event.pos)
+        elif event.type == pygame.MOUSEBUTTONUP and event.button <= pygame.BUTTON_RIGHT:
+            self._button_up(event.pos)
+        elif event.type == pygame.MOUSEWHEEL:
+            self._zoom(1.25**event.precise_y, self._mouse)
+
+    def press(self, cap: str) -> None:
+        for group in self.commands():
+            for command in group:
+                if cap in command.keys:
+                    self.player.notice = ""
+                    command.keys[cap]()
+
+    def _button_down(self, point: Point, left: bool) -> None:
+        self._mouse, self.player.notice = point, ""
+        for area, action in self.screen.buttons:
+            if left and area.collidepoint(point):
+                action()
+                return
+        if (stage := self.screen.stage) is None or not stage.area.collidepoint(point):
+            return
+        self._pressed_at, self._dragged, self._painting = point, False, False
+        if left and self.player.editor.brush is not None and (cells := self._cells(point, point)):
+            self._painting = True
+            self.player.editor.begin_stroke(*cells[0])
+
+    def _move(self, point: Point) -> None:
+        before, self._mouse = self._mouse, point
+        if self._pressed_at is None or (stage := self.screen.stage) is None:
+            return
+        self._dragged |= np.hypot(*np.subtract(point, self._pressed_at)) > 4
+        if self._painting:
+            self.player.editor.paint(self._cells(before, point))
+        elif self._dragged:
+            right, down = (np.subtract(point, before) / stage.area.size).tolist()
+            self._look(stage, self.screen.camera.panned(right, down))
+
+    def _button_up(self, point: Point) -> None:
+        if self._pressed_at is not None and not (self._painting or self._dragged) and self.screen.stage:
+            state = self.screen.stage.state_at(point)
+            self.player.selected = None if state == self.player.selected else state
+        self._pressed_at = None
+
+    def _cells(self, begin: Point, end: Point) -> list[tuple[int, int]]:
+        """Every cell along a stroke, however fast the mouse moved."""
+        stage, grid = self.screen.stage, self.player.editor.draft.grid
+        assert stage is not None and grid is not None
+        points = np.linspace(begin, end, 1 + 2 * int(np.abs(np.subtract(end, begin)).max()))
+        states = dict.fromkeys(stage.state_at(point) for point in points.tolist())
+        return [divmod(state, grid.cells.shape[1]) for state in states if state is not None]
+
+    def _zoom(self, factor: float, at: Point | None = None) -> None:
+        if (stage := self.screen.stage) is not None and stage.area.collidepoint(at or stage.area.center):
+            x, y = (np.subtract(at or stage.area.center, stage.area.topleft) / stage.area.size).tolist()
+            self._look(stage, self.screen.camera.zoomed(factor, stage.painter.most_zoom, (x, y)))
+
+    def _look(self, stage: Stage, camera: Camera) -> None:
+        self.screen.camera = camera.kept_on(stage.painter.aspect * stage.area.height / stage.area.width)
+
+    def _show_all(self) -> None:
+        self.screen.camera = Camera()
+
+    def _next_view(self) -> None:
+        assert self.screen.stage is not None
+        views = [view for view in VIEWS if view != "q" or self.screen.stage.painter.draws_q_values]
+        self.player.view = views[(views.index(self.player.view) + 1) % len(views)]

@@ -1,0 +1,131 @@
+"""The planning phase: which planner runs, and the scene of its present step."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Callable
+from functools import partial
+from typing import Any, TypeAlias
+
+import numpy as np
+
+import gym_dp.learning
+import gym_dp.planning
+from gym_dp.model.labels import suggestion
+from gym_dp.model.mdp import MDP
+from gym_dp.model.signatures import signature_of
+from gym_dp.planning.options import DEFAULT_TOL
+from gym_dp.planning.solution import Solution
+from gym_dp.planning.steps import Step
+from gym_dp.view.pictures.scene import Scene
+from gym_dp.view.window.playback.timeline import Timeline
+
+Planner: TypeAlias = Callable[..., Solution]
+
+TOUR = (
+    "value_iteration",
+    "policy_iteration",
+    "evaluate_policy",
+    "async_value_iteration",
+    "prioritized_sweeping",
+    "rtdp",
+)
+"""The planners that one key goes through."""
+
+TITLES = {
+    "": "Your planner",
+    "<lambda>": "Your planner",
+    "async_value_iteration": "Asynchronous value iteration",
+    "dyna_q": "Dyna-Q",
+    "evaluate_policy": "Policy evaluation",
+    "evaluate_uniform_policy": "Evaluating the uniform policy",
+    "expected_sarsa": "Expected SARSA",
+    "mc_control": "Monte Carlo control",
+    "mc_prediction": "Monte Carlo prediction",
+    "q_learning": "Q-learning",
+    "rtdp": "RTDP",
+    "sarsa": "SARSA",
+    "td_prediction": "TD prediction",
+}
+"""Where a function's name does not read well as it is."""
+
+
+def evaluate_uniform_policy(source: Any, **options: Any) -> Solution:
+    """Figure 4.1 of the book."""
+    uniform = gym_dp.planning.uniform_policy(source)
+    return gym_dp.planning.evaluate_policy(source, uniform, method="two-array", **options)
+
+
+def planner_named(planner: str | Planner) -> Planner:
+    if planner is gym_dp.planning.evaluate_policy:
+        return evaluate_uniform_policy
+    if callable(planner):
+        return planner
+    known: dict[str, Planner] = {**gym_dp.planning.PLANNERS, **gym_dp.learning.LEARNERS}
+    known["evaluate_policy"] = evaluate_uniform_policy
+    if (name := str(planner).replace("-", "_")) not in known:
+        hint = suggestion(name, list(known)) or f"; try {', '.join(known)}"
+        raise ValueError(f"there is no planner {planner!r}{hint}")
+    return known[name]
+
+
+def _bare(planner: Planner) -> Planner:
+    return _bare(planner.func) if isinstance(planner, partial) else planner
+
+
+def is_learner(planner: Planner) -> bool:
+    return _bare(planner) in gym_dp.learning.LEARNERS.values()
+
+
+class Planning:
+    """A planner at work on one model. A learner's `source` is an environment, which it never touches."""
+
+    def __init__(self, planner: Planner, source: Any, mdp: MDP, gamma: float, every: str, seed: int) -> None:
+        self.planner, self.mdp, self.gamma = planner, mdp, gamma
+        self.name = getattr(_bare(planner), "__name__", "")
+        self.title = TITLES.get(self.name, self.name.replace("_", " ").strip().capitalize())
+        # Rewinding may run the planner again, and with the same seed it meets the same steps.
+        options: dict[str, Any] = {"seed": seed, "every": every, **getattr(planner, "keywords", {})}
+        options |= {"gamma": gamma, "progress": False} | ({"every": every} if every == "backup" else {})
+        if _bare(planner) in gym_dp.planning.PLANNERS.values():
+            options.setdefault("threads", 1)  # It leaves a core to draw with, and makes runs repeatable.
+        parameters = signature_of(planner).parameters
+        if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values()):
+            options = {name: value for name, value in options.items() if name in parameters}
+        theirs = options.pop("callback", None) or (lambda _: False)
+
+        def plan(callback: Callable[[Step], bool]) -> Solution:
+            fresh = source if isinstance(source, MDP) else copy.deepcopy(source)
+            return planner(fresh, callback=lambda step: callback(step) or theirs(step), **options)
+
+        self.timeline = Timeline(plan)
+        self.phases: set[str] = set()
+        """The kinds of step that have been on show."""
+        self._shown: tuple[object, Scene] = None, Scene(mdp, gamma)
+
+    @property
+    def rounds(self) -> str:
+        """What `Step.sweeps` counts."""
+        if is_learner(self.planner) or "episode" in self.phases:
+            return "episodes"
+        return "trials" if self.name == "rtdp" or "trial" in self.phases else "sweeps"
+
+    @property
+    def scene(self) -> Scene:
+        """The same object for as long as the same step is on show."""
+        solution, step = self.timeline.solution, self.timeline.step
+        if (shown := solution or step) is not None and shown is not self._shown[0]:
+            self.phases |= set() if step is None else {step.phase}
+            if solution is not None:
+                self._shown = shown, Scene.of(solution)
+            elif step is not None:
+                self._shown = shown, self._scene_of(step)
+        return self._shown[1]
+
+    def _scene_of(self, step: Step) -> Scene:
+        unvisited = None if self.rounds == "sweeps" else np.equal(step.backup_counts, 0) & ~self.mdp.terminal
+        # Where the policy is a thing of its own, arrows that were merely greedy would hide it.
+        evaluates = self.name == "policy_iteration" or "evaluat" in self.name or "evaluation" in self.phases
+        tie = None if evaluates or self.rounds == "episodes" else DEFAULT_TOL
+        known = step.values, step.policy, tie, step.backup_counts, unvisited, step.q_values
+        return Scene(self.mdp, self.gamma, *known)

@@ -1,0 +1,153 @@
+"""What is being watched: an environment, its model if it has one, and an agent with what it knows."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+import gymnasium as gym
+
+import gym_dp.planning
+from gym_dp.envs.tabular import TabularEnv
+from gym_dp.model.errors import ModelError
+from gym_dp.model.from_env import as_mdp
+from gym_dp.model.implicit import ImplicitMDP
+from gym_dp.model.mdp import MDP, checked_gamma
+from gym_dp.model.policies import policy_array
+from gym_dp.planning.rtdp_agent import RTDPAgent
+from gym_dp.planning.solution import Solution
+from gym_dp.simulation.agents import Agent, as_function, is_table
+from gym_dp.simulation.outline import outline
+from gym_dp.view.pictures.scene import Scene
+
+
+@dataclass(frozen=True)
+class Subject:
+    env: gym.Env[Any, Any]
+    mdp: MDP | None
+    """What to draw. Without one, there are only the environment's own frames."""
+    gamma: float
+    title: str
+    plannable: bool
+    """Whether `mdp` describes `env` as it is wrapped."""
+    agent: Agent = None
+    scene: Scene | None = None
+    caption: str = ""
+    brought: bool = False
+    """Whether the agent is the user's own."""
+
+    @property
+    def has_own_frames(self) -> bool:
+        inner = self.env.unwrapped
+        modes = inner.metadata.get("render_modes", ())
+        return "rgb_array" in modes and type(inner).render is not TabularEnv.render
+
+    @property
+    def is_numbered_alike(self) -> bool:
+        """Whether a learner that steps `env` numbers its states as `mdp` does."""
+        return self.mdp is not None and isinstance(self.env.observation_space, gym.spaces.Discrete)
+
+    def solved(self, progress: bool | None = None) -> Subject:
+        """With the optimal policy as its agent."""
+        assert self.mdp is not None
+        best = gym_dp.planning.solve(self.mdp, gamma=self.gamma, progress=progress)
+        return replace(self, agent=best, scene=Scene.of(best), caption="Optimal policy", brought=False)
+
+    def with_agent(self, agent: Agent) -> Subject:
+        as_function(agent, self.env)  # Refuses what is no agent, before a window opens.
+        caption = f"Solution by {agent.method}" if isinstance(agent, Solution) else "Your agent"
+        scene = None if self.mdp is None else self._knowledge_of(agent, self.mdp)
+        return replace(self, agent=agent, scene=scene, caption=caption, brought=True)
+
+    def _knowledge_of(self, agent: Agent, mdp: MDP) -> Scene:
+        if isinstance(agent, Solution):
+            return Scene.of(agent)
+        if not (is_table(agent) and self.plannable):
+            return Scene(mdp, self.gamma)
+        policy = policy_array(mdp, agent)
+        with suppress(ValueError):  # A policy can be played even if it is illegal or has no finite value.
+            return Scene.of(gym_dp.planning.evaluate_policy(mdp, policy, gamma=self.gamma))
+        return Scene(mdp, self.gamma, policy=policy)
+
+
+def subject_of(source: Any, agent: Agent, gamma: float | None, *, plans_first: bool) -> Subject:
+    """Make sense of the arguments of `watch`. With no agent, and no planner to show first, it solves."""
+    if isinstance(source, Solution) and agent is None:
+        if source.mdp.stand_in:
+            raise TypeError(
+                "this solution has no model to play in, so give its environment: watch(env, solution)"
+            )
+        source, agent = source.mdp, source
+    explored_only = isinstance(agent, Solution) and agent.implicit
+    if explored_only and isinstance(source, gym.Env):
+        agent = agent.act
+    elif explored_only:
+        source, agent = agent.mdp, replace(agent, implicit=False)
+    elif isinstance(source, ImplicitMDP):
+        raise TypeError("an ImplicitMDP has no picture until it is searched: watch the result of dp.rtdp")
+    mdp, plannable = _model_of(source, agent, plans_first)
+    known = agent.solution() if isinstance(agent, RTDPAgent) else agent
+    if isinstance(known, Solution):
+        _check_fit(known, mdp, gamma)
+        gamma = known.gamma
+    gamma = checked_gamma(getattr(mdp, "gamma", 1.0) if gamma is None else gamma)
+
+    if isinstance(source, gym.Env):
+        env, title = source, source.spec.id if source.spec else type(source.unwrapped).__name__
+    else:
+        env, title = TabularEnv(mdp or source), "Your model"
+    if env.render_mode == "human" and not isinstance(env.unwrapped, TabularEnv):
+        # Drawn off screen, it might keep a surface that it would later take for its window.
+        with suppress(TypeError):
+            env = copy.deepcopy(env)
+    subject = Subject(env, mdp, gamma, title, plannable and not explored_only)
+    if agent is not None:
+        return subject.with_agent(agent)
+    return subject if plans_first else subject.solved()
+
+
+def _model_of(source: Any, agent: Agent, plans_first: bool) -> tuple[MDP | None, bool]:
+    """The model to draw, and whether it can be planned with. An agent or a learner can do without."""
+    if isinstance(agent, Solution) and agent.mdp.observation_numbering is not None:
+        # It came from raw observations, and numbers them in its own way.
+        return agent.mdp, source is agent.mdp and not agent.mdp.stand_in
+    try:
+        return as_mdp(source), True
+    except ModelError:
+        if not isinstance(source, gym.Env) or (agent is None and not plans_first):
+            raise
+    if plans_first:
+        return outline(source), False
+    if isinstance(agent, Solution):
+        return agent.mdp, False
+    inner = source.unwrapped
+    return inner.mdp if isinstance(inner, TabularEnv) else None, False
+
+
+def _check_fit(solution: Solution, mdp: MDP | None, gamma: float | None) -> None:
+    own = solution.mdp
+    if (
+        mdp is not None
+        and not solution.implicit
+        and (own.n_states, own.n_actions) != (mdp.n_states, mdp.n_actions)
+    ):
+        raise ValueError(
+            f"the solution is for {own.n_states:,} states and {own.n_actions:,} actions, "
+            f"but this model has {mdp.n_states:,} and {mdp.n_actions:,}"
+        )
+    if gamma is not None and gamma != solution.gamma:
+        raise ValueError(f"gamma is {gamma!r}, but the agent's values are for gamma {solution.gamma:g}")
+
+
+@contextmanager
+def rendering_for_us(subject: Subject) -> Iterator[None]:
+    """While it is watched, an environment hands over its frames and opens no window of its own."""
+    inner = subject.env.unwrapped
+    before, inner.render_mode = inner.render_mode, "rgb_array" if subject.has_own_frames else None
+    try:
+        yield
+    finally:
+        inner.render_mode = before

@@ -1,0 +1,75 @@
+"""A model's picture, with its colour scale. The parts that stand still are drawn once and kept."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from gym_dp.model.mdp import MDP
+from gym_dp.view.pictures import style
+from gym_dp.view.pictures.scene import Scene, Walk
+from gym_dp.view.pictures.shapes import Point
+from gym_dp.view.window.camera import Camera
+from gym_dp.view.window.canvas import Canvas, Rect
+from gym_dp.view.window.painters import painter_for
+
+SCALE_NAMES = {"values": "value", "q": "Q-value", "backups": "backups", "visits": "expected visits"}
+
+
+class Stage:
+    def __init__(self, mdp: MDP) -> None:
+        self.painter = painter_for(mdp)
+        self.area = Rect(0, 0, 1, 1)
+        """Where the picture was last drawn, without its scale."""
+        self._still: tuple[object, Canvas] | None = None
+
+    def draw(
+        self,
+        canvas: Canvas,
+        area: Rect,
+        scene: Scene,
+        camera: Camera,
+        walk: Walk | None = None,
+        marks: tuple[tuple[int | None, style.Colour], ...] = (),
+    ) -> None:
+        self.area = area.copy()
+        self.area.height -= canvas.px(30) * (scene.numbers is not None)
+        key = scene, self.area.size, camera, canvas.unit
+        if self._still is None or self._still[0] != key:
+            self._still = key, Canvas(self.area.size, canvas.unit)
+            self.painter.paint(self._still[1], Rect(camera.frame(*self.area.size)), scene)
+        picture = canvas.part(self.area)
+        picture.paste(self._still[1])
+        for state, colour in marks:
+            if state is not None:
+                self.painter.mark(picture, state, colour)
+        if walk is not None:
+            self.painter.paint_agent(picture, scene, walk)
+        canvas.written += [(text, place.move(self.area.topleft)) for text, place in picture.written]
+        if scene.numbers is not None and (ends := self.painter.colour_range(scene)) is not None:
+            _draw_scale(canvas, (area.centerx, area.bottom - canvas.px(15)), area.width, scene, ends)
+
+    def state_at(self, point: Point) -> int | None:
+        if self._still is None or not self.area.collidepoint(point):
+            return None
+        return self.painter.state_at((point[0] - self.area.left, point[1] - self.area.top))
+
+
+def _draw_scale(
+    canvas: Canvas, at: tuple[int, int], room: int, scene: Scene, ends: tuple[float, float]
+) -> None:
+    size = canvas.px(13)
+    bar = Rect(0, 0, min(canvas.px(200), room // 5), canvas.px(11))
+    bar.center = at
+    canvas.image(style.shade(np.linspace(*ends, 64)[None], *ends, scene.ramp), bar)
+    canvas.box(bar, style.FAINT, outline=1)
+    low = canvas.text(style.number(ends[0]), (bar.left - size / 2, at[1]), size, style.MUTED, "midright")
+    canvas.text(SCALE_NAMES[scene.view], (low.left - size, at[1]), size, style.INK, "midright")
+    high = canvas.text(style.number(ends[1]), (bar.right + size / 2, at[1]), size, style.MUTED, "midleft")
+    x = high.right + size
+    keys = ("−∞", style.HOPELESS, scene.has_hopeless), ("not visited", style.PAPER, scene.has_blanks)
+    for text, colour, needed in keys:
+        if needed:
+            swatch = Rect(x, bar.top, bar.height, bar.height)
+            canvas.box(swatch, colour)
+            canvas.box(swatch, style.FAINT, outline=1)
+            x = canvas.text(text, (swatch.right + 4, at[1]), size, style.MUTED, "midleft").right + size
