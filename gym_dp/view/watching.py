@@ -59,14 +59,15 @@ def watch(
 
     from gym_dp.view.window.playback.planning import planner_named
     from gym_dp.view.window.playback.player import Player
-    from gym_dp.view.window.playback.subject import rendering_for_us, subject_of
+    from gym_dp.view.window.playback.rendering import rendering_for_viewer
+    from gym_dp.view.window.playback.subject import subject_of
     from gym_dp.view.window.screen import Screen
 
     plan = None if planner is None else planner_named(planner)
     if gamma is None:
         gamma = getattr(plan, "keywords", {}).get("gamma")
     subject = subject_of(source, agent, gamma, plans_first=plan is not None)
-    with rendering_for_us(subject), closing(Player(subject, plan, every, view, seed)) as player:
+    with rendering_for_viewer(subject.env), closing(Player(subject, plan, every, view, seed)) as player:
         screen = Screen(player, panel=panel)
         if view == "q" and not (screen.stage and screen.stage.painter.draws_q_values):
             raise ValueError('view="q" has no picture for this model; select a state to see its Q-values')

@@ -16,7 +16,8 @@ from gym_dp.view.pictures import style
 from gym_dp.view.window.controls import Controls
 from gym_dp.view.window.playback.planning import planner_named
 from gym_dp.view.window.playback.player import Player
-from gym_dp.view.window.playback.subject import rendering_for_us, subject_of
+from gym_dp.view.window.playback.rendering import rendering_for_viewer
+from gym_dp.view.window.playback.subject import subject_of
 from gym_dp.view.window.screen import Screen
 
 PATIENCE = 120
@@ -93,7 +94,7 @@ def viewer():
 
         def open_viewer(source, agent=None, planner=None, *, every="sweep", view="values", size=(1280, 800)):
             subject = subject_of(source, agent, None, plans_first=planner is not None)
-            stack.enter_context(rendering_for_us(subject))
+            stack.enter_context(rendering_for_viewer(subject.env))
             player = Player(subject, planner and planner_named(planner), every, view, 0)
             return Viewer(stack.enter_context(closing(player)), size)
 

@@ -4,9 +4,12 @@ import signal
 
 import gymnasium as gym
 import numpy as np
+import pytest
 from scipy import ndimage
 
 from gym_dp.view.pictures import style
+from gym_dp.view.window.canvas import pygame
+from gym_dp.view.window.display import Window
 
 
 def patch_of(pixels, colour):
@@ -184,3 +187,9 @@ env.close()
     program.do("key", "Escape")
     status, output = program.outcome()
     assert status == 0 and output.endswith("human\n")
+
+
+def test_pygame_installed_over_pygame_ce_is_named_with_the_remedy(monkeypatch):
+    monkeypatch.delattr(pygame, "Window")
+    with pytest.raises(ImportError, match="pip uninstall -y pygame pygame-ce"):
+        Window("title", (640, 480))

@@ -10,6 +10,7 @@ from PIL import Image
 
 from gym_dp.view.export.gif import write_gif
 from gym_dp.view.window.playback.player import Player
+from gym_dp.view.window.playback.rendering import draws_itself
 from gym_dp.view.window.playback.timeline import Timeline
 from gym_dp.view.window.screen import Screen
 
@@ -54,7 +55,7 @@ def _playing(player: Player, episodes: int | None) -> Iterator[float]:
     """Play so many episodes or, by default, enough to have seen a few moves. Long ones speed up."""
     player.settle()
     moves = 0
-    smooth = player.subject.mdp is not None and player.haste < 2 and not player.subject.has_own_frames
+    smooth = player.subject.mdp is not None and player.haste < 2 and not draws_itself(player.subject.env)
     while (episode := player.plays) is not None:
         yield 0.6
         while not episode.over and episode.steps < MOST_MOVES:

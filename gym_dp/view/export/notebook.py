@@ -32,7 +32,7 @@ def to_html(subject: MDP | Solution) -> str:
 
         scene, words = Scene.of(subject), summary(subject)
     else:
-        scene, words = Scene(subject, subject.gamma), repr(subject).strip("<>")
+        scene, words = Scene(subject), repr(subject).strip("<>")
     table = _table(scene) if scene.mdp.layout is None else ""
     return f'<div>{_picture(scene)}{table}<pre style="white-space: pre-wrap">{escape(words)}</pre></div>'
 

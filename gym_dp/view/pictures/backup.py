@@ -58,7 +58,7 @@ def _outcome_lines(scene: Scene, outcomes: list[Outcome], room: int) -> list[Lin
         total = number(reward)
         if scene.values is not None:
             ahead = number(0.0 if terminated else float(scene.values[next_state]))
-            total += " + " + ("" if scene.gamma == 1 else f"{scene.gamma:g} × ") + ahead
+            total += " + " + ("" if scene.mdp.gamma == 1 else f"{scene.mdp.gamma:g} × ") + ahead
         where = ("ends " if terminated else "→ ") + state_name(scene.mdp, next_state)
         lines.append(Line(f"{probability:.3g} × ({total.replace('+ −', '− ')})", where))
     if rest := outcomes[len(shown) :]:

@@ -18,6 +18,7 @@ from gym_dp.view.pictures import style
 
 if TYPE_CHECKING:
     from gym_dp.planning.solution import Solution
+    from gym_dp.planning.steps import Step
 
 View: TypeAlias = Literal["values", "q", "backups", "visits"]
 VIEWS: dict[View, str] = {"values": "Values", "q": "Q-values", "backups": "Backups", "visits": "Visits"}
@@ -28,7 +29,7 @@ class Scene:
     """A model with whatever is known about it. Without values it is the bare model."""
 
     mdp: MDP
-    gamma: float = 1.0
+    """At the discount that the values are for."""
     values: Floats | None = None
     policy: NDArray[Any] | None = None
     tie: float | None = None
@@ -48,8 +49,7 @@ class Scene:
         unproven = ~solution.covered | (solution.learning_curve is not None)
         unvisited = unproven & (solution.backup_counts == 0) & ~solution.mdp.terminal
         return Scene(
-            solution.mdp,
-            solution.gamma,
+            solution.mdp.replace(gamma=solution.gamma),
             solution.values,
             solution.policy,
             solution.tol if optimal else None,
@@ -57,6 +57,12 @@ class Scene:
             unvisited if unvisited.any() else None,
             solution.known_q_values,
         )
+
+    @staticmethod
+    def at_step(mdp: MDP, step: Step, tie: float | None, *, searches: bool) -> Scene:
+        """A run under way. One that `searches` knows nothing of the states that it has not backed up."""
+        blank = (step.backup_counts == 0) & ~mdp.terminal if searches else None
+        return Scene(mdp, step.values, step.policy, tie, step.backup_counts, blank, step.q_values)
 
     @property
     def has_actions(self) -> bool:
@@ -123,10 +129,12 @@ class Scene:
         first_pair, pairs = items_of(rows.first_pair, states)
         first_outcome, outcomes = items_of(rows.first_outcome, pairs)
         successor = rows.successor[outcomes]
-        ahead = np.where((successor < n_states) & (self.gamma > 0), self.values[successor % n_states], 0.0)
+        ahead = np.where(
+            (successor < n_states) & (self.mdp.gamma > 0), self.values[successor % n_states], 0.0
+        )
         table = np.full((len(states), self.mdp.n_actions), np.nan)
         future = run_sums(first_outcome, rows.probability[outcomes] * ahead)
-        table[owners(first_pair), self.mdp.pair_action[pairs]] = rows.reward[pairs] + self.gamma * future
+        table[owners(first_pair), self.mdp.pair_action[pairs]] = rows.reward[pairs] + self.mdp.gamma * future
         return table
 
     def chosen(self, states: Integers) -> Flags:

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
+from gym_dp.model.from_env import Source
 from gym_dp.model.rows import Floats
 from gym_dp.planning.options import check_one_of
 from gym_dp.planning.solution import Solution
-from gym_dp.planning.steps import Step
 from gym_dp.view.pictures.scene import shortened
-from gym_dp.view.plots.history import distances, history_of, round_name, true_values, with_fixed_states
+from gym_dp.view.plots.history import distances, history_of, round_name, true_values
 from gym_dp.view.plots.lines import MOST_LINES, axes_for, line_style, literal, marker_of
 
 if TYPE_CHECKING:
@@ -32,11 +33,14 @@ def plot_convergence(
     ax: Axes | None = None,
     *,
     x: Literal["backups", "sweeps"] = "backups",
-    y: Literal["error", "error_bound", "change"] = "error",
+    y: Literal["error", "error_bound", "change"] | None = None,
+    source: Source | None = None,
 ) -> Axes:
     """Plot recorded runs against their work. They are named by their method, or by the keys of a dict.
 
-    `"error"` is the largest distance from the true values, over the states that the solution covers. An
+    `"error"` is the largest distance from the true values, over the states that the solution covers. It is
+    the default, or `"change"` if a run has no model to find them from. A learner keeps no model of an
+    environment such as Blackjack-v1, so give that as `source`. An
     infinite number is a triangle on the top edge. An exact evaluation counts as one sweep.
 
     >>> import gymnasium as gym
@@ -49,9 +53,11 @@ def plot_convergence(
     from gym_dp.view.plots.paper import new_axes, tidy
 
     check_one_of("x", x, ("backups", "sweeps"))
-    check_one_of("y", y, tuple(MEASURES))
     runs = _named(solutions)
-    curves = [_curve(run, x, y) for _, run in runs]
+    if y is None:
+        y = "error" if all(_has_model(run, source) for _, run in runs) else "change"
+    check_one_of("y", y, tuple(MEASURES))
+    curves = [_curve(run, x, y, source) for _, run in runs]
     legend: dict[str, Any] = {"loc": "best", "fontsize": "small"}
     if ax is None and len(runs) <= MOST_LINES:
         ax = new_axes((9.0, 4.4))[0, 0]
@@ -87,6 +93,8 @@ def _named(solutions: Any) -> list[tuple[str, Solution]]:
     else:
         some = solutions if isinstance(solutions, Iterable) else [solutions]
         runs = [(getattr(run, "method", ""), run) for run in some]
+    for _, run in runs:
+        history_of(run)
     if not runs:
         raise ValueError("there are no runs to plot")
     names = [name for name, _ in runs]
@@ -96,11 +104,27 @@ def _named(solutions: Any) -> list[tuple[str, Solution]]:
     ]
 
 
-def _curve(solution: Solution, x: str, y: str) -> tuple[Floats, Floats]:
-    steps: list[Step] = history_of(solution)
+def _has_model(solution: Solution, source: Source | None) -> bool:
+    return not solution.implicit and (source is not None or not solution.mdp.stand_in)
+
+
+def _curve(solution: Solution, x: str, y: str, source: Source | None) -> tuple[Floats, Floats]:
+    steps = solution.history
     if y == "error":
-        steps, truth = with_fixed_states(solution), true_values(solution)
-        sizes = [distances(step.values, truth)[solution.covered].max(initial=0) for step in steps]
+        if not _has_model(solution, source):
+            way = "" if solution.implicit else "give its environment as source=, if that has a model, or "
+            raise ValueError(
+                f'this run of {solution.method} has no model to find the truth from: {way}use y="change"'
+            )
+        truth = true_values(solution, source)
+        measured = solution.covered & ~np.isnan(truth)
+        sizes = [distances(step.values, truth)[measured].max(initial=0) for step in steps]
+    elif y == "change" and solution.implicit:  # Its steps report none. Each adds states to the one before.
+        sizes = [
+            distances(new.values[: len(old.values)], old.values).max(initial=0)
+            for old, new in pairwise(steps)
+        ]
+        steps = steps[1:]
     else:
         # The start and an improvement change no value, which says nothing about convergence.
         steps = [step for step in steps if y != "change" or step.phase not in ("start", "improvement")]

@@ -12,7 +12,7 @@ from gym_dp.planning.solution import Solution
 from gym_dp.planning.steps import Step
 from gym_dp.view.pictures import style
 from gym_dp.view.pictures.style import css
-from gym_dp.view.plots.history import distances, true_values, with_fixed_states
+from gym_dp.view.plots.history import distances, history_of, true_values
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -64,7 +64,7 @@ def plot_gpi(solution: Solution, ax: Axes | None = None) -> Axes:
 
 def _measure(solution: Solution) -> tuple[Any, Any, Any]:
     """For each step: its phase, its mean error, and its side from -1 (greedy) to 1 (evaluated)."""
-    history = with_fixed_states(solution)
+    history = history_of(solution)
     if solution.is_evaluation or not any(step.phase == "evaluation" for step in history):
         raise ValueError(f"plot_gpi needs a run of policy_iteration, not of {solution.method}")
     truth = true_values(solution)

@@ -3,13 +3,19 @@
 from __future__ import annotations
 
 import warnings
+from collections import Counter
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 import gym_dp.planning
 from gym_dp.learning.regret import difference
 from gym_dp.model.errors import PrecisionWarning
+from gym_dp.model.from_env import Source, as_mdp
+from gym_dp.model.mdp import MDP
+from gym_dp.model.observations import observation_of
 from gym_dp.model.rows import Floats
 from gym_dp.planning.solution import Solution
 from gym_dp.planning.steps import Step
@@ -30,53 +36,57 @@ def with_fixed_states(solution: Solution) -> list[Step]:
     if solution.implicit:
         raise ValueError(
             "a search of an ImplicitMDP finds its states as it goes, so its steps share no picture; "
-            'plot_convergence(..., y="change") works'
+            "plot_convergence draws its change per step"
         )
     return history
 
 
 def round_name(solution: Solution) -> str:
     """What `Step.sweeps` counts."""
-    if solution.episodes:
+    phases = Counter(step.phase for step in solution.history)
+    if solution.learning_curve is not None:
         return "episode"
-    if "RTDP" in solution.method:
+    if phases["trial"]:
         return "trial"
-    return "round" if solution.method == "policy iteration" and _alternates(solution.history) else "sweep"
-
-
-def _alternates(history: list[Step]) -> bool:
-    return sum(step.phase == "evaluation" for step in history) <= 1 + sum(
-        step.phase == "improvement" for step in history
-    )
+    return "round" if phases["improvement"] and phases["evaluation"] <= 1 + phases["improvement"] else "sweep"
 
 
 def scene_at(solution: Solution, step: Step, *, greedy: bool = False) -> Scene:
     """A step with its own policy, or with every action that is greedy for its values."""
-    searches = round_name(solution) in ("trial", "episode")
-    unvisited = (step.backup_counts == 0) & ~solution.mdp.terminal if searches else None
-    scene = Scene(
-        solution.mdp,
-        solution.gamma,
-        step.values,
-        step.policy,
-        backup_counts=step.backup_counts,
-        blank=unvisited,
-        known_q_values=step.q_values,
-    )
+    searches = solution.learning_curve is not None or any(one.phase == "trial" for one in solution.history)
+    scene = Scene.at_step(solution.mdp.replace(gamma=solution.gamma), step, None, searches=searches)
     knows_q_values = step.q_values is not None or not solution.mdp.stand_in
     return replace(scene, policy=None, tie=solution.tol) if greedy and knows_q_values else scene
 
 
-def true_values(solution: Solution) -> Floats:
-    """What the run was after, found afresh and more precisely, since it may have stopped short."""
+def true_values(solution: Solution, source: Source | None = None) -> Floats:
+    """What the run was after, found afresh and more precisely, since it may have stopped short.
+
+    A run that has no model takes that of `source`. NaN marks a state for which it has no one value.
+    """
     if solution.horizon is not None:
         return solution.values
-    mdp, gamma, tol = solution.mdp, solution.gamma, min(solution.tol, 1e-6) / 100
+    if source is None or not solution.mdp.stand_in:
+        return _exact_values(solution, solution.mdp, solution.policy)
+    model = as_mdp(source)
+    if model.n_actions != solution.mdp.n_actions:
+        raise ValueError(f"the run has {solution.mdp.n_actions} actions, but source has {model.n_actions}")
+    # A model may tell apart states that look alike, as it does a natural in Blackjack from another 21.
+    live = np.flatnonzero(~model.terminal)
+    seen_as = np.zeros(model.n_states, np.int64)
+    seen_as[live] = [solution.state_number(observation_of(model, state, source)) for state in live.tolist()]
+    truth = np.full(len(solution.values), np.nan)
+    truth[seen_as[live]] = _exact_values(solution, model, solution.policy[seen_as])[live]
+    return np.where(np.bincount(seen_as[live], minlength=len(truth)) == 1, truth, np.nan)
+
+
+def _exact_values(solution: Solution, mdp: MDP, policy: NDArray[Any]) -> Floats:
+    mdp, tol = mdp.replace(gamma=solution.gamma), min(solution.tol, 1e-6) / 100
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", PrecisionWarning)  # The user never asked for this precision.
         if solution.is_evaluation:
-            return gym_dp.planning.evaluate_policy(mdp, solution.policy, gamma=gamma, tol=tol).values
-        return gym_dp.planning.solve(mdp, gamma=gamma, tol=tol).values
+            return gym_dp.planning.evaluate_policy(mdp, policy, tol=tol).values
+        return gym_dp.planning.solve(mdp, tol=tol).values
 
 
 def distances(values: Floats, truth: Floats) -> Floats:

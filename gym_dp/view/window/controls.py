@@ -77,7 +77,7 @@ class Controls:
                 Command({"E": player.finish}, "end"),
                 Command(
                     {"B": player.toggle_grain},
-                    "by backup" if player.every == "sweep" else f"by {player.plans.rounds[:-1]}",
+                    "by backup" if player.every == "sweep" else f"by {player.plans.round_phase}",
                 ),
             ]
             commands += [Command({"P": player.next_planner}, "next planner")] * player.subject.plannable

@@ -28,6 +28,12 @@ class Window:
     """One of possibly several, so it leaves pygame's own display, and other windows' events, alone."""
 
     def __init__(self, title: str, size: tuple[int, int]) -> None:
+        if not hasattr(pygame, "Window"):
+            raise ImportError(
+                "a window needs pygame-ce, but pygame has been installed over it. "
+                "Run `pip uninstall -y pygame pygame-ce` and then `pip install pygame-ce`, "
+                "which also runs programs written for pygame"
+            )
         if pygame.display.get_driver() == "x11":
             # X takes finished pixels directly. SDL would go through OpenGL, which is slow with no GPU.
             os.environ.setdefault("SDL_FRAMEBUFFER_ACCELERATION", "0")

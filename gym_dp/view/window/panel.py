@@ -96,14 +96,13 @@ class Panel:
         phase = step.phase if step is not None else ""
         if solution is not None:
             phase = "converged" if solution.converged else "finished"
-        alternates = planning.name == "policy_iteration" or "improvement" in planning.phases
-        if alternates and phase in ("backup", "evaluation", "improvement"):
+        if planning.alternates and phase in ("backup", "evaluation", "improvement"):
             self._badges(["evaluation", "improvement"], "evaluation" if phase == "backup" else phase)
         else:
             self._badges([phase], phase)
-        self._row(planning.rounds.capitalize(), f"{(step or now).sweeps:,}")
+        self._row(f"{planning.round_phase.capitalize()}s", f"{(step or now).sweeps:,}")
         self._row("Backups", f"{now.backups:,}")
-        unproven = "none" if solution or planning.rounds == "episodes" else "none yet"
+        unproven = "none" if solution or planning.round_phase == "episode" else "none yet"
         self._row(
             "Error bound", _rough(_rounded_up(now.error_bound)) if now.error_bound < math.inf else unproven
         )

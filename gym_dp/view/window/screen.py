@@ -13,6 +13,7 @@ from gym_dp.view.window.camera import Camera
 from gym_dp.view.window.canvas import Canvas, Rect
 from gym_dp.view.window.panel import Panel
 from gym_dp.view.window.playback.player import Player
+from gym_dp.view.window.playback.rendering import draws_itself
 from gym_dp.view.window.stage import Stage
 
 
@@ -80,7 +81,7 @@ class Screen:
 
     def _draw_stage(self, canvas: Canvas, area: Rect, scene: Scene | None) -> None:
         player, stage = self.player, self.stage
-        if player.plays is not None and player.subject.has_own_frames:
+        if player.plays is not None and draws_itself(player.subject.env):
             frame = player.plays.frame
             if stage is None or scene is None or stage.painter.mdp.layout is None:
                 _draw_frame(canvas, area, frame)

@@ -103,11 +103,11 @@ class Editor:
             self.work.ask(lambda: (draft, self._rebuilt(draft).solved(progress=False)))
 
     def _rebuilt(self, draft: Draft) -> Subject:
-        subject = replace(self._original, gamma=draft.gamma)
-        if draft.grid is None or draft.grid is self._first.grid:
-            return subject
-        mdp = draft.grid.to_mdp()
-        return replace(subject, env=TabularEnv(mdp), mdp=mdp)
+        subject = self._original
+        if draft.grid is not None and draft.grid is not self._first.grid:
+            mdp = draft.grid.to_mdp()
+            subject = replace(subject, env=TabularEnv(mdp), mdp=mdp)
+        return subject.at_gamma(draft.gamma)
 
 
 def next_in(choices: tuple[float, ...], present: float, direction: int) -> float:

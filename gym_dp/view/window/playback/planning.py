@@ -2,12 +2,9 @@
 
 from __future__ import annotations
 
-import copy
 from collections.abc import Callable
 from functools import partial
 from typing import Any, TypeAlias
-
-import numpy as np
 
 import gym_dp.learning
 import gym_dp.planning
@@ -17,6 +14,7 @@ from gym_dp.model.signatures import signature_of
 from gym_dp.planning.options import DEFAULT_TOL
 from gym_dp.planning.solution import Solution
 from gym_dp.planning.steps import Step
+from gym_dp.simulation.copies import copy_of
 from gym_dp.view.pictures.scene import Scene
 from gym_dp.view.window.playback.timeline import Timeline
 
@@ -80,14 +78,14 @@ def is_learner(planner: Planner) -> bool:
 class Planning:
     """A planner at work on one model. A learner's `source` is an environment, which it never touches."""
 
-    def __init__(self, planner: Planner, source: Any, mdp: MDP, gamma: float, every: str, seed: int) -> None:
-        self.planner, self.mdp, self.gamma = planner, mdp, gamma
-        self.name = getattr(_bare(planner), "__name__", "")
-        self.title = TITLES.get(self.name, self.name.replace("_", " ").strip().capitalize())
+    def __init__(self, planner: Planner, source: Any, mdp: MDP, every: str, seed: int) -> None:
+        self.function, self.mdp = _bare(planner), mdp
+        name = getattr(self.function, "__name__", "")
+        self.title = TITLES.get(name, name.replace("_", " ").strip().capitalize())
         # Rewinding may run the planner again, and with the same seed it meets the same steps.
         options: dict[str, Any] = {"seed": seed, "every": every, **getattr(planner, "keywords", {})}
-        options |= {"gamma": gamma, "progress": False} | ({"every": every} if every == "backup" else {})
-        if _bare(planner) in gym_dp.planning.PLANNERS.values():
+        options |= {"gamma": mdp.gamma, "progress": False} | ({"every": every} if every == "backup" else {})
+        if self.function in gym_dp.planning.PLANNERS.values():
             options.setdefault("threads", 1)  # It leaves a core to draw with, and makes runs repeatable.
         parameters = signature_of(planner).parameters
         if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values()):
@@ -95,37 +93,45 @@ class Planning:
         theirs = options.pop("callback", None) or (lambda _: False)
 
         def plan(callback: Callable[[Step], bool]) -> Solution:
-            fresh = source if isinstance(source, MDP) else copy.deepcopy(source)
+            fresh = source if isinstance(source, MDP) else copy_of(source)
             return planner(fresh, callback=lambda step: callback(step) or theirs(step), **options)
 
         self.timeline = Timeline(plan)
-        self.phases: set[str] = set()
-        """The kinds of step that have been on show."""
-        self._shown: tuple[object, Scene] = None, Scene(mdp, gamma)
+        self._shown: tuple[object, Scene] = None, Scene(mdp)
 
     @property
-    def rounds(self) -> str:
-        """What `Step.sweeps` counts."""
-        if is_learner(self.planner) or "episode" in self.phases:
-            return "episodes"
-        return "trials" if self.name == "rtdp" or "trial" in self.phases else "sweeps"
+    def round_phase(self) -> str:
+        """The phase of the steps that `Step.sweeps` counts."""
+        if is_learner(self.function) or "episode" in self.timeline.phases:
+            return "episode"
+        return (
+            "trial" if self.function is gym_dp.planning.rtdp or "trial" in self.timeline.phases else "sweep"
+        )
+
+    @property
+    def alternates(self) -> bool:
+        """Whether evaluation and improvement take turns."""
+        return self.function is gym_dp.planning.policy_iteration or "improvement" in self.timeline.phases
 
     @property
     def scene(self) -> Scene:
         """The same object for as long as the same step is on show."""
         solution, step = self.timeline.solution, self.timeline.step
-        if (shown := solution or step) is not None and shown is not self._shown[0]:
-            self.phases |= set() if step is None else {step.phase}
-            if solution is not None:
-                self._shown = shown, Scene.of(solution)
-            elif step is not None:
-                self._shown = shown, self._scene_of(step)
+        if solution is not None:
+            if solution is not self._shown[0]:
+                self._shown = solution, Scene.of(solution)
+        elif step is not None and (shown := (step, self.timeline.phases)) != self._shown[0]:
+            self._shown = shown, self._scene_of(step)
         return self._shown[1]
 
     def _scene_of(self, step: Step) -> Scene:
-        unvisited = None if self.rounds == "sweeps" else np.equal(step.backup_counts, 0) & ~self.mdp.terminal
         # Where the policy is a thing of its own, arrows that were merely greedy would hide it.
-        evaluates = self.name == "policy_iteration" or "evaluat" in self.name or "evaluation" in self.phases
-        tie = None if evaluates or self.rounds == "episodes" else DEFAULT_TOL
-        known = step.values, step.policy, tie, step.backup_counts, unvisited, step.q_values
-        return Scene(self.mdp, self.gamma, *known)
+        has_own_policy = (
+            self.alternates
+            or self.function in (gym_dp.planning.evaluate_policy, evaluate_uniform_policy)
+            or "evaluation" in self.timeline.phases
+            or self.round_phase == "episode"
+            or step.policy.ndim == 2
+        )
+        tie = None if has_own_policy else DEFAULT_TOL
+        return Scene.at_step(self.mdp, step, tie, searches=self.round_phase != "sweep")

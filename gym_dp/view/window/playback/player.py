@@ -169,9 +169,7 @@ class Player:
         subject = self.subject
         assert subject.mdp is not None
         source = subject.mdp if self._unplayed is None else self._unplayed
-        self.planning = Planning(
-            self._planner, source, subject.mdp, subject.gamma, self.every, self._seed or 0
-        )
+        self.planning = Planning(self._planner, source, subject.mdp, self.every, self._seed or 0)
         self._owed = 0.0
         return self.planning
 
@@ -239,9 +237,8 @@ class Player:
 
     def next_planner(self) -> None:
         planners = [planner_named(name) for name in TOUR]
-        names = [planner.__name__ for planner in planners]
-        present = self.planning.name if self.planning else ""
-        after = names.index(present) + 1 if present in names else 0
+        present = self.planning.function if self.planning else None
+        after = planners.index(present) + 1 if present in planners else 0
         self._planner, self._unplayed = planners[after % len(planners)], None
         self._new_planning()
 

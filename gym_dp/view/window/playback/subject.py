@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-import copy
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
 import gymnasium as gym
+import numpy as np
 
 import gym_dp.planning
 from gym_dp.envs.tabular import TabularEnv
 from gym_dp.model.errors import ModelError
-from gym_dp.model.from_env import as_mdp
+from gym_dp.model.from_env import as_mdp, step_limit
 from gym_dp.model.implicit import ImplicitMDP
 from gym_dp.model.mdp import MDP, checked_gamma
 from gym_dp.model.policies import policy_array
@@ -22,6 +21,8 @@ from gym_dp.planning.solution import Solution
 from gym_dp.simulation.agents import Agent, as_function, is_table
 from gym_dp.simulation.outline import outline
 from gym_dp.view.pictures.scene import Scene
+from gym_dp.view.window.playback.matching import in_order_of
+from gym_dp.view.window.playback.rendering import off_screen
 
 
 @dataclass(frozen=True)
@@ -40,15 +41,16 @@ class Subject:
     """Whether the agent is the user's own."""
 
     @property
-    def has_own_frames(self) -> bool:
-        inner = self.env.unwrapped
-        modes = inner.metadata.get("render_modes", ())
-        return "rgb_array" in modes and type(inner).render is not TabularEnv.render
-
-    @property
     def is_numbered_alike(self) -> bool:
         """Whether a learner that steps `env` numbers its states as `mdp` does."""
         return self.mdp is not None and isinstance(self.env.observation_space, gym.spaces.Discrete)
+
+    def at_gamma(self, gamma: float) -> Subject:
+        """Where the rewards depend on the discount, the agent then plays in the changed model."""
+        mdp, env = self.mdp and self.mdp.replace(gamma=gamma), self.env
+        if mdp and self.mdp and self.plannable and not np.array_equal(mdp.rows.reward, self.mdp.rows.reward):
+            env = TabularEnv(mdp, max_steps=step_limit(env))
+        return replace(self, env=env, mdp=mdp, gamma=gamma)
 
     def solved(self, progress: bool | None = None) -> Subject:
         """With the optimal policy as its agent."""
@@ -66,11 +68,11 @@ class Subject:
         if isinstance(agent, Solution):
             return Scene.of(agent)
         if not (is_table(agent) and self.plannable):
-            return Scene(mdp, self.gamma)
+            return Scene(mdp)
         policy = policy_array(mdp, agent)
         with suppress(ValueError):  # A policy can be played even if it is illegal or has no finite value.
             return Scene.of(gym_dp.planning.evaluate_policy(mdp, policy, gamma=self.gamma))
-        return Scene(mdp, self.gamma, policy=policy)
+        return Scene(mdp, policy=policy)
 
 
 def subject_of(source: Any, agent: Agent, gamma: float | None, *, plans_first: bool) -> Subject:
@@ -81,6 +83,8 @@ def subject_of(source: Any, agent: Agent, gamma: float | None, *, plans_first: b
                 "this solution has no model to play in, so give its environment: watch(env, solution)"
             )
         source, agent = source.mdp, source
+    if isinstance(source, gym.Env):
+        source = off_screen(source)
     explored_only = isinstance(agent, Solution) and agent.implicit
     if explored_only and isinstance(source, gym.Env):
         agent = agent.act
@@ -91,19 +95,25 @@ def subject_of(source: Any, agent: Agent, gamma: float | None, *, plans_first: b
     mdp, plannable = _model_of(source, agent, plans_first)
     known = agent.solution() if isinstance(agent, RTDPAgent) else agent
     if isinstance(known, Solution):
-        _check_fit(known, mdp, gamma)
+        if gamma is not None and gamma != known.gamma:
+            raise ValueError(f"gamma is {gamma!r}, but the agent's values are for gamma {known.gamma:g}")
         gamma = known.gamma
     gamma = checked_gamma(getattr(mdp, "gamma", 1.0) if gamma is None else gamma)
+    if isinstance(known, Solution) and mdp is not None and not known.implicit:
+        matched = in_order_of(mdp, known)
+        if agent is known:
+            agent = matched
+        elif matched is not known:
+            raise ValueError(
+                "this agent numbers the states or actions in another order; make one for this model"
+            )
 
     if isinstance(source, gym.Env):
-        env, title = source, source.spec.id if source.spec else type(source.unwrapped).__name__
+        inner = source.unwrapped
+        env, title = source, inner.spec.id if inner.spec else type(inner).__name__
     else:
         env, title = TabularEnv(mdp or source), "Your model"
-    if env.render_mode == "human" and not isinstance(env.unwrapped, TabularEnv):
-        # Drawn off screen, it might keep a surface that it would later take for its window.
-        with suppress(TypeError):
-            env = copy.deepcopy(env)
-    subject = Subject(env, mdp, gamma, title, plannable and not explored_only)
+    subject = Subject(env, mdp, gamma, title, plannable and not explored_only).at_gamma(gamma)
     if agent is not None:
         return subject.with_agent(agent)
     return subject if plans_first else subject.solved()
@@ -125,29 +135,3 @@ def _model_of(source: Any, agent: Agent, plans_first: bool) -> tuple[MDP | None,
         return agent.mdp, False
     inner = source.unwrapped
     return inner.mdp if isinstance(inner, TabularEnv) else None, False
-
-
-def _check_fit(solution: Solution, mdp: MDP | None, gamma: float | None) -> None:
-    own = solution.mdp
-    if (
-        mdp is not None
-        and not solution.implicit
-        and (own.n_states, own.n_actions) != (mdp.n_states, mdp.n_actions)
-    ):
-        raise ValueError(
-            f"the solution is for {own.n_states:,} states and {own.n_actions:,} actions, "
-            f"but this model has {mdp.n_states:,} and {mdp.n_actions:,}"
-        )
-    if gamma is not None and gamma != solution.gamma:
-        raise ValueError(f"gamma is {gamma!r}, but the agent's values are for gamma {solution.gamma:g}")
-
-
-@contextmanager
-def rendering_for_us(subject: Subject) -> Iterator[None]:
-    """While it is watched, an environment hands over its frames and opens no window of its own."""
-    inner = subject.env.unwrapped
-    before, inner.render_mode = inner.render_mode, "rgb_array" if subject.has_own_frames else None
-    try:
-        yield
-    finally:
-        inner.render_mode = before

@@ -38,6 +38,7 @@ class _Run:
         self.steps: dict[int, Step] = {}
         self.newest = -1
         self.readings: list[Reading] = []
+        self.phases: frozenset[str] = frozenset()
         self.solution: Solution | None = None
         self.error: Exception | None = None
         self.stopped = self.done = False
@@ -59,6 +60,7 @@ class _Run:
         with self.changed:
             self.newest += 1
             self.steps[self.newest] = step
+            self.phases |= {step.phase}
             self._held += step.nbytes
             while self._held > self.room and len(self.steps) > 3:
                 self._held -= self.steps.pop(self.newest + 1 - len(self.steps)).nbytes
@@ -91,6 +93,11 @@ class Timeline:
     def step(self) -> Step | None:
         with self._run.changed:
             return self._run.steps.get(self.position)
+
+    @property
+    def phases(self) -> frozenset[str]:
+        """The kinds of step that the planner has taken so far."""
+        return self._run.phases
 
     @property
     def at_end(self) -> bool:

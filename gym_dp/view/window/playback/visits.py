@@ -35,7 +35,7 @@ def _expected_visits(scene: Scene, timed: Solution | None, subject: Subject) -> 
     if policy is None:
         if scene.values is None:
             raise ValueError("they need a policy, and this agent can only be asked")
-        policy = greedy_policy(mdp, scene.values, gamma=scene.gamma)
+        policy = greedy_policy(mdp, scene.values, gamma=scene.mdp.gamma)
     # A task that never ends would have nothing but infinities, so there the count is for one episode.
     endless = timed is None and mdp.rows.successor.max(initial=0) < mdp.n_states
     # Visits are not discounted, and with gamma 0 the return, which is not wanted, always exists.

@@ -1,0 +1,58 @@
+"""Laying a solution over a model that may list the same states and actions in another order."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gym_dp.model.errors import ModelError
+from gym_dp.model.labels import Names
+from gym_dp.model.mdp import MDP
+from gym_dp.model.rows import Integers
+from gym_dp.planning.solution import Solution
+
+
+def in_order_of(mdp: MDP, solution: Solution) -> Solution:
+    """The solution itself if its numbers mean what the model's do, and otherwise a copy matched by label."""
+    own = solution.mdp
+    if (own.n_states, own.n_actions) != (mdp.n_states, mdp.n_actions):
+        raise ValueError(
+            f"the solution is for {own.n_states:,} states and {own.n_actions:,} actions, "
+            f"but this model has {mdp.n_states:,} and {mdp.n_actions:,}"
+        )
+    new_state, new_action = (
+        _numbers(own.state_names, mdp.state_names),
+        _numbers(own.action_names, mdp.action_names),
+    )
+    if (np.diff(new_state) > 0).all() and (np.diff(new_action) > 0).all():
+        return solution
+    states, actions = np.argsort(new_state), np.argsort(new_action)
+
+    def table(by_state_and_action: NDArray[Any]) -> NDArray[Any]:
+        return by_state_and_action[np.ix_(states, actions)]
+
+    policy, policies, q_values = solution.policy, solution.policies, solution.known_q_values
+    return replace(
+        solution,
+        mdp=mdp,
+        values=solution.values[states],
+        policy=new_action[policy[states]] if policy.ndim == 1 else table(policy),
+        policies=None if policies is None else new_action[policies[:, states]],
+        known_q_values=None if q_values is None else table(q_values),
+        backup_counts=solution.backup_counts[states],
+        covered=np.zeros(mdp.n_states, bool),  # Its proof was for another model.
+        history=[],
+    )
+
+
+def _numbers(theirs: Names, ours: Names) -> Integers:
+    """Our number for each of theirs. Without labels on both sides, numbers are all there is to go by."""
+    if theirs.labels is None or ours.labels is None or theirs.labels == ours.labels:
+        return np.arange(ours.count)
+    try:
+        return np.array([ours.number(label) for label in theirs.labels])
+    except ModelError as error:
+        raise ValueError(f"the solution is for another model: in this one, {error}") from None
