@@ -6,11 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from gym_dp.model.jit import kernel
 from gym_dp.model.mdp import MDP
-from gym_dp.model.rows import Floats, Integers, owners
+from gym_dp.model.rows import Floats, Integers, owners, run_sums
+from gym_dp.model.sampling import Sampler, nearest_pair, sampler_of
 
 FORMS = ("quantecon", "pymdptoolbox", "from_arrays")
 MOST_DENSE_ENTRIES = 2**28
+MOST_REPEATED_TRANSITIONS = 50_000_000
 
 
 def to_arrays(mdp: MDP, form: str = "quantecon", *, sparse: bool = True) -> tuple[Any, ...]:
@@ -24,13 +27,13 @@ def to_arrays(mdp: MDP, form: str = "quantecon", *, sparse: bool = True) -> tupl
     matrix, reward, state, action = _by_pair(mdp.known())
     n_states, n_actions = matrix.shape[1], mdp.n_actions
     if form == "quantecon" and sparse:
-        return reward, matrix, mdp.gamma, state, action
-    if not sparse and n_states**2 * n_actions > MOST_DENSE_ENTRIES:
-        raise ValueError(
-            f"dense arrays for {n_states:,} states would take {n_states**2 * n_actions / 2**27:,.1f} GiB, "
-            f"and the limit is {MOST_DENSE_ENTRIES // 2**27} GiB; pass sparse=True"
-        )
-    pair = _nearest_pairs(state, action, n_states, n_actions)
+        order = np.argsort(state, kind="stable")
+        return reward[order], matrix[order], mdp.gamma, state[order], action[order]
+    _check_size(mdp, n_states, sparse)
+    pair = np.empty((n_states, n_actions), np.int64)
+    _fill_nearest_pairs(sampler_of(mdp), pair)
+    idle = len(mdp.pair_action)
+    pair[state[idle:]] = np.arange(idle, len(state))[:, None]
     R = reward[pair]
     if form == "pymdptoolbox":  # It knows no illegal actions, and repeating a legal one changes no value.
         by_action = [matrix[column] for column in pair.T]
@@ -43,7 +46,7 @@ def to_arrays(mdp: MDP, form: str = "quantecon", *, sparse: bool = True) -> tupl
 
 
 def _by_pair(mdp: MDP) -> tuple[Any, Floats, Integers, Integers]:
-    """A row of probabilities, a reward, a state and an action for each pair. Every state gets a pair."""
+    """A row of probabilities, a reward, a state and an action for each pair. Idle states get one, last."""
     from scipy.sparse import csr_matrix, vstack
 
     rows = mdp.rows
@@ -56,17 +59,33 @@ def _by_pair(mdp: MDP) -> tuple[Any, Floats, Integers, Integers]:
     moves = csr_matrix((rows.probability.copy(), next_state, first), (len(rows.reward), n_states))
     stays = csr_matrix((np.ones(len(idle)), idle, np.arange(len(idle) + 1)), (len(idle), n_states))
     state = np.append(owners(rows.first_pair), idle)
-    order = np.argsort(state, kind="stable")
-    matrix = vstack([moves, stays], format="csr")[order]
+    matrix = vstack([moves, stays], format="csr")
     matrix.sum_duplicates()
     reward = np.append(rows.reward, np.zeros(len(idle)))
     action = np.append(mdp.pair_action, np.zeros_like(idle))
-    return matrix, reward[order], state[order].astype(np.int64), action[order].astype(np.int64)
+    return matrix, reward, state.astype(np.int64), action.astype(np.int64)
 
 
-def _nearest_pairs(state: Integers, action: Integers, n_states: int, n_actions: int) -> Integers:
-    """(S, A): the pair of the nearest legal action, the lower of two."""
-    spacing = 2 * n_actions  # So wide that another state's pair is never the nearest.
-    position = state * spacing + action
-    wanted = np.arange(n_states)[:, None] * spacing + np.arange(n_actions)
-    return np.searchsorted((position[:-1] + position[1:]) / 2, wanted).astype(np.int64)
+def _check_size(mdp: MDP, n_states: int, sparse: bool) -> None:
+    rows = mdp.rows
+    legal = np.diff(rows.first_pair).astype(np.int64)
+    row_length = np.maximum(run_sums(rows.first_pair, np.diff(rows.first_outcome)) / np.maximum(legal, 1), 1)
+    repeated = (mdp.n_actions - legal) @ row_length
+    if repeated > max(MOST_REPEATED_TRANSITIONS, len(rows.successor)):
+        raise ValueError(
+            f"rows for the illegal actions would add {repeated:,.0f} transitions, and the limit is "
+            f'{MOST_REPEATED_TRANSITIONS:,}; to_arrays("quantecon") lists only the legal ones'
+        )
+    if not sparse and (entries := n_states**2 * mdp.n_actions) > MOST_DENSE_ENTRIES:
+        raise ValueError(
+            f"dense arrays for {n_states:,} states would take {entries / 2**27:,.1f} GiB, "
+            f"and the limit is {MOST_DENSE_ENTRIES // 2**27} GiB; pass sparse=True"
+        )
+
+
+@kernel
+def _fill_nearest_pairs(model: Sampler, pair: Integers) -> None:
+    for state in range(len(model.terminal)):
+        if model.rows.first_pair[state] < model.rows.first_pair[state + 1]:
+            for action in range(pair.shape[1]):
+                pair[state, action] = nearest_pair(model, state, action)

@@ -7,22 +7,8 @@ import re
 import unicodedata
 
 # A spreadsheet writes TRUE and FALSE in its own language.
-_TRUE = [
-    "true",
-    "t",
-    "yes",
-    "y",
-    "1",
-    "1.0",
-    "1,0",
-    "wahr",
-    "vrai",
-    "verdadero",
-    "verdadeiro",
-    "vero",
-    "waar",
-]
-_FALSE = ["false", "f", "no", "n", "0", "0.0", "0,0", "falsch", "faux", "falso", "onwaar", ""]
+_TRUE = ["true", "t", "yes", "y", "1", "1.0", "wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar"]
+_FALSE = ["false", "f", "no", "n", "0", "0.0", "falsch", "faux", "falso", "onwaar", ""]
 FLAGS = dict.fromkeys(_TRUE, True) | dict.fromkeys(_FALSE, False)
 
 _FORMULA = re.compile(r"'*\s*[=+\-@]")
@@ -57,6 +43,11 @@ def label_in(cell: str) -> str:
 def bare(name: object) -> str:
     """Only the letters and digits of a name, in lower case."""
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", str(name)).casefold()))
+
+
+def shortened(word: str) -> set[str]:
+    """A word with at most one letter left out. Two words share one if a single typing slip parts them."""
+    return {word[:at] + word[at + 1 :] for at in range(len(word) + 1)}
 
 
 def readings(cell: str) -> tuple[float, float]:

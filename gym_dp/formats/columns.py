@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import difflib
+import json
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -12,26 +12,15 @@ from typing import Any, NoReturn
 import numpy as np
 import pandas as pd
 
-from gym_dp.formats.cells import FLAGS, bare, readings
+from gym_dp.formats.cells import FLAGS, bare, readings, shortened
+from gym_dp.formats.headings import OPTIONAL, REQUIRED, Chosen, positions, spelling_of
 from gym_dp.model.errors import ModelError
 from gym_dp.model.labels import quoted
 from gym_dp.model.rows import Flags, Floats, Integers
 
-REQUIRED = ("state", "action", "next_state", "probability", "reward")
-OPTIONAL = ("terminated", "start_probability", "gamma")
-_ALIASES = {
-    "prob": "probability",
-    **dict.fromkeys(["done", "terminal", "isterminal"], "terminated"),
-    **dict.fromkeys(["discount", "discountfactor", "γ"], "gamma"),
-}
-_NAMES = {bare(name): name for name in REQUIRED + OPTIONAL} | _ALIASES
-_UNIT = re.compile(r"[(\[\uff08][^(\[\uff08]*$")
 MOST_PLACES_NAMED = 6
-
-
-def column_name(heading: object) -> str | None:
-    """Which column a heading such as "Next State" or "Reward (€)" stands for."""
-    return _NAMES.get(bare(_UNIT.sub("", str(heading))))
+_MONEY = re.compile("reward|cost|penalt|bonus|payoff|profit|revenue|^r$")
+_NOTES = re.compile("note|comment|remark|descr|^$")
 
 
 @dataclass
@@ -46,8 +35,12 @@ class Table:
     place_of: Callable[[int], object]
     tidy: Callable[[str], str] | None = None
     decimal: str | None = None
-    usually_point: bool = True
-    """Whether 1.234 has a decimal point when no other number tells."""
+    separator: str | None = None
+
+    @property
+    def usually_point(self) -> bool:
+        """Whether 1.234 has a decimal point when no other number tells."""
+        return self.separator in (None, ",")
 
     def locate(self, rows: Sequence[int] | Integers) -> str:
         """Such as "machine.csv, lines 4-5"."""
@@ -113,37 +106,85 @@ def _word(cell: object) -> str:
     return str(cell).strip().casefold()
 
 
-def find_columns(table: Table) -> dict[str, Column]:
-    """The known columns by name. Others are ignored, unless one seems meant to be `terminated`."""
-    names = list(map(column_name, table.headings))
-    others = {at: heading for at, heading in enumerate(table.headings) if names[at] is None}
-    for name in REQUIRED + OPTIONAL:
-        if names.count(name) > 1:
-            raise ModelError(f'{table.source} has {names.count(name)} columns for "{name}"; keep one')
-        if name in names:
-            continue
-        spelt = {bare(heading): heading for heading in others.values()}
-        close = difflib.get_close_matches(bare(name), spelt, 1, 0.6 if name in REQUIRED else 0.8)
-        if close:
+def find_columns(table: Table, chosen: Chosen) -> dict[str, Column]:
+    """The known columns by name. Others are ignored, unless one seems to be part of the model."""
+    found = positions(table.headings, chosen)
+    others = {
+        at: name for at, name in enumerate(table.headings) if not any(at in ats for ats in found.values())
+    }
+
+    def choose(**more: object) -> str:
+        text = json.dumps({**chosen, **more}, ensure_ascii=False, default=str)
+        return "columns=" + text.replace(": null", ": None")
+
+    for name in (*chosen, *REQUIRED, *OPTIONAL):
+        if len(found.get(name, ())) > 1:
+            raise ModelError(f'{table.source} has {len(found[name])} columns for "{name}"; keep one')
+        if name not in found and not (name == "reward" and "cost" in found):
+            _check_missing(table, name, chosen, list(others.values()), choose)
+    columns = {name: Column.read(table, at, name) for name, (at,) in found.items()}
+    filled = columns["action"].where(lambda cell: cell != "")
+    for at, heading in others.items():
+        cells = table.frame.iloc[filled, at]
+        place = f"{table.source}: the column {quoted(heading)}"
+        words = set(map(_word, cells.astype(str).where(cells.notna(), "").unique()))
+        ticked = words in ({"x", ""}, {"true"}) or {FLAGS.get(word) for word in words} == {True, False}
+        if (
+            not {"reward", "cost"} & chosen.keys()
+            and _MONEY.search(bare(heading))
+            and any(abs(number) > 0 for word in words for number in readings(word))
+        ):
+            reward = table.headings[found["reward"][0]]
             raise ModelError(
-                f'{table.source} has no column "{name}"; is {quoted(spelt[close[0]])} meant for it?'
+                f"{place} may count besides {quoted(reward)}. To ignore it, pass {choose(reward=reward)}; "
+                f"to subtract it, {choose(reward=reward, cost=heading)}; to add it, sum them in one column"
             )
-        if name in REQUIRED:
-            hint = ". A cost is a negative reward" if name == "reward" and "cost" in spelt else ""
-            raise ModelError(f'{table.source} has no column "{name}": it needs {", ".join(REQUIRED)}{hint}')
-    columns = {name: Column.read(table, at, name) for at, name in enumerate(names) if name}
-    if "terminated" not in names:
-        filled = columns["action"].where(lambda cell: cell != "")
-        for at, heading in others.items():
-            cells = table.frame.iloc[filled, at]
-            words = set(map(_word, cells.astype(str).where(cells.notna(), "").unique()))
-            ticked = words in ({"x", ""}, {"true"})
-            if (ticked or {FLAGS.get(word) for word in words} == {True, False}) and bare(heading):
-                raise ModelError(
-                    f"{table.source}: the column {quoted(heading)} holds true or false. If it says which "
-                    'moves end the episode, call it "terminated"; if not, add an empty column of that name'
-                )
+        if ticked and bare(heading) and "terminated" not in {*found, *chosen}:
+            raise ModelError(
+                f"{place} holds true or false. If it says which moves end the episode, pass "
+                f"{choose(terminated=heading)}; if not, {choose(terminated=None)}"
+            )
+        for name in "probability", "reward", "cost":
+            if table.separator == "," and found.get(name) == [at - 1]:
+                _check_spill(columns[name], Column.read(table, at, str(heading)), words)
     return columns
+
+
+def _check_missing(
+    table: Table, name: str, chosen: Chosen, unused: list[object], choose: Callable[..., str]
+) -> None:
+    listed = f"Those not in use are {', '.join(map(quoted, unused[:20]))}" if unused else "It has no other"
+    if chosen.get(name) is not None:
+        raise ModelError(f"{table.source} has no column {quoted(chosen[name])}. {listed}")
+    missing = f'{table.source} has no column "{name}"'
+    close = [heading for heading in unused if shortened(spelling_of(heading)[:99]) & shortened(bare(name))]
+    if len(close) == 1 and name not in chosen:
+        ways = choose(**{name: close[0]}) + (
+            "" if name in REQUIRED else f"; if not, {choose(**{name: None})}"
+        )
+        raise ModelError(f"{missing}; is {quoted(close[0])} meant for it? Then pass {ways}")
+    if name == "reward" and (costs := [heading for heading in unused if "cost" in bare(heading)]):
+        raise ModelError(
+            f"{missing}. A cost is a negative reward: pass {choose(cost=costs[0])} to find the cheapest "
+            "policy, whose values are then minus its costs"
+        )
+    if name in REQUIRED:
+        way_on = f". {listed}; name one as in {choose(**{name: '...'})}" if unused else ""
+        raise ModelError(f"{missing}: it needs {', '.join(REQUIRED)}{way_on}")
+
+
+def _check_spill(column: Column, beside: Column, words: set[str]) -> None:
+    """Without quotation marks, 1,200 is a 1, and a 200 in the next column, where nobody would miss it."""
+    notes = _NOTES.search(bare(beside.name)) or any(word[:1].isalpha() for word in words)
+    if notes or "" in words:
+        digits = re.compile(r"\d+(\.\d+)?\W*" if notes else r"\d{3}(\.\d+)?\W*")
+        if (wrong := beside.where(digits.fullmatch) & column.where(re.compile(r"\W*\d+").fullmatch)).any():
+            rest = beside.cells[beside.codes[np.argmax(wrong)]]
+            column.refuse(
+                wrong,
+                f", and the next cell {quoted(rest)}. If they are one number, write it without the comma; "
+                f"if not, add .0 to the {column.name}",
+            )
 
 
 def numbers(table: Table, columns: Sequence[Column]) -> list[Floats]:
@@ -165,8 +206,12 @@ def _readings(cell: object, name: str) -> tuple[float, float]:
     if isinstance(cell, Real):
         return float(cell), float(cell)
     point, comma = readings(str(cell))
-    # Only a reward can be a thousand.
-    return (1.0, 1.0) if name != "reward" and {point, comma} == {1, 1000} else (point, comma)
+    # A probability is never a thousand.
+    return (
+        (1.0, 1.0)
+        if name.endswith(("probability", "gamma")) and {point, comma} == {1, 1000}
+        else (point, comma)
+    )
 
 
 def _settle(column: Column, read: Floats, marks: set[str]) -> Floats:

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import errno
 import os
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from gym_dp.formats.headings import REQUIRED, Chosen, positions
 from gym_dp.model.errors import ModelError
 from gym_dp.model.labels import suggestion
 from gym_dp.model.mdp import MDP, checked_gamma
@@ -23,11 +25,16 @@ _WORKBOOKS = (".xlsx", ".xls", ".ods", ".numbers")
 
 
 def _read_table(
-    path: Path, *, normalize: bool = False, decimal: str | None = None, encoding: str = "utf-8-sig"
+    path: Path,
+    *,
+    columns: Chosen | None = None,
+    normalize: bool = False,
+    decimal: str | None = None,
+    encoding: str = "utf-8-sig",
 ) -> MDP:
     from gym_dp.formats.read_csv import read_csv
 
-    return read_csv(path, normalize, decimal, encoding)
+    return read_csv(path, columns or {}, normalize, decimal, encoding)
 
 
 def _read_archive(path: Path) -> MDP | Solution:
@@ -52,8 +59,9 @@ def load(
 ) -> Any:
     """Read the model in a transition table, a map or a track, or the model or solution in a `.npz`.
 
-    The end of the name says which it is. A table (`.csv`, `.tsv`) takes `normalize=`, `decimal=` and
-    `encoding=`; a map or a track takes the arguments of its environment.
+    The end of the name says which it is. A table (`.csv`, `.tsv`) takes `normalize=`, `decimal=`,
+    `encoding=` and, for headings of its own, `columns={"state": "from", ...}`; a map or a track takes the
+    arguments of its environment.
 
     >>> import pathlib, tempfile
     >>> with tempfile.TemporaryDirectory() as folder:
@@ -74,8 +82,8 @@ def load(
         raise ModelError(f'{file} is a workbook: save the sheet as "CSV UTF-8", or use dp.MDP.from_frame')
     if suffix not in _READERS:
         raise ModelError(f"{file}: the name must end in one of {', '.join(_READERS)}, to tell the format")
-    if suffix == ".txt" and _names_columns(file):  # Excel gives that name to a table with tabs.
-        suffix = ".tsv"
+    if suffix == ".txt" and ("columns" in options or _names_columns(file)):
+        suffix = ".tsv"  # Excel gives a table with tabs such a name.
     check_options(_READERS[suffix], file, options)
     common: dict[str, Any] = {"gamma": gamma, "start": start}
     named = common.keys() & signature_of(_READERS[suffix]).parameters
@@ -92,8 +100,9 @@ def load(
 
 def _names_columns(path: Path) -> bool:
     with path.open("rb") as file:
-        top = file.read(10_000).lower().replace(b"\0", b"")
-    return any(b"next" in line and b"action" in line and b"prob" in line for line in top.splitlines())
+        top = file.read(10_000).replace(b"\0", b"").decode(errors="ignore")
+    named = (positions(re.split("[,;\t|]", line), {}).keys() for line in top.splitlines())
+    return any(names >= set(REQUIRED[:4]) for names in named)
 
 
 def check_options(reader: Callable[..., Any], path: Path, options: dict[str, Any]) -> None:

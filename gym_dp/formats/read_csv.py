@@ -10,28 +10,30 @@ from pathlib import Path
 
 import pandas as pd
 
-from gym_dp.formats.cells import label_in
-from gym_dp.formats.columns import REQUIRED, Table, column_name
-from gym_dp.formats.maps_lines import NUMBER, PADDING
+from gym_dp.formats.cells import bare, label_in
+from gym_dp.formats.columns import Table
+from gym_dp.formats.frames import MOST_CELLS
+from gym_dp.formats.headings import REQUIRED, Chosen, column_name, positions
+from gym_dp.formats.maps_lines import NUMBER, PADDING, parse_number
 from gym_dp.formats.transitions import model_of
 from gym_dp.model.errors import ModelError
+from gym_dp.model.labels import quoted
 from gym_dp.model.mdp import MDP, checked_gamma
 
 MOST_BYTES = 2**30
 MOST_LINES = 10_000_000
-MOST_CELLS = 100_000_000
 MOST_LINES_ABOVE_HEADER = 100
 LONGEST_HEADER = 20_000
 ROWS_BETWEEN_INTERRUPTS = 100_000
 SEPARATORS = ",;\t|"
 
 
-def read_csv(path: Path, normalize: bool, decimal: str | None, encoding: str) -> MDP:
+def read_csv(path: Path, chosen: Chosen, normalize: bool, decimal: str | None, encoding: str) -> MDP:
     """The model in a transition table."""
     if decimal not in (None, ".", ","):
         raise ValueError(f'decimal is {decimal!r}, but must be "." or ","')
     text = _text(path, encoding)
-    above, offset, separator, headings = _find_header(path, text)
+    above, offset, separator, headings = _find_header(path, text, chosen)
     if (lines := text.count("\n")) > MOST_LINES or lines * len(headings) > MOST_CELLS:
         raise ModelError(
             f"{path} has {lines:,} lines of {len(headings):,} cells, but a table holds at most "
@@ -40,17 +42,17 @@ def read_csv(path: Path, normalize: bool, decimal: str | None, encoding: str) ->
     _check_last_line(path, text, separator, headings)
     frame = _cells(path, text[offset:], separator, len(headings), above)
     gamma = _gamma_above(path, text[:offset])
-    quoted = '"' in text
+    has_quotes = '"' in text
     del text
 
     def line_of(row: int) -> int:
-        breaks = "".join(frame.iloc[:row].to_numpy().ravel()).count("\n") if quoted else 0
+        breaks = "".join(frame.iloc[:row].to_numpy().ravel()).count("\n") if has_quotes else 0
         return above + 2 + row + breaks
 
-    table = Table(frame, headings, str(path), "line", line_of, label_in, decimal, separator == ",")
+    table = Table(frame, headings, str(path), "line", line_of, label_in, decimal, separator)
     if (overflowing := frame.iloc[:, -1].to_numpy() != "").any():
         raise _too_many_cells(path, line_of(int(overflowing.argmax())), separator)
-    return model_of(table, normalize, gamma)
+    return model_of(table, chosen, normalize, gamma)
 
 
 def _text(path: Path, encoding: str) -> str:
@@ -77,21 +79,21 @@ def _split(line: str, separator: str) -> list[str]:
     return next(csv.reader([line[:LONGEST_HEADER]], delimiter=separator, skipinitialspace=True), [])
 
 
-def _find_header(path: Path, text: str) -> tuple[int, int, str, list[str]]:
+def _find_header(path: Path, text: str, chosen: Chosen) -> tuple[int, int, str, list[str]]:
     """The lines and the characters above the line that names most columns, its separator and its cells."""
     most, header = 1, None
     for above, line in enumerate(islice(re.finditer(".*\n?", text), MOST_LINES_ABOVE_HEADER + 1)):
         for separator in SEPARATORS:
             headings = _split(line[0], separator)
-            if (named := len(set(map(column_name, headings)) & set(REQUIRED))) > most:
+            if (named := len(positions(headings, chosen).keys() & {*REQUIRED, *chosen})) > most:
                 most, header = named, (above, line.start(), separator, headings)
-        if most == len(REQUIRED):
+        if most >= len(REQUIRED):
             break
     if header is None:
         raise ModelError(
             f"{path} has no header: one of its first {MOST_LINES_ABOVE_HEADER} lines must name the columns "
-            f"{', '.join(REQUIRED)}, with commas, semicolons or tabs between them. If it is a map, "
-            "end its name in .txt"
+            f"{', '.join(REQUIRED)}, with commas, semicolons or tabs between them. If it calls them "
+            'otherwise, pass columns={"state": "from", ...}. If it is a map, end its name in .txt'
         )
     return header
 
@@ -100,11 +102,19 @@ def _gamma_above(path: Path, titles: str) -> float | None:
     """A line such as "gamma: 0.9" above the header is a setting, as in a map, and no title."""
     for line, title in enumerate(titles.split("\n"), 1):
         name, _, value = re.sub(r"[\s:=,;|\"]+(?=[\d.])", "\0", title[:200], count=1).partition("\0")
-        if column_name(name) == "gamma" and re.fullmatch(NUMBER, value := value.strip(PADDING + "|")):
+        value = value.strip(PADDING + "|")
+        # "Discount: 5%" may well be the title of a table about sales.
+        if (
+            column_name(name) == "gamma"
+            and value
+            and (bare(name) != "discount" or re.fullmatch(NUMBER, value))
+        ):
             try:
-                return checked_gamma(float(value.replace(",", ".")))
-            except ModelError as error:
-                raise ModelError(f"{path}, line {line}: {error}") from None
+                return checked_gamma(parse_number(value))
+            except ValueError:
+                raise ModelError(
+                    f"{path}, line {line}: gamma is {quoted(value)}, but must be only a number from 0 to 1"
+                ) from None
     return None
 
 

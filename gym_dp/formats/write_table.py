@@ -17,6 +17,8 @@ from gym_dp.model.mdp import MDP
 if TYPE_CHECKING:
     from gym_dp.planning.solution import Solution
 
+CELLS_AT_ONCE = 4_000_000
+
 
 def write_table(thing: MDP | Solution, file: BinaryIO, suffix: str) -> None:
     """Write a model's transition table or a solution's policy table."""
@@ -33,15 +35,27 @@ def write_table(thing: MDP | Solution, file: BinaryIO, suffix: str) -> None:
 def write_frame(frame: pd.DataFrame, file: BinaryIO, suffix: str) -> None:
     """Write any table as `.csv`, `.tsv` or `.html`."""
     if suffix == ".html":
-        file.write(_page(frame).encode())
+        _write_page(frame, file)
         return
-    safe = frame.rename(columns=as_text_cell)
-    for name, column in safe.items():
+    safe, is_ascii = {}, True
+    for name, column in frame.items():
         if not pd.api.types.is_numeric_dtype(column):
-            safe[name] = column.map(as_text_cell, na_action="ignore")
-    text = safe.to_csv(index=False, sep="\t" if suffix == ".tsv" else ",", lineterminator="\r\n")
-    # Excel takes a file without a byte-order mark to be in the local code page.
-    file.write(text.encode("ascii" if text.isascii() else "utf-8-sig"))
+            column = column.map(as_text_cell, na_action="ignore")
+            is_ascii &= all(str(text).isascii() for text in column.unique())
+        safe[as_text_cell(name)] = column
+    pd.DataFrame(safe, copy=False).to_csv(
+        file,
+        index=False,
+        sep="\t" if suffix == ".tsv" else ",",
+        lineterminator="\r\n",
+        # Excel takes a file without a byte-order mark to be in the local code page.
+        encoding="utf-8" if is_ascii and "".join(safe).isascii() else "utf-8-sig",
+        chunksize=_rows_at_once(frame),
+    )
+
+
+def _rows_at_once(frame: pd.DataFrame) -> int:
+    return int(CELLS_AT_ONCE // (frame.shape[1] + 10) + 1)
 
 
 def _check_distinct_as_text(names: Names) -> None:
@@ -54,7 +68,7 @@ def _check_distinct_as_text(names: Names) -> None:
         seen[text] = label
 
 
-def _page(frame: pd.DataFrame) -> str:
+def _write_page(frame: pd.DataFrame, file: BinaryIO) -> None:
     # DataFrame.to_html would round the values and cut long labels short.
     def row(cells: Any, tag: str) -> str:
         texts = (
@@ -62,9 +76,13 @@ def _page(frame: pd.DataFrame) -> str:
         )
         return f"<tr>{''.join(f'<{tag}>{text}</{tag}>' for text in texts)}</tr>\n"
 
-    body = "".join(row(cells, "td") for cells in frame.itertuples(index=False, name=None))
-    return (
+    top = (
         '<!DOCTYPE html>\n<meta charset="utf-8">\n<title>gym_dp</title>\n'
         "<style>body { font-family: sans-serif } th, td { padding: 0.2em 1em; text-align: left }</style>\n"
-        f"<table>\n{row(frame.columns, 'th')}{body}</table>\n"
     )
+    file.write(f"{top}<table>\n{row(frame.columns, 'th')}".encode())
+    for begin in range(0, len(frame), step := _rows_at_once(frame)):
+        file.writelines(
+            row(cells, "td").encode() for cells in frame.iloc[begin : begin + step].to_numpy(object)
+        )
+    file.write(b"</table>\n")

@@ -70,8 +70,9 @@ def test_it_makes_no_difference_how_the_discount_is_given(built, planned, tmp_pa
     assert other.P[0][0][0][2] == (0 if planned == 1 else -1)
     assert one.mdp.replace(gamma=planned).P == other.P
     assert dp.min_min_heuristic(one, gamma=planned) == pytest.approx(dp.min_min_heuristic(other))
-    one.mdp.save(tmp_path / "bend.npz")
-    assert dp.load(tmp_path / "bend.npz", gamma=planned).P == other.P
+    for path in tmp_path / "bend.npz", tmp_path / "bend.csv":
+        one.mdp.save(path)
+        assert (dp.load(path).P, dp.load(path, gamma=planned).P) == (one.P, other.P)
 
 
 def test_a_track_with_too_many_cars_is_refused(monkeypatch):

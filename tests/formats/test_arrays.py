@@ -59,3 +59,18 @@ def test_no_state_is_added_unless_needed_and_no_large_model_is_made_dense():
         grid.to_arrays(sparse=False)
     with pytest.raises(ValueError, match="form is 'numpy'"):
         grid.to_arrays("numpy")
+
+
+def test_dense_arrays_with_as_many_actions_as_states_come_back():
+    shop = gym.make("Inventory-v0", capacity=4).mdp
+    again = dp.MDP.from_arrays(*shop.to_arrays("from_arrays", sparse=False), axes="SAS", gamma=shop.gamma)
+    assert dp.solve(again).values == pytest.approx(dp.solve(shop).values, abs=2e-6)
+
+
+def test_rows_for_too_many_illegal_actions_are_refused():
+    n = 10_000
+    routes = dp.MDP.from_P({at: {f"to {at + 1}": [(1.0, (at + 1) % n, -1.0, False)]} for at in range(n)})
+    for form, sparse in ("pymdptoolbox", True), ("from_arrays", True), ("quantecon", False):
+        with pytest.raises(ValueError, match=r'99,990,000 transitions.*to_arrays\("quantecon"\)'):
+            routes.to_arrays(form, sparse=sparse)
+    assert routes.to_arrays("quantecon")[1].shape == (n, n)

@@ -66,9 +66,7 @@ SAVED_AS = {
     "index and notes": "\n".join(f"{at or ''},{line},note" for at, line in enumerate(LINES)),
     "fractions and percentages": MACHINE.replace("0.625", "5/8").replace("0.7", "70%"),
     "accounting": MACHINE.replace("-1500", '"($1,500)"').replace("-250", "−250"),
-    "comments, a second header and a total": "\n".join(
-        [*LINES[:3], "# worn", LINES[0], *LINES[3:], "Total,,,4"]
-    ),
+    "comments and a total": "\n".join([*LINES[:3], "# worn", *LINES[3:], "Total,,,4"]),
     "markdown": "\n".join(
         f"| {line.replace(',', ' | ')} |" for line in [LINES[0], "--," * 5 + "--", *LINES[1:]]
     ),
@@ -144,11 +142,6 @@ def test_numbered_states_keep_their_numbers_and_floats_every_bit(load):
 def test_a_slip_is_named_with_its_line(load, old, new, message):
     with pytest.raises(dp.ModelError, match=message):
         load(MACHINE.replace(old, new))
-
-
-def test_a_state_that_is_probably_misspelt_gets_a_warning(load):
-    with pytest.warns(UserWarning, match='line 6: state is "unworn".*did you mean "worn"'):
-        load(MACHINE.replace("worn,service", "unworn,service"))
 
 
 def test_line_numbers_count_titles_blank_rows_and_breaks_inside_cells(load):
@@ -308,3 +301,33 @@ def test_a_column_of_ticks_under_an_unknown_name_is_not_ignored(tmp_path, marks)
     )
     with pytest.raises(dp.ModelError, match='"stop" holds true or false'):
         dp.load(path)
+
+
+def rooms(name, count):
+    return HEADER + "".join(f"\n{name(n)},go,{name((n + 1) % count)},1,-1" for n in range(count))
+
+
+def lettered(number):
+    return "".join(2 * "abcdefghij"[int(digit)] for digit in f"{number:05}")
+
+
+@pytest.mark.parametrize("count", [900, 1100, 12_000])
+@pytest.mark.parametrize(
+    ("name", "slip"), [("room{}".format, "Room{}".format), (lettered, lambda n: lettered(n) + "x")]
+)
+def test_a_slip_is_found_in_a_table_of_any_size(load, count, name, slip):
+    text, wrong, meant = rooms(name, count), slip(count - 5), name(count - 5)
+    with pytest.raises(dp.ModelError, match=f'line {count + 2}: state is "{wrong}".*mean "{meant}"'):
+        load(f"{text}\n{wrong},wait,{meant},1,0")
+    assert load(f"{text}\n{wrong},go,{meant},1,0").n_states == count + 1
+
+
+def test_a_misspelt_next_state_is_matched_with_its_own_twin(load):
+    with pytest.raises(dp.ModelError, match='did you mean "room11000"'):
+        load(rooms("room{}".format, 12_000).replace(",go,room11000,", ",go,Room 11000,"))
+
+
+@pytest.mark.parametrize("title", ["gamma: 95%", "gamma = 0.9 a year", "Discount factor: 1.5"])
+def test_a_discount_above_the_header_that_cannot_be_read_is_not_skipped(load, title):
+    with pytest.raises(dp.ModelError, match=r"line 1: gamma is .*a number from 0 to 1"):
+        load(f"{title}\n{MACHINE}")

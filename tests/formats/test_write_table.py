@@ -87,3 +87,34 @@ def test_labels_that_a_table_would_merge_are_refused(tmp_path, labels):
     with pytest.raises(dp.ModelError, match=r"could not tell.*\.npz"):
         ring(labels).save(tmp_path / "model.csv")
     assert list(tmp_path.iterdir()) == []
+
+
+def test_no_action_is_shown_where_it_would_be_arbitrary():
+    walled = gym.make("DPGrid-v0", map=["T.#."])
+    assert dp.solve(walled).to_frame()["action"].tolist() == [None, "left", None, None]
+    search = dp.rtdp(gym.make("DPGrid-v0", map=["T.S..."]), heuristic=[0, -1, -2, -3, -4, -5])
+    assert search.to_frame()["action"].tolist() == [None, "left", "left", None, None, None]
+    assert dp.evaluate_policy(walled, [1, 1, 1, 1]).to_frame()["action"][1] == "right"
+
+
+def test_a_long_plan_takes_a_byte_a_cell_and_a_longer_one_is_refused(tmp_path):
+    solution = dp.solve(gym.make("DPGrid-v0", map=["T" + "." * 999]), horizon=100)
+    assert solution.to_frame().memory_usage().sum() < 2 * 100 * 1000
+    solution.policies = np.broadcast_to(solution.policies[0], (100_001, 1000))
+    for write in solution.to_frame, lambda: solution.save(tmp_path / "plan.csv"):
+        with pytest.raises(ValueError, match=r"100,001 steps for 1,000 states.*100,000,000.*\.npz"):
+            write()
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_plan_is_written_in_pieces_with_its_labels_as_text(tmp_path, monkeypatch):
+    monkeypatch.setattr("gym_dp.formats.write_table.CELLS_AT_ONCE", 1)
+    table = {0: {"=é": [(1.0, 1, 1.0, False)]}, 1: {(0, 1): [(1.0, 2, 1.0, True)]}}
+    solution = dp.solve(table, horizon=2)
+    solution.save(tmp_path / "plan.csv")
+    assert [row[3] for row in cells(tmp_path / "plan.csv")] == ["action with 1 left", "'=é", "(0, 1)", ""]
+    assert (tmp_path / "plan.csv").read_text("utf-8").count("\ufeff") == 1
+    solution.save(tmp_path / "plan.html")
+    assert "<tr><td>1</td><td>(0, 1)</td><td>1.0</td><td>(0, 1)</td></tr>" in (
+        tmp_path / "plan.html"
+    ).read_text("utf-8")
