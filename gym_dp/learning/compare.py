@@ -22,7 +22,7 @@ def compare(
     *,
     seeds: int | Iterable[int] = 5,
     checkpoints: int | None = None,
-    n_jobs: int = -1,
+    n_jobs: int | None = None,
     progress: bool | None = None,
 ) -> pd.DataFrame:
     """Run planners and learners, and score each run against the exact answer. One row per run.
@@ -36,8 +36,9 @@ def compare(
     start_value, value_error, regret and error. A run that fails leaves its message in `error`, and a
     warning. With `checkpoints=n` a run has up to n rows, numbered in `checkpoint`, the last at its end.
 
-    Runs are spread by joblib over `n_jobs` processes (-1: all cores), or over a cluster inside
-    `joblib.parallel_config(backend="dask")`. Only `seconds` depends on that.
+    Runs are spread by joblib over `n_jobs` processes (by default as `joblib.parallel_config` says, or else
+    on all cores), or over a cluster inside `joblib.parallel_config(backend="dask")`. Only `seconds` depends
+    on that.
 
     >>> table = compare("DPGrid-v0", ["value_iteration", "q_learning"], {"episodes": 300}, seeds=2, n_jobs=1)
     >>> table[["method", "seed", "regret"]]
@@ -61,9 +62,13 @@ def compare(
     return table
 
 
-def _run_all(trials: list[Trial], n_jobs: int) -> Iterator[tuple[int, list[Row]]]:
+def _run_all(trials: list[Trial], n_jobs: int | None) -> Iterator[tuple[int, list[Row]]]:
     """Each trial's rows, in any order. A worker that is killed or crashes costs only its own run."""
     import joblib
+
+    if n_jobs is None:
+        _, configured = joblib.parallel.get_active_backend()
+        n_jobs = configured or -1
 
     def attempt(numbers: list[int]) -> Iterator[tuple[int, list[Row]]]:
         jobs = (joblib.delayed(_numbered)(number, trials[number]) for number in numbers)

@@ -14,13 +14,14 @@ import numpy as np
 
 from gym_dp import planning
 from gym_dp.learning.trial import Trial
-from gym_dp.model.from_env import Source, as_mdp
+from gym_dp.model.copies import copy_of
+from gym_dp.model.from_env import Source, as_mdp, is_environment
 from gym_dp.model.labels import suggestion
 from gym_dp.model.limits import checked_count
 from gym_dp.model.mdp import MDP
 from gym_dp.model.signatures import signature_of
+from gym_dp.model.wrappers import layers
 from gym_dp.planning.solution import Solution
-from gym_dp.simulation.copies import copy_of
 
 Method: TypeAlias = str | Callable[..., Solution]
 
@@ -91,7 +92,7 @@ def _cell(value: Any) -> Any:
 
 def _named_sources(sources: Any) -> dict[str, Source]:
     def is_problem(value: object) -> bool:
-        return isinstance(value, str | MDP | gym.Env)
+        return isinstance(value, str | MDP) or is_environment(value)
 
     if isinstance(sources, list | tuple) and any(map(is_problem, sources)):
         sources = _by_name("problems", list(sources), _source_name)
@@ -99,14 +100,15 @@ def _named_sources(sources: Any) -> dict[str, Source]:
         sources = {_source_name(sources): sources}
     made = {name: gym.make(source) if isinstance(source, str) else source for name, source in sources.items()}
     return {
-        str(name): copy_of(source) if isinstance(source, gym.Env) else as_mdp(source)
+        str(name): copy_of(source) if is_environment(source) else as_mdp(source)
         for name, source in made.items()
     }
 
 
 def _source_name(source: Any) -> str:
-    if isinstance(source, gym.Env):
-        return source.spec.id if source.spec else type(source.unwrapped).__name__
+    if is_environment(source):
+        *_, inner = layers(source)
+        return str(getattr(getattr(inner, "spec", None), "id", type(inner).__name__))
     return source if isinstance(source, str) else "model"
 
 

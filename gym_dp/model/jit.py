@@ -1,7 +1,8 @@
 """Kernels: plain functions that run uncompiled on small jobs and through Numba on large ones.
 
 A kernel computes the same bits either way. It allocates nothing: callers pass every buffer, which lets
-Numba drop reference counting from the inner loops. Keep each call short, because Ctrl-C waits for it.
+Numba drop reference counting from the inner loops. It raises nothing, since a call that fails is made
+again. Keep each call short, because Ctrl-C waits for it.
 """
 
 from __future__ import annotations
@@ -117,15 +118,22 @@ def _compile(function: Callable[..., Any]) -> Any:
     # Numba's cache notices edits to the kernel's own file only, so the helpers' files go into its name.
     files = sorted({inspect.getfile(used) for used in helpers} | {__file__})
     function.__qualname__ += f"_{zlib.crc32(b''.join(Path(file).read_bytes() for file in files)):x}"
+    njit = functools.partial(numba.njit, function, nogil=True, **_OPTIONS)
     try:
-        cached = numba.njit(function, cache=True, nogil=True, **_OPTIONS)
+        compiled = njit(cache=True)
     except RuntimeError:  # No cache folder is writable.
-        return numba.njit(function, nogil=True, **_OPTIONS)
+        return njit()
 
     def call(*args: Any, **kwargs: Any) -> Any:
+        nonlocal compiled
         try:
-            return cached(*args, **kwargs)
-        except OSError:  # The cache's disk is full. The kernel has been compiled, but has not run.
-            return cached(*args, **kwargs)
+            return compiled(*args, **kwargs)
+        except Exception:  # Kernels raise nothing, but unpickling a damaged cache file can raise anything.
+            try:
+                njit(cache=True).recompile()  # With nothing compiled yet, this only empties the index.
+                return compiled(*args, **kwargs)
+            except OSError:  # The cache cannot be written: its disk is full, say.
+                compiled = njit()
+                return compiled(*args, **kwargs)
 
     return call

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from gym_dp.model.layout import Cell, GridLayout
+from gym_dp.model.mdp import MDP
 
 _STEPS = {"up": (-1, 0), "right": (0, 1), "down": (1, 0), "left": (0, -1)}
 _ACTIONS = {
@@ -15,12 +16,13 @@ _ACTIONS = {
     "CliffWalkingEnv": ("up", "right", "down", "left"),
     "TaxiEnv": ("south", "north", "east", "west", "pick up", "drop off"),
 }
+_PACKAGES = ("gymnasium.envs.toy_text.", "gym.envs.toy_text.")
 CLIFF_REWARD = -100.0
 
 
 def _name(env: Any) -> str:
     """The toy_text class that an environment derives from, told without importing that package."""
-    own = (kind for kind in type(env).__mro__ if kind.__module__.startswith("gymnasium.envs.toy_text."))
+    own = (kind for kind in type(env).__mro__ if kind.__module__.startswith(_PACKAGES))
     return next((kind.__name__ for kind in own), "")
 
 
@@ -29,7 +31,7 @@ def action_labels(env: Any) -> tuple[str, ...] | None:
     return labels if labels and len(labels) == env.action_space.n else None
 
 
-def layout(env: Any) -> GridLayout | None:
+def layout(env: Any, mdp: MDP) -> GridLayout | None:
     labels, name = action_labels(env), _name(env)
     if labels is None or name == "TaxiEnv":
         return None
@@ -38,10 +40,12 @@ def layout(env: Any) -> GridLayout | None:
         kinds = {b"S": Cell.START, b"G": Cell.TERMINAL, b"H": Cell.HOLE}
         cells = np.select([env.desc == letter for letter in kinds], list(kinds.values()), Cell.FLOOR)
     else:
-        cells = np.where(env._cliff, Cell.CLIFF, Cell.FLOOR)
+        # No move ends on the cliff, because a fall leads back to the start.
+        cliff = ~np.isin(np.arange(np.prod(env.shape)), mdp.rows.successor % mdp.n_states).reshape(env.shape)
+        cells = np.where(cliff, Cell.CLIFF, Cell.FLOOR)
         cells.flat[[env.start_state_index, -1]] = Cell.START, Cell.TERMINAL
-        rewards = np.where(env._cliff, CLIFF_REWARD, np.nan)
-    if cells.size != len(env.P):
+        rewards = np.where(cells == Cell.CLIFF, CLIFF_REWARD, np.nan)
+    if cells.size != mdp.n_states:
         return None
     return GridLayout(cells.astype(np.uint8), tuple(_STEPS[label] for label in labels), rewards)
 

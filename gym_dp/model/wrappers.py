@@ -1,79 +1,93 @@
-"""Looking through an environment's wrappers."""
+"""Looking through an environment's wrappers: Gymnasium's, old Gym's, or a user's plain classes."""
 
 from __future__ import annotations
 
-import copy
+import inspect
 from collections.abc import Iterator
+from numbers import Integral
 from typing import Any, TypeAlias
 
 import gymnasium as gym
 
-from gym_dp.model.errors import ModelError
-from gym_dp.model.mdp import MDP
+Env: TypeAlias = Any
+"""A Gymnasium environment, or any object that plays the part of one."""
 
-Env: TypeAlias = gym.Env[Any, Any]
-
-_DRAWING = ("RecordVideo", "RenderCollection", "HumanRendering", "AddWhiteNoise", "ObstructView")
-_HARMLESS = (
-    *_DRAWING,
-    *("Wrapper", "TimeLimit", "OrderEnforcing", "PassiveEnvChecker", "RecordEpisodeStatistics", "Autoreset"),
-)
-_CHANGES = {
-    gym.RewardWrapper: "rewards",
-    gym.ActionWrapper: "actions",
-    gym.ObservationWrapper: "observations",
-}
+_CHANGES = {"RewardWrapper": "rewards", "ActionWrapper": "actions", "ObservationWrapper": "observations"}
 
 
 def layers(env: Env) -> Iterator[Env]:
     """The wrappers from the outside in, then the environment itself."""
-    while isinstance(env, gym.Wrapper):
+    met = set()
+    while id(env) not in met:
         yield env
-        env = env.env
-    yield env
+        met.add(id(env))
+        if name := _holder(env):
+            env = getattr(env, name)
 
 
-def _gymnasium_name(kind: type) -> str | None:
-    return kind.__name__ if kind.__module__.startswith("gymnasium.") else None
+def _holder(layer: Env) -> str | None:
+    """The attribute in which a wrapper keeps what it wraps."""
+    if isinstance(layer, gym.Wrapper):
+        return "env"
+    if inspect.getattr_static(layer, "env", None) is not None and (
+        hasattr(layer.env, "step") or hasattr(layer.env, "P")
+    ):
+        return "env"
+    for name, held in attributes(layer).items():
+        if hasattr(type(held), "step") and hasattr(held, "P") and held.P is getattr(layer, "P", None):
+            return name
+    return None if getattr(layer, "unwrapped", None) is None else "unwrapped"
 
 
-def is_harmless(wrapper: Env) -> bool:
-    """Whether its `step` and `reset` are ones that are known to pass everything through."""
-    authors = (kind for kind in type(wrapper).__mro__ if {"step", "reset"} & vars(kind).keys())
-    return not {"step", "reset"} & vars(wrapper).keys() and _gymnasium_name(next(authors)) in _HARMLESS
+def path_to(layer: Env, env: Env) -> str:
+    """How a user who calls the whole `env` would write one of its layers."""
+    if layer is getattr(env, "unwrapped", None):
+        return "env.unwrapped"
+    path = "env"
+    for outer in layers(env):
+        if outer is layer:
+            break
+        path += f".{_holder(outer)}"
+    return path
+
+
+def attributes(layer: Env) -> dict[str, Any]:
+    return dict(getattr(layer, "__dict__", {}))
+
+
+def own(layer: Env, name: str) -> Any:
+    """A layer's attribute, or None. What `__getattr__` hands on from another layer is not its own."""
+    if inspect.getattr_static(layer, name, None) is None and len(list(layers(layer))) > 1:
+        return None
+    return getattr(layer, name, None)
+
+
+def library_name(kind: type) -> str | None:
+    """The name of a class, if Gymnasium or old Gym defines it."""
+    return kind.__name__ if kind.__module__.startswith(("gymnasium.", "gym.")) else None
+
+
+def library_bases(kind: type) -> set[str]:
+    """The classes of Gymnasium or old Gym that a class is or derives from."""
+    return {name for base in kind.__mro__ if (name := library_name(base))}
 
 
 def known_change(wrapper: Env) -> str | None:
-    """What a wrapper alters, if its class tells."""
-    for kind, changed in _CHANGES.items():
-        if isinstance(wrapper, kind):
-            return changed
-    return "steps" if _gymnasium_name(type(wrapper)) and not is_harmless(wrapper) else None
+    """What a wrapper alters, if its base class tells."""
+    return next((_CHANGES[name] for name in library_bases(type(wrapper)) if name in _CHANGES), None)
 
 
-def private_copy(env: Env) -> Env:
-    """A copy to experiment on. It draws nothing, records no video, and shares the model."""
-    memo: dict[int, Any] = {}
-    twin = env
-    for layer in reversed(list(layers(env))):
-        wraps = isinstance(layer, gym.Wrapper)
-        if wraps and _gymnasium_name(type(layer)) in _DRAWING:
-            memo[id(layer)] = twin
-            continue
-        # Attribute by attribute, because EzPickle would copy by making the environment afresh.
-        twin = memo[id(layer)] = object.__new__(type(layer))
-        memo |= {
-            id(value): value for name, value in vars(layer).items() if name == "P" or isinstance(value, MDP)
-        }
-        for name, value in vars(layer).items():
-            try:
-                vars(twin)[name] = (
-                    None if name in ("render_mode", "_renderer") else copy.deepcopy(value, memo)
-                )
-            except (TypeError, ValueError, RuntimeError, copy.Error) as error:
-                if wraps:
-                    raise ModelError(
-                        f"{type(layer).__name__} cannot be copied for a test ({error})"
-                    ) from None
-                vars(twin)[name] = None  # A window, a clock or an image.
-    return twin
+def discrete_range(space: object) -> range | None:
+    """The elements of a `Discrete` space, whichever library it is from."""
+    size = getattr(space, "n", None)
+    if not isinstance(size, Integral) or getattr(space, "shape", None):
+        return None
+    first = int(getattr(space, "start", 0))
+    return range(first, first + int(size))
+
+
+def is_harmless(wrapper: Env) -> bool:
+    """Whether a wrapper is known to pass every step through."""
+    from gym_dp.model.trust import Trust, trust_in_wrapper
+
+    return trust_in_wrapper(wrapper) >= Trust.PLANNING

@@ -5,6 +5,7 @@ import gymnasium as gym
 import joblib
 import pandas as pd
 import pytest
+from gymnasium.envs.toy_text import FrozenLakeEnv
 
 import gym_dp as dp
 
@@ -145,3 +146,26 @@ def test_an_asynchronous_evaluation_is_judged_by_its_own_policy():
     env = gym.make("DPGrid-v0")
     method = functools.partial(dp.async_value_iteration, policy=dp.uniform_policy(env))
     assert dp.compare(env, method, seeds=1, n_jobs=1).value_error[0] < 1e-5
+
+
+def test_the_configured_number_of_jobs_is_obeyed_unless_one_is_passed():
+    def processes(**options):
+        return set(dp.compare("DPGrid-v0", {"pid": reporting_its_process()}, seeds=2, **options).sweeps)
+
+    with joblib.parallel_config(n_jobs=1):
+        assert processes() == {os.getpid()}
+        assert os.getpid() not in processes(n_jobs=2)
+    assert (os.getpid() in processes()) == (joblib.cpu_count() == 1)
+
+
+@pytest.mark.parametrize("n_jobs", [1, 2])
+def test_edits_to_an_environment_reach_every_run(n_jobs):
+    class Rebuilt(FrozenLakeEnv, gym.utils.EzPickle):
+        def __init__(self):
+            FrozenLakeEnv.__init__(self, desc=["SG"], is_slippery=False, render_mode="rgb_array")
+            gym.utils.EzPickle.__init__(self)
+
+    env = Rebuilt()
+    env.P[0][2], env.gamma = [(1.0, 1, 7.0, True)], 0.5
+    table = dp.compare(gym.wrappers.HumanRendering(env), METHODS, {"episodes": 300}, seeds=1, n_jobs=n_jobs)
+    assert table.start_value.tolist() == pytest.approx([7, 7], abs=0.01)

@@ -71,23 +71,35 @@ def test_holes_the_cliff_and_taxis_actions():
     assert dp.solve(taxi).action_of(taxi.unwrapped.encode(0, 0, 0, 1)) == "pick up"
 
 
-def test_a_users_table_keeps_its_numbers_and_start_but_not_its_gamma():
+def test_a_users_table_keeps_its_numbers_its_start_and_its_gamma():
     solution = dp.solve(Corridor())
-    assert solution.values == pytest.approx([0, -2, -1, 0])
-    assert solution.start_value == pytest.approx(-2)
+    assert solution.values == pytest.approx([0, -1.5, -1, 0])
+    assert solution.start_value == pytest.approx(-1.5)
+    assert dp.solve(Corridor(), gamma=1).start_value == pytest.approx(-2)
 
 
-@pytest.mark.parametrize(("chance", "tolerance"), [(0.5, 1e-12), (0.8, 0.03)])
-def test_a_random_start_that_is_not_stated_is_observed(chance, tolerance):
-    env = Corridor(chance)
-    assert dp.MDP.from_env(env).start == pytest.approx([0, chance, 1 - chance, 0], abs=tolerance)
+@pytest.mark.parametrize("gamma", [2.5, -0.1, True, "0.5", None, float("nan"), abs, [0.5]])
+def test_a_gamma_that_is_no_discount_is_not_read(gamma):
+    env = Corridor()
+    env.gamma = gamma
+    assert dp.MDP.from_env(env).gamma == 1
+
+
+def test_whose_gamma_counts():
+    assigned, logger, normalized = lake(), Altered(lake()), wrappers.NormalizeReward(lake(), gamma=0.5)
+    assigned.gamma, logger.gamma, normalized.P = 0.99, 0.5, copy.deepcopy(lake().unwrapped.P)
+    assert dp.solve(assigned).start_value == pytest.approx(0.5420259, abs=2e-6)
+    assert dp.MDP.from_env(logger).gamma == dp.MDP.from_env(normalized).gamma == 1
+    assert dp.MDP.from_env(wrappers.TimeLimit(Corridor(), 5)).gamma == 0.5
 
 
 def test_spaces_that_do_not_start_at_zero_are_refused():
     env = Corridor()
     env.observation_space = gym.spaces.Discrete(3, start=1)
-    with pytest.raises(dp.ModelError, match="from 0"):
+    with pytest.raises(dp.ModelError, match=r"from 0.*from_P\(env.unwrapped.P, start=.*action_of"):
         dp.solve(env)
+    solution = dp.solve(dp.MDP.from_P(env.unwrapped.P, start=1))
+    assert (solution.start_value, solution.action_of(1)) == (pytest.approx(-2), 0)
 
 
 def test_an_edited_table_is_read_afresh():
@@ -157,10 +169,19 @@ def test_a_rare_change_of_action_is_found_though_every_outcome_is_possible():
         dp.solve(env)
 
 
-def test_a_wrapper_that_cannot_be_copied_is_not_trusted(tmp_path):
-    env = Altered(lake())
-    with (tmp_path / "log").open("w") as env.file, pytest.raises(dp.ModelError, match="cannot be copied"):
-        dp.solve(env)
+def test_a_wrapper_is_refused_if_its_step_needs_what_cannot_be_copied(tmp_path):
+    class Logging(gym.Wrapper):
+        def step(self, action):
+            print(action, file=self.file)
+            return super().step(action)
+
+    idle, logging = Altered(lake()), Logging(lake())
+    with (tmp_path / "log").open("w") as idle.file:
+        logging.file = idle.file
+        assert dp.solve(idle).start_value == pytest.approx(LAKE_VALUE, abs=2e-6)
+        with pytest.raises(dp.ModelError, match="cannot be copied because of its attribute file"):
+            dp.solve(logging)
+    assert (tmp_path / "log").read_text() == ""
 
 
 def test_a_wrapper_counts_as_the_model_only_if_its_table_is_its_own():

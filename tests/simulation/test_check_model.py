@@ -73,8 +73,35 @@ def test_the_report_is_short_and_admits_what_it_did_not_try():
     assert len(lines) == 12
 
 
+class Coin(gym.Env):
+    """`reset` draws nothing and `step` draws one number, as the checker does to choose its action."""
+
+    observation_space, action_space = gym.spaces.Discrete(2), gym.spaces.Discrete(2)
+
+    def __init__(self):
+        self.P = {0: {a: [(0.5, 1, 1.0, True), (0.5, 1, 0.0, True)] for a in (0, 1)}, 1: {}}
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        return 0, {}
+
+    def step(self, action):
+        return 1, float(self.np_random.random() < 0.5), True, False, {}
+
+
+def test_the_checkers_actions_are_independent_of_the_environments_draws():
+    class Passing(gym.Wrapper):
+        def step(self, action):
+            return self.env.step(action)
+
+    assert all(dp.check_model(Coin(), steps=1000, seed=seed) for seed in range(5))
+    assert dp.solve(Passing(Coin())).start_value == pytest.approx(0.5)
+
+
 def test_bad_arguments():
     with pytest.raises(TypeError, match="expected a Gymnasium environment"):
         dp.check_model("FrozenLake-v1")
+    with pytest.raises(ValueError, match="seed is -1"):
+        dp.check_model(Walk(), seed=-1)
     with pytest.raises(ValueError, match="steps is 0"):
         dp.check_model(Walk(), steps=0)

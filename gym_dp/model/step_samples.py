@@ -9,10 +9,9 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from gym_dp.model import toy_text
 from gym_dp.model.mdp import MDP
-from gym_dp.model.observations import action_for_step, state_of
-from gym_dp.model.wrappers import Env, layers, private_copy
+from gym_dp.model.simulator import Simulator, step_result
+from gym_dp.model.wrappers import attributes, layers
 
 LONGEST_EPISODE = 2000
 SHARE_OF_A_RANDOM_PAIR = 10
@@ -24,11 +23,11 @@ Sample: TypeAlias = tuple[int | None, float, bool]
 Samples: TypeAlias = dict[tuple[int, int], Counter[Sample]]
 
 
-class Trials:
+class StepSamples:
     """Samples of `step`, by state and action. The environment that was given is left as it is."""
 
-    def __init__(self, env: Env, owner: Env, mdp: MDP, seed: int) -> None:
-        """`owner` is the layer of `env` that the model came from."""
+    def __init__(self, simulator: Simulator, mdp: MDP, random: np.random.Generator) -> None:
+        """`random` chooses the actions."""
         self.mdp = mdp
         self.played: Samples = defaultdict(Counter)
         self.placed: Samples = defaultdict(Counter)
@@ -38,17 +37,16 @@ class Trials:
         """The first observation that stood for no state."""
         self.interference: str | None = None
         """The first time that the wrappers did not pass a step through as it was."""
-        self._env = private_copy(env)
-        self._owner = next(layer for layer in layers(self._env) if type(layer) is type(owner))
+        self._simulator, self._env, self._owner = simulator, simulator.env, simulator.owner
+        *_, self._unwrapped = layers(self._env)
         self._inner_steps: list[tuple[Any, Any]] = []
-        self._revealed = toy_text.revealer(self._owner)
-        self._listen()
-        self._random = np.random.default_rng(seed)
-        self._env.reset(seed=seed)
+        if self._owner is not self._env:
+            self._record_inner_steps()
+        self._random = random
         self._attributes = list(STATE_ATTRIBUTES)
         self._over, self._state = True, 0
 
-    def _listen(self) -> None:
+    def _record_inner_steps(self) -> None:
         step = self._owner.step
 
         def noted(action: Any) -> Any:
@@ -60,22 +58,22 @@ class Trials:
 
     def _number(self, observation: Any, terminated: bool = False) -> int | None:
         try:
-            return state_of(self.mdp, self._revealed(observation))
+            return self._simulator.state(observation)
         except (ValueError, TypeError):
             if not terminated:
                 self.stray = self.stray or f"{observation!r:.80}"
             return None
 
     def _reset(self) -> None:
-        state = self._number(self._env.reset()[0])
+        state = self._number(self._simulator.reset())
         self.starts[state] += 1
         self._over, self._state = state is None or bool(self.mdp.terminal[state]), state or 0
 
     def _step(self, action: int, samples: Samples) -> None:
-        state, sent = self._state, action_for_step(self.mdp, action)
+        state, sent = self._state, self._simulator.action(action)
         self._inner_steps.clear()
-        observation, reward, terminated, truncated, _ = self._env.step(sent)
-        next_state, reward, ends = self._number(observation, terminated), float(reward), bool(terminated)
+        observation, reward, ends, truncated = step_result(self._env.step(sent))
+        next_state = self._number(observation, ends)
         wrapped = self._owner is not self._env
         if wrapped and not self.interference and (change := self._change(sent, next_state, reward, ends)):
             place = f"state {self.mdp.state_names.show(state)}, action {self.mdp.action_names.show(action)}"
@@ -83,14 +81,15 @@ class Trials:
         self._state = next_state or 0
         self._over = ends or truncated or next_state is None
         if not ends and next_state is not None and self.mdp.terminal[next_state]:
-            self._over, ends = True, self._unmarked_end(state, action)
+            self._over, ends = True, self._unmarked_end(state, sent)
         samples[state, action][next_state, reward, ends] += 1
 
     def _change(self, sent: Any, next_state: int | None, reward: float, terminated: bool) -> str | None:
         """What the wrappers did to the last step. This notices at once what counting would take long to."""
         if len(self._inner_steps) != 1:
             return f"one step became {len(self._inner_steps)}"
-        ((taken, (observation, inner_reward, inner_terminated, *_)),) = self._inner_steps
+        ((taken, result),) = self._inner_steps
+        observation, inner_reward, inner_terminated, _ = step_result(result)
         if taken is not sent and not np.array_equal(taken, sent):
             return "another action was taken"
         if inner_reward != reward:
@@ -99,7 +98,7 @@ class Trials:
             return f"terminated became {terminated}"
         return "the observation was changed" if self._number(observation, True) != next_state else None
 
-    def _unmarked_end(self, state: int, action: int) -> bool:
+    def _unmarked_end(self, state: int, action: Any) -> bool:
         """The model ends every move into an absorbing state. If P does not say so, `step` need not either."""
         label = self.mdp.state_names.label
         try:
@@ -120,7 +119,7 @@ class Trials:
                 self._attributes = list(filter(self._holds_state, self._attributes))
 
     def _holds_state(self, attribute: str) -> bool:
-        held = vars(self._owner.unwrapped).get(attribute)
+        held = attributes(self._unwrapped).get(attribute)
         return isinstance(held, int | np.integer | tuple | str) and self._number(held, True) == self._state
 
     def place(self, pairs: list[tuple[int, int]], steps: int) -> None:
@@ -132,8 +131,8 @@ class Trials:
             or not (attribute := next(filter(self._holds_state, self._attributes), None))
         ):
             return
-        held = vars(self._owner.unwrapped)
-        labelled = not isinstance(held[attribute], int | np.integer)
+        held = self._unwrapped.__dict__
+        labelled = self._simulator.shows_keys or not isinstance(held[attribute], int | np.integer)
         for state, action in itertools.islice(self._schedule(pairs, steps), steps):
             if self._over:
                 self._reset()
@@ -150,9 +149,9 @@ class Trials:
             yield from itertools.repeat(pair, 1 + more)
 
 
-def reachable_pairs(mdp: MDP, most: int, seed: int) -> list[tuple[int, int]]:
+def reachable_pairs(mdp: MDP, most: int, random: np.random.Generator) -> list[tuple[int, int]]:
     """The states that an episode can be in, with each of their legal actions; just over `most` at most."""
-    starts = np.random.default_rng(seed).permutation(np.flatnonzero((mdp.start > 0) & ~mdp.terminal))
+    starts = random.permutation(np.flatnonzero((mdp.start > 0) & ~mdp.terminal))
     waiting: list[int] = starts[: most + 1].tolist()
     met, rows = set(waiting), mdp.rows
     pairs: list[tuple[int, int]] = []

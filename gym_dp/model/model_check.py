@@ -7,9 +7,12 @@ from collections import Counter
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 
+import numpy as np
+
 from gym_dp.model.labels import quoted
 from gym_dp.model.mdp import MDP, counted
-from gym_dp.model.trials import Sample, Samples, Trials, reachable_pairs
+from gym_dp.model.simulator import Simulator, global_generators_seeded
+from gym_dp.model.step_samples import Sample, Samples, StepSamples, reachable_pairs
 from gym_dp.model.wrappers import Env
 
 FALSE_ALARMS = 1e-6
@@ -62,48 +65,53 @@ class ModelCheck:
         return "\n".join(lines)
 
 
-def examine(env: Env, owner: Env, mdp: MDP, steps: int, seed: int) -> ModelCheck:
+def examine(
+    env: Env, owner: Env, mdp: MDP, steps: int, seed: int | None, start_is_stated: bool
+) -> ModelCheck:
     """Sample `env.step` and compare it with the model that its layer `owner` gave."""
-    trials, pairs = Trials(env, owner, mdp, seed), reachable_pairs(mdp, steps, seed)
-    played = max(1, steps // 4)
-    trials.play(played)
-    trials.place(pairs, steps - played)
-    if not trials.placed or not _placing_works(mdp, trials):
-        trials.placed.clear()
-        trials.play(steps - played)
-    samples = trials.played
-    for pair, counts in trials.placed.items():
+    # Streams apart: with one seed for both, the choice of action would foretell the environment's draw.
+    seeds, choices = np.random.default_rng(seed).spawn(2)
+    pairs, played = reachable_pairs(mdp, steps, choices), max(1, steps // 4)
+    with global_generators_seeded(seeds):
+        sampled = StepSamples(Simulator(env, owner, mdp, seeds), mdp, choices)
+        sampled.play(played)
+        sampled.place(pairs, steps - played)
+        if not sampled.placed or not _placing_works(mdp, sampled):
+            sampled.placed.clear()
+            sampled.play(steps - played)
+    samples = sampled.played
+    for pair, counts in sampled.placed.items():
         samples[pair].update(counts)
 
     # A Chernoff bound for each side of each frequency, with the false alarms shared out among them.
-    surprise = math.log(2 * (len(mdp.rows.successor) + mdp.n_states) / FALSE_ALARMS)
+    threshold = math.log(2 * (len(mdp.rows.successor) + mdp.n_states) / FALSE_ALARMS)
     found = [
         Difference(mdp.state_names.label(state), mdp.action_names.label(action), problem)
         for (state, action), counts in sorted(samples.items())
-        if (problem := next(_problems(mdp, state, action, counts, surprise), None))
+        if (problem := next(_problems(mdp, state, action, counts, threshold), None))
     ]
-    general = list(_start_problems(mdp, trials.starts, surprise))[:1]
-    if trials.stray:
-        general.insert(0, f"the observation {trials.stray} is no state of the model")
-    if trials.interference and not found:
-        general.append(f"the wrappers alter {trials.interference}")
+    general = list(_start_problems(mdp, sampled.starts, threshold))[:1] if start_is_stated else []
+    if sampled.stray:
+        general.insert(0, f"the observation {sampled.stray} is no state of the model")
+    if sampled.interference and not found:
+        general.append(f"the wrappers alter {sampled.interference}")
     found += [Difference(None, None, problem) for problem in general]
     tried = len(samples) if len(pairs) > steps else len(samples.keys() & set(pairs))
     return ModelCheck(tuple(found), steps, tried, len(pairs))
 
 
-def _placing_works(mdp: MDP, trials: Trials) -> bool:
+def _placing_works(mdp: MDP, sampled: StepSamples) -> bool:
     """An attribute may only mirror the state. Setting it then spoils many pairs that were right in play."""
 
     def possible(samples: Samples, pair: tuple[int, int]) -> bool:
         return not any(_problems(mdp, *pair, samples[pair], math.inf))
 
-    both = [pair for pair in trials.played if pair in trials.placed][:PAIRS_THAT_TEST_PLACING]
-    right = [pair for pair in both if possible(trials.played, pair)]
-    return 4 * sum(not possible(trials.placed, pair) for pair in right) <= len(right)
+    both = [pair for pair in sampled.played if pair in sampled.placed][:PAIRS_THAT_TEST_PLACING]
+    right = [pair for pair in both if possible(sampled.played, pair)]
+    return 4 * sum(not possible(sampled.placed, pair) for pair in right) <= len(right)
 
 
-def _problems(mdp: MDP, state: int, action: int, counts: Counter[Sample], surprise: float) -> Iterator[str]:
+def _problems(mdp: MDP, state: int, action: int, counts: Counter[Sample], threshold: float) -> Iterator[str]:
     # Models often gather all endings in one state, and where an episode ends changes no value.
     pooled = mdp.state_labels is not None
     expected: dict[Sample, float] = {}
@@ -123,7 +131,7 @@ def _problems(mdp: MDP, state: int, action: int, counts: Counter[Sample], surpri
     tries = seen.total()
     for outcome, probability in expected.items():
         remarkable = tries * probability >= 1 or outcome in seen
-        if remarkable and _divergence(seen[outcome], tries, probability) > surprise:
+        if remarkable and _divergence(seen[outcome], tries, probability) > threshold:
             yield (
                 f"step gave {_describe(mdp, outcome)} in {seen[outcome]:,} of {tries:,} "
                 f"tries, but the model gives that probability {probability:.4g}"
@@ -138,13 +146,14 @@ def _match(sample: Sample, expected: dict[Sample, float]) -> Sample | None:
     return next((one for one in alike if math.isclose(one[1], reward, rel_tol=REWARD_TOLERANCE)), None)
 
 
-def _start_problems(mdp: MDP, starts: Counter[int | None], surprise: float) -> Iterator[str]:
+def _start_problems(mdp: MDP, starts: Counter[int | None], threshold: float) -> Iterator[str]:
     total = starts.total()
     for state in sorted({int(mdp.start.argmax()), *(state for state in starts if state is not None)}):
-        if _divergence(starts[state], total, float(mdp.start[state])) > surprise:
+        if _divergence(starts[state], total, float(mdp.start[state])) > threshold:
             yield (
                 f"reset gave state {mdp.state_names.show(state)} in {starts[state]:,} of {total:,} tries, "
-                f"but the model gives that probability {mdp.start[state]:.4g}; initial_state_distrib sets it"
+                f"but the model gives that probability {mdp.start[state]:.4g}; an attribute "
+                "initial_state_distrib states the start"
             )
 
 
