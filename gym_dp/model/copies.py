@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 from collections.abc import Collection
 from types import CellType, CodeType, FunctionType, MethodType, ModuleType
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TypeVar, cast
 
 import gymnasium as gym
 
@@ -14,6 +14,8 @@ from gym_dp.model.mdp import MDP
 from gym_dp.model.model_owner import START_ATTRIBUTES
 from gym_dp.model.table_view import TableView
 from gym_dp.model.wrappers import Env, attributes, layers, library_name
+
+Copied = TypeVar("Copied")
 
 _DRAWING_WRAPPERS = ("RecordVideo", "RenderCollection", "HumanRendering")
 _DRAWING_MODULES = ("pygame.surface", "matplotlib", "pyglet", "tkinter")
@@ -24,7 +26,7 @@ class CopyError(ModelError, TypeError):
     """An environment holds something that cannot be copied."""
 
 
-def copy_of(env: Env, *, partial: bool = False, memo: dict[int, Any] | None = None) -> Env:
+def copy_of(env: Copied, *, partial: bool = False, memo: dict[int, Any] | None = None) -> Copied:
     """A copy to experiment on. It keeps every edit, also when pickled, and opens no window.
 
     With `partial`, an attribute that cannot be copied is an error only when the copy uses it. `memo` is
@@ -49,7 +51,7 @@ def copy_of(env: Env, *, partial: bool = False, memo: dict[int, Any] | None = No
                 twin.__dict__[name] = _rebound(value, moved)
     if getattr(twins[0], "render_mode", None) == "human":
         twins[0].__dict__["render_mode"] = None
-    return twins[-1]
+    return cast(Copied, twins[-1])
 
 
 def _without_drawing(wrapper: Env, memo: dict[int, Any]) -> Env:

@@ -21,7 +21,7 @@ from gym_dp.model.model_owner import model_owner, own_start, ready_model, wrappe
 from gym_dp.model.model_owner import register_model as register_model
 from gym_dp.model.sampled_start import with_sampled_start
 from gym_dp.model.table_view import TableView
-from gym_dp.model.verify import refuse_known_changes, untested_layers, verify
+from gym_dp.model.verify import layers_to_test, untested_layers, verify
 from gym_dp.model.wrappers import Env, discrete_range, layers, library_bases, library_name, own, path_to
 
 
@@ -86,9 +86,10 @@ def described(source: object) -> str:
 def from_env(env: Env) -> MDP:
     """See `MDP.from_env`."""
     owner = required_owner(env)
-    refuse_known_changes(env, owner)
+    untested = layers_to_test(env, owner)
     mdp, start_is_stated = read_model(env, owner)
-    verify(env, owner, mdp, start_is_stated)
+    if untested:
+        verify(env, owner, untested, mdp, start_is_stated)
     return mdp
 
 
@@ -129,15 +130,14 @@ def stated_gamma(env: Env) -> float | None:
 
     A wrapper's own `gamma` serves its own ends, unless that wrapper holds the model.
     """
-    *_, inner = layers(env)
-    owner = model_owner(env)
     for layer in layers(env):
-        # Gymnasium's other wrappers have no gamma but what the user assigns to the result of gym.make.
-        counts = layer is inner or layer is owner or library_name(type(layer))
-        normalizes = "NormalizeReward" in library_bases(type(layer))
-        gamma = own(layer, "gamma") if counts and not normalizes else None
-        if isinstance(gamma, Real) and not isinstance(gamma, bool) and 0 <= float(gamma) <= 1:
-            return float(gamma)
+        gamma = own(layer, "gamma")
+        is_discount = isinstance(gamma, Real) and not isinstance(gamma, bool) and 0 <= float(gamma) <= 1
+        if is_discount and "NormalizeReward" not in library_bases(type(layer)):
+            *_, inner = layers(env)
+            # Gymnasium's other wrappers have no gamma but what the user assigns to the result of gym.make.
+            if layer is inner or layer is model_owner(env) or library_name(type(layer)):
+                return float(gamma)
     return None
 
 

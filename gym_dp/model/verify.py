@@ -14,25 +14,26 @@ MOST_STEPS = 400_000
 _LEFT_OUT_OF_P = "start=..., gamma=..."
 
 
-def refuse_known_changes(env: Env, owner: Env) -> None:
+def layers_to_test(env: Env, owner: Env) -> list[Env]:
+    """Those that may depart from the model. One that is known to is refused."""
     if flaw := toy_text.known_flaw(owner):
         raise ModelError(flaw)
-    for layer, trust in trust_by_layer(env, owner):
+    judged = trust_by_layer(env, owner)
+    for layer, trust in judged:
         if trust is Trust.NONE:
             changed = known_change(layer) or "steps"
             raise _refusal(
                 f"{type(layer).__name__} changes the {changed}, and P does not show that", env, owner
             )
+    return [layer for layer, trust in judged if trust is Trust.IF_TESTED]
 
 
 def untested_layers(env: Env, owner: Env) -> list[Env]:
     return [layer for layer, trust in trust_by_layer(env, owner) if trust is Trust.IF_TESTED]
 
 
-def verify(env: Env, owner: Env, mdp: MDP, start_is_stated: bool) -> None:
-    """Sample a copy, if a layer needs that. No verdict is kept, since settings may change between calls."""
-    if not (untested := untested_layers(env, owner)):
-        return
+def verify(env: Env, owner: Env, untested: list[Env], mdp: MDP, start_is_stated: bool) -> None:
+    """Sample a copy. No verdict is kept, since a wrapper may read settings that change between calls."""
     from gym_dp.model.model_check import examine
 
     names = ", ".join(type(layer).__name__ for layer in untested)

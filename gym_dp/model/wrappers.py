@@ -29,9 +29,8 @@ def _holder(layer: Env) -> str | None:
     """The attribute in which a wrapper keeps what it wraps."""
     if isinstance(layer, gym.Wrapper):
         return "env"
-    if inspect.getattr_static(layer, "env", None) is not None and (
-        hasattr(layer.env, "step") or hasattr(layer.env, "P")
-    ):
+    inner = _unforwarded(layer, "env")
+    if hasattr(inner, "step") or hasattr(inner, "P"):
         return "env"
     for name, held in attributes(layer).items():
         if hasattr(type(held), "step") and hasattr(held, "P") and held.P is getattr(layer, "P", None):
@@ -57,9 +56,13 @@ def attributes(layer: Env) -> dict[str, Any]:
 
 def own(layer: Env, name: str) -> Any:
     """A layer's attribute, or None. What `__getattr__` hands on from another layer is not its own."""
-    if inspect.getattr_static(layer, name, None) is None and len(list(layers(layer))) > 1:
-        return None
-    return getattr(layer, name, None)
+    wraps = hasattr(layer, "__getattr__") and len(list(layers(layer))) > 1
+    return _unforwarded(layer, name) if wraps else getattr(layer, name, None)
+
+
+def _unforwarded(layer: Env, name: str) -> Any:
+    forwarded = hasattr(layer, "__getattr__") and inspect.getattr_static(layer, name, None) is None
+    return None if forwarded else getattr(layer, name, None)
 
 
 def library_name(kind: type) -> str | None:
