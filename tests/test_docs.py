@@ -1,4 +1,4 @@
-"""The manual's code runs, its commands work and its links lead somewhere."""
+"""The manual's code gives the values that it quotes, its commands work and its links lead somewhere."""
 
 import os
 import re
@@ -54,6 +54,12 @@ def commands_of(page):
     return [shlex.join(shlex.split(line, comments=True)) for line in lines if line.startswith("gym-dp ")]
 
 
+def run_checking_comments(program):
+    """In a process of its own, since a page may register environments or leave figures open."""
+    command = [sys.executable, ROOT / "tests" / "quoted_values.py"]
+    return subprocess.run(command, input=program, capture_output=True, encoding="utf-8")
+
+
 def anchors_of(page):
     headings = re.findall(r"^#+ (.*)", prose_of(page), re.MULTILINE)
     return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
@@ -76,9 +82,32 @@ def script():
 
 @pytest.mark.parametrize("page", [page for page in PAGES if program_of(page)], ids=lambda page: page.name)
 def test_python_blocks_run(page, empty_folder):
-    # A process of its own, since a page may register environments or leave figures open.
-    run = subprocess.run([sys.executable, "-"], input=program_of(page), capture_output=True, encoding="utf-8")
+    run = run_checking_comments(program_of(page))
     assert run.returncode == 0, f"line numbers are those of {page.name}\n{run.stderr[-3000:]}"
+
+
+@pytest.mark.parametrize(
+    ("line", "is_right"),
+    [
+        ("14 / 17  # 0.8235294, the chance of reaching the goal", True),
+        ("14 / 17  # 0.8235295, the chance of reaching the goal", False),
+        ("print(14 / 17)  # 0.83", False),
+        ("[(1.0, 1, -1.0, False)]  # [(1.0, 1, -1.0, False)]", True),
+        ("[(1.0, 1, -1.0, True)]  # [(1.0, 1, -1.0, False)]", False),
+        ("-30.0, (0, 1), 92  # -30.0, (0, 1), 91", False),
+        ("[1.0, 2.0]  # [1, 1]: a tie", False),
+        ("'stay'  # \"leave\"", False),
+        ("float('nan')  # -inf", False),
+        ("3  # 2 of these are prose", True),
+    ],
+)
+def test_a_wrong_quoted_value_is_noticed(line, is_right):
+    run = run_checking_comments(f"\n{line}\n")
+    assert (
+        (run.returncode == 0)
+        if is_right
+        else ('"<page>", line 2' in run.stderr and "comment says" in run.stderr)
+    )
 
 
 @pytest.mark.parametrize("command", sorted({command for page in PAGES for command in commands_of(page)}))

@@ -52,22 +52,22 @@ class Viewer:
 
     def centre(self, row, column):
         stage = self.screen.stage
-        return tuple(np.add(stage.painter.board.centre(row, column), stage.area.topleft).astype(int).tolist())
+        return tuple(np.add(stage.painter.pen.pixel((column, row)), stage.area.topleft).astype(int).tolist())
 
     def cell_texts(self):
         """What is written in the middle of each cell of a grid; None where nothing is."""
-        written, board = self.draw().written, self.screen.stage.painter.board
+        written, (height, width) = self.draw().written, self.screen.stage.painter.pen.shape
         return [
             [
                 next((text for text, place in written if place.collidepoint(self.centre(row, column))), None)
-                for column in range(board.width)
+                for column in range(width)
             ]
-            for row in range(board.height)
+            for row in range(height)
         ]
 
     def arrows(self, row, column):
         pixels = self.draw().pixels()
-        return arrows_at(pixels, self.centre(row, column), self.screen.stage.painter.board.side)
+        return arrows_at(pixels, self.centre(row, column), self.screen.stage.painter.pen.unit)
 
 
 def arrows_at(pixels, centre, side):

@@ -93,6 +93,15 @@ def test_a_solution_of_the_same_model_in_another_order_goes_by_label(viewer, sta
     assert (view.after("Last action"), view.after("Return so far")) == ("sell", "1.5")
 
 
+def test_labels_count_under_a_wrapper_that_changes_the_rewards(viewer):
+    env = gym.wrappers.TransformReward(
+        dp.TabularEnv(dp.MDP.from_P(SHOP, start="low")), lambda reward: 2 * reward
+    )
+    view = viewer(env, dp.solve(dict(reversed(SHOP.items())), gamma=0.5))
+    view.press("N", "N")
+    assert (view.after("Last action"), view.after("Return so far")) == ("sell", "3")
+
+
 def test_a_solution_with_other_labels_is_refused(viewer):
     other = {"lo": {"order": [(1.0, "hi", 1.0, True)], "sell": [(1.0, "hi", 1.0, True)]}}
     with pytest.raises(ValueError, match='another model: in this one, there is no state "lo"'):

@@ -90,7 +90,7 @@ def test_colours_work_for_colour_blind_readers(vision):
 def test_an_exit_that_costs_is_drawn_as_a_trap(viewer):
     view = viewer(gym.make("DPGrid-v0", map=["+1 S -1 T-5"]), planner="value_iteration")
     pixels = view.draw().pixels()
-    corner = round(view.screen.stage.painter.board.side * 0.4)
+    corner = round(view.screen.stage.painter.pen.unit * 0.4)
     colours = [
         tuple(pixels[y - corner, x - corner]) for x, y in (view.centre(0, column) for column in (0, 2, 3))
     ]

@@ -12,7 +12,7 @@ from gym_dp.view.pictures import style
 
 def colour_of(view, row, column):
     x, y = view.centre(row, column)
-    offset = round(view.screen.stage.painter.board.side * 0.33)
+    offset = round(view.screen.stage.painter.pen.unit * 0.33)
     return tuple(view.draw().pixels()[y + offset, x + offset].tolist())
 
 

@@ -47,7 +47,7 @@ def test_the_four_views(viewer):
     view = viewer(gym.make("DPGrid-v0", map=["T.S", "..."]), planner="value_iteration")
     view.press("→", "E", "V")
     x, y = view.centre(1, 1)
-    side, written = view.screen.stage.painter.board.side, view.draw().written
+    side, written = view.screen.stage.painter.pen.unit, view.draw().written
     spots = [
         (x + right * side, y + down * side) for right, down in ((0, -0.35), (0.3, 0), (0, 0.35), (-0.3, 0))
     ]

@@ -7,11 +7,10 @@ import io
 from collections.abc import Iterable
 from html import escape
 
-import numpy as np
-
 from gym_dp.model.mdp import MDP
 from gym_dp.planning.solution import Solution
-from gym_dp.view.pictures.scene import Scene, name_of
+from gym_dp.view.pictures.names import name_of
+from gym_dp.view.pictures.scene import Scene
 from gym_dp.view.pictures.style import number
 from gym_dp.view.window.camera import Camera
 
@@ -30,7 +29,7 @@ def to_html(subject: MDP | Solution) -> str:
     if isinstance(subject, Solution):
         from gym_dp.planning.text import summary
 
-        scene, words = Scene.of(subject), summary(subject)
+        scene, words = Scene.of(subject).showing("values"), summary(subject)
     else:
         scene, words = Scene(subject), repr(subject).strip("<>")
     table = _table(scene) if scene.mdp.layout is None else ""
@@ -58,10 +57,10 @@ def _picture(scene: Scene) -> str:
 
 def _table(scene: Scene) -> str:
     mdp = scene.mdp
-    states = np.arange(min(mdp.n_states, MOST_ROWS))
+    states = range(min(mdp.n_states, MOST_ROWS))
     rows = [_row("th", ("state", "actions") if scene.values is None else ("state", "action", "value"))]
-    for state, chosen in zip(states.tolist(), scene.chosen(states), strict=True):
-        actions = mdp.legal_actions(state) if scene.values is None else np.flatnonzero(chosen).tolist()
+    for state in states:
+        actions = mdp.legal_actions(state) if scene.values is None else scene.chosen_in(state)
         names = [name_of(mdp.action_names, action) for action in actions[:MOST_TIES]]
         text = "terminal" if mdp.terminal[state] else ", ".join(names + ["…"] * (len(actions) > MOST_TIES))
         value = [] if scene.values is None else [number(scene.values[state])]

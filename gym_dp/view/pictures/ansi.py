@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from gym_dp.model.layout import Cell, GridLayout, TrackLayout
 from gym_dp.model.mdp import MDP
-from gym_dp.view.pictures.scene import name_of, state_name
+from gym_dp.view.pictures.names import name_of, state_name
 from gym_dp.view.pictures.style import as_drawn
 
 MOST_ROWS, MOST_COLUMNS = 40, 50

@@ -8,7 +8,8 @@ import numpy as np
 
 from gym_dp.model.layout import Cell, GridLayout
 from gym_dp.model.mdp import Outcome
-from gym_dp.view.pictures.scene import Scene, action_name, state_name
+from gym_dp.view.pictures.names import action_name, state_name
+from gym_dp.view.pictures.scene import Scene
 from gym_dp.view.pictures.style import number
 
 
@@ -21,27 +22,27 @@ class Line(NamedTuple):
 
 def backup_lines(scene: Scene, state: int, room: int) -> list[Line]:
     """Each action with its Q-value and its outcomes. Beyond `room` lines, the best and likeliest are kept."""
-    mdp, values = scene.mdp, scene.values
+    mdp = scene.mdp
     if isinstance(mdp.layout, GridLayout) and mdp.layout.cells.flat[state] in (Cell.WALL, Cell.CLIFF):
         return [Line("The agent never stands here.")]
     if mdp.terminal[state]:
         return [Line("Terminal: nothing follows.")]
-    room, states = max(room, 2), np.array([state])
-    q_values = np.full(mdp.n_actions, np.nan) if values is None else scene.q_values(states)[0]
-    chosen, legal = scene.chosen(states)[0], mdp.legal_actions(state)
+    room, legal = max(room, 2), mdp.legal_actions(state)
+    q_values = dict.fromkeys(legal, np.nan) | scene.q_values_in(state)
+    chosen = set(scene.chosen_in(state))
     shown = legal
     if len(legal) > max(room - 4, 2):
-        by_merit = sorted(legal, key=lambda action: (not chosen[action], -q_values[action]))
+        by_merit = sorted(legal, key=lambda action: (action not in chosen, -q_values[action]))
         shown = sorted(by_merit[: max(1, room // 3)])
     spare = room - len(shown) - (len(shown) < len(legal))
     # A learner's Q-values are no sums over outcomes.
     explained = [] if mdp.stand_in or scene.known_q_values is not None else shown
     outcomes = {action: mdp.outcomes(state, action) for action in explained}
     if spare // len(shown) < min(3, max(map(len, outcomes.values()), default=0)):
-        explained = [action for action in explained if chosen[action]][: spare // 3]
+        explained = [action for action in explained if action in chosen][: spare // 3]
     lines = []
     for action in shown:
-        kind = "chosen" if chosen[action] else "action"
+        kind = "chosen" if action in chosen else "action"
         lines.append(Line(action_name(mdp, action), number(q_values[action]), kind))
         if action in explained:
             lines += _outcome_lines(scene, outcomes[action], spare // len(explained))

@@ -9,7 +9,8 @@ import numpy as np
 
 from gym_dp.view.pictures import style
 from gym_dp.view.pictures.graph_layout import DIRECTIONS, Choice, Places, ink_of
-from gym_dp.view.pictures.scene import Scene, action_name, shortened
+from gym_dp.view.pictures.names import action_name, shortened
+from gym_dp.view.pictures.scene import Scene
 
 MOST_LABELS = 18
 """With more outcomes than this, only those of the chosen actions are labelled."""
@@ -31,16 +32,14 @@ class Spot(NamedTuple):
     covers_a_line: bool
 
 
-def labels_of(scene: Scene, choices: list[Choice], chosen: Any) -> list[Label]:
+def labels_of(scene: Scene, choices: list[Choice], chosen: set[tuple[int, int]]) -> list[Label]:
     """The most important first: names before odds, and the chosen actions before the others."""
     mdp, names, odds = scene.mdp, [], []
-    shows_q = scene.view == "q" and scene.values is not None
-    q_values = scene.q_values(np.arange(mdp.n_states)) if shows_q else None
-    for choice in sorted(choices, key=lambda choice: not chosen[choice.state, choice.action]):
-        best = chosen[choice.state, choice.action]
+    for choice in sorted(choices, key=lambda choice: (choice.state, choice.action) not in chosen):
+        best = (choice.state, choice.action) in chosen
         name = shortened(action_name(mdp, choice.action), 18)
-        if q_values is not None:
-            name += f": {style.number(q_values[choice.state, choice.action])}"
+        if scene.view == "q" and scene.values is not None:
+            name += f": {style.number(scene.q_values_in(choice.state)[choice.action])}"
         names.append(Label(name, choice.stem[[-1, -3]], style.ACCENT if best else style.MUTED, True))
         for edge in choice.edges if best or len(mdp.rows.successor) <= MOST_LABELS else ():
             text = f"p = {edge.probability:.3g}" + (
@@ -56,7 +55,7 @@ def place_labels(
     centres: Places,
     choices: list[Choice],
     size_of: Callable[[Label], complex],
-    frame: tuple[complex, complex] | None = None,
+    frame: tuple[complex, complex],
 ) -> Iterator[tuple[Label, Spot]]:
     """Put each label beside an anchor, over the fewest lines and no other label, or else leave it out.
 
@@ -69,8 +68,7 @@ def place_labels(
         spots = (label.anchors[:, None] + shifts + _WAYS * (0.18 if label.bold else 0.08)).ravel()
         covered = _within(spots[:, None] - ink, half).sum(axis=1)
         free = ~_within(spots[:, None] - middles, halves + half).any(axis=1)
-        if frame is not None:
-            free &= _within(spots - frame[0], frame[1] - half)
+        free &= _within(spots - frame[0], frame[1] - half)
         if free.any():
             best = np.flatnonzero(free)[covered[free].argmin()]
             middles, halves = np.append(middles, spots[best]), np.append(halves, half)

@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gym_dp.model.labels import Names, printable
 from gym_dp.model.layout import Cell, GridLayout, TrackLayout
 from gym_dp.model.mdp import MDP
 from gym_dp.model.rows import Flags, Floats, Integers, items_of, owners, run_sums
@@ -22,6 +20,32 @@ if TYPE_CHECKING:
 
 View: TypeAlias = Literal["values", "q", "backups", "visits"]
 VIEWS: dict[View, str] = {"values": "Values", "q": "Q-values", "backups": "Backups", "visits": "Visits"}
+
+QUANTITIES = {"values": "value", "q": "Q-value", "backups": "backups", "visits": "expected visits"}
+
+
+class Scale(NamedTuple):
+    """What the colours of a picture mean."""
+
+    name: str = ""
+    ends: tuple[float, float] = 0.0, 0.0
+    ramp: style.Ramp = style.VALUES
+    has_hopeless: bool = False
+    has_blanks: bool = False
+
+    def shade(self, numbers: Any) -> NDArray[np.uint8]:
+        return style.shade(numbers, *self.ends, self.ramp)
+
+
+NO_SCALE = Scale()
+
+
+class Pairs(NamedTuple):
+    """Actions of some states, ordered by state and then by action."""
+
+    row: Integers
+    """The place of each one's state among the states that were asked about."""
+    action: Integers
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,8 +62,12 @@ class Scene:
     blank: Flags | None = None
     """The states that a search has not visited."""
     known_q_values: Floats | None = None
-    visits: Floats | None = None
     view: View = "values"
+    numbers: Floats | None = None
+    """What the view shows for each state, NaN where there is nothing. `showing` sets this and the rest."""
+    cell_numbers: Floats | None = None
+    """The same for each cell of a map."""
+    scale: Scale = NO_SCALE
 
     @staticmethod
     def of(solution: Solution) -> Scene:
@@ -68,91 +96,93 @@ class Scene:
     def has_actions(self) -> bool:
         return self.policy is not None or self.tie is not None
 
-    @cached_property
-    def numbers(self) -> Floats | None:
-        """What this view shows for each state, NaN where there is nothing to show."""
-        shown = {"backups": self.backup_counts, "visits": self.visits}.get(self.view, self.values)
+    @property
+    def counts(self) -> bool:
+        """Whether the numbers count something, and are no values."""
+        return self.view in ("backups", "visits")
+
+    def showing(
+        self, view: View, visits: Floats | None = None, ends: tuple[float, float] | None = None
+    ) -> Scene:
+        """The scene with the numbers of a view, on a scale that spans them unless its `ends` are given."""
+        shown = {"backups": self.backup_counts, "visits": visits}.get(view, self.values)
+        scene = replace(self, view=view)
         if shown is None:
-            return None
-        numbers = shown.astype(np.float64)
+            return scene
+        numbers, layout, by_cell = shown.astype(np.float64), self.mdp.layout, None
         if self.blank is not None:
             numbers[self.blank] = np.nan
-        if isinstance(layout := self.mdp.layout, GridLayout):
-            cells = layout.cells.ravel()
-            numbers[(cells == Cell.WALL) | (cells == Cell.CLIFF)] = np.nan
-        return numbers
-
-    @cached_property
-    def track_numbers(self) -> Floats:
-        """For each cell of a racetrack, its best value over all velocities, or the sum of their counts."""
-        layout = self.mdp.layout
-        assert isinstance(layout, TrackLayout)
-        by_cell = np.full(layout.cells.shape, np.nan)
-        if self.numbers is not None:
-            known = (layout.cars[:, 0] >= 0) & ~np.isnan(self.numbers)
-            places = layout.cars[known, 1], layout.cars[known, 0]
-            if counts := self.ramp is style.COUNTS:
-                by_cell[places] = 0
-            (np.add if counts else np.fmax).at(by_cell, places, self.numbers[known])
-        return by_cell
-
-    @cached_property
-    def range(self) -> tuple[float, float]:
-        """The two ends of the colour scale."""
-        if self.numbers is None:
-            return 0.0, 0.0
-        on_track = isinstance(self.mdp.layout, TrackLayout)
-        low, high = style.finite_range(self.track_numbers if on_track else self.numbers)
-        return (low if self.ramp is style.VALUES else 0.0), high
-
-    @cached_property
-    def has_hopeless(self) -> bool:
-        return self.numbers is not None and bool((self.numbers == -np.inf).any())
-
-    @cached_property
-    def has_blanks(self) -> bool:
-        return self.blank is not None and bool(self.blank.any())
-
-    @property
-    def ramp(self) -> style.Ramp:
-        return style.COUNTS if self.view in ("backups", "visits") else style.VALUES
-
-    def shade(self, numbers: Any) -> NDArray[np.uint8]:
-        return style.shade(numbers, *self.range, self.ramp)
-
-    def q_values(self, states: Integers) -> Floats:
-        """Q for these states alone, so that a frame costs what is on screen. NaN marks an illegal action."""
-        if self.known_q_values is not None:
-            return np.where(self.mdp.legal[states], self.known_q_values[states], np.nan)
-        assert self.values is not None
-        rows, n_states = self.mdp.rows, self.mdp.n_states
-        first_pair, pairs = items_of(rows.first_pair, states)
-        first_outcome, outcomes = items_of(rows.first_outcome, pairs)
-        successor = rows.successor[outcomes]
-        ahead = np.where(
-            (successor < n_states) & (self.mdp.gamma > 0), self.values[successor % n_states], 0.0
+        if isinstance(layout, GridLayout):
+            by_cell = numbers.reshape(layout.cells.shape)
+            by_cell[(layout.cells == Cell.WALL) | (layout.cells == Cell.CLIFF)] = np.nan
+        elif isinstance(layout, TrackLayout):
+            by_cell = _over_velocities(layout, numbers, scene.counts)
+        low, high = style.finite_range(numbers if by_cell is None else by_cell)
+        scale = Scale(
+            QUANTITIES[view],
+            ends or (0.0 if scene.counts else low, high),
+            style.COUNTS if scene.counts else style.VALUES,
+            bool((numbers == -np.inf).any()),
+            self.blank is not None and bool(self.blank.any()),
         )
-        table = np.full((len(states), self.mdp.n_actions), np.nan)
-        future = run_sums(first_outcome, rows.probability[outcomes] * ahead)
-        table[owners(first_pair), self.mdp.pair_action[pairs]] = rows.reward[pairs] + self.mdp.gamma * future
-        return table
+        return replace(scene, numbers=numbers, cell_numbers=by_cell, scale=scale)
 
-    def chosen(self, states: Integers) -> Flags:
+    def q_values(self, states: Integers) -> tuple[Pairs, Floats]:
+        """The legal actions of these states alone, so that a frame costs what is on screen, and their Q."""
+        mdp, rows = self.mdp, self.mdp.rows
+        first_pair, numbers = items_of(rows.first_pair, states)
+        pairs = Pairs(owners(first_pair).astype(np.int64), mdp.pair_action[numbers].astype(np.int64))
+        if self.known_q_values is not None:
+            if not len(mdp.pair_action):  # A learner under way has only its table to say what is legal.
+                pairs = Pairs(*np.nonzero(self.known_q_values[states] > -np.inf))
+            return pairs, self.known_q_values[states[pairs.row], pairs.action]
+        if self.values is None or mdp.stand_in:
+            return pairs, np.full(len(numbers), np.nan)
+        first_outcome, outcomes = items_of(rows.first_outcome, numbers)
+        successor = rows.successor[outcomes]
+        goes_on = (successor < mdp.n_states) & (mdp.gamma > 0)
+        ahead = np.where(goes_on, self.values[successor % mdp.n_states], 0.0)
+        future = run_sums(first_outcome, rows.probability[outcomes] * ahead)
+        return pairs, rows.reward[numbers] + mdp.gamma * future
+
+    def chosen(self, states: Integers) -> Pairs:
         """For these states, the actions to mark: the policy's, and any that tie for the best."""
-        marked: Flags = np.zeros((len(states), self.mdp.n_actions), bool)
+        n_actions, codes = self.mdp.n_actions, [np.empty(0, np.int64)]
         if self.policy is not None:
             own = self.policy[states]
-            marked = own > 0 if own.ndim == 2 else own[:, None] == np.arange(self.mdp.n_actions)
-        if self.tie is not None and self.values is not None:
-            q_values = self.q_values(states)
-            best = np.fmax.reduce(q_values, axis=1, keepdims=True)
-            marked = marked | (q_values >= best - self.tie - 1e-14 * np.abs(best))
-        marked[self.mdp.terminal[states]] = False
+            codes.append(np.flatnonzero(own) if own.ndim == 2 else np.arange(len(states)) * n_actions + own)
+        if self.tie is not None:
+            (row, action), q_values = self.q_values(states)
+            best = np.full(len(states), -np.inf)
+            np.fmax.at(best, row, q_values)
+            codes.append(
+                (row * n_actions + action)[q_values >= (best - self.tie - 1e-14 * np.abs(best))[row]]
+            )
+        acts = ~self.mdp.terminal[states]
         if self.values is not None:
-            marked[self.values[states] == -np.inf] = False
+            acts &= self.values[states] != -np.inf
         if self.blank is not None:
-            marked[self.blank[states]] = False
-        return marked
+            acts &= ~self.blank[states]
+        row, action = np.divmod(np.unique(np.concatenate(codes)), n_actions)
+        return Pairs(row[acts[row]], action[acts[row]])
+
+    def chosen_in(self, state: int) -> list[int]:
+        return list(self.chosen(np.array([state])).action.tolist())
+
+    def q_values_in(self, state: int) -> dict[int, float]:
+        pairs, q_values = self.q_values(np.array([state]))
+        return dict(zip(pairs.action.tolist(), q_values.tolist(), strict=True))
+
+
+def _over_velocities(layout: TrackLayout, numbers: Floats, counts: bool) -> Floats:
+    """For each cell of a racetrack, its best value, or the sum of its counts."""
+    by_cell = np.full(layout.cells.shape, np.nan)
+    known = (layout.cars[:, 0] >= 0) & ~np.isnan(numbers)
+    places = layout.cars[known, 1], layout.cars[known, 0]
+    if counts:
+        by_cell[places] = 0
+    (np.add if counts else np.fmax).at(by_cell, places, numbers[known])
+    return by_cell
 
 
 class Walk(NamedTuple):
@@ -163,26 +193,3 @@ class Walk(NamedTuple):
     action: int | None = None
     progress: float = 1.0
     """How much of the last move has been made, from 0 to 1."""
-
-
-def name_of(names: Names, number: int) -> str:
-    """A state or an action in a picture."""
-    return printable(names.label(number))[:80]
-
-
-def state_name(mdp: MDP, state: int) -> str:
-    """Like `name_of`, but a cell with no label goes by its row and column."""
-    if isinstance(mdp.layout, GridLayout) and mdp.state_labels is None:
-        return str(divmod(int(state), mdp.layout.cells.shape[1]))
-    return name_of(mdp.state_names, state)
-
-
-def action_name(mdp: MDP, action: int) -> str:
-    """Like `name_of`, but a bare number says what it counts, as in "stake 3"."""
-    name = name_of(mdp.action_names, action)
-    return f"{getattr(mdp.layout, 'action_name', 'action')} {name}" if name.lstrip("-").isdecimal() else name
-
-
-def shortened(text: str, letters: int) -> str:
-    """Cut in the middle, since labels often differ only at their end."""
-    return text if len(text) <= letters else f"{text[: letters // 2]}…{text[letters // 2 + 1 - letters :]}"

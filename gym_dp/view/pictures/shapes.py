@@ -12,9 +12,6 @@ Point: TypeAlias = tuple[float, float]
 Shape: TypeAlias = tuple[tuple[Point, ...], ...]
 """Polygons around the origin, within one unit of it."""
 
-MOST_BEACONS = 12
-"""Starts and goals that would be specks are drawn larger, if there are no more than this."""
-
 STAR: Shape = (
     tuple(
         (math.sin(k * math.pi / 5) * reach, 0.08 - math.cos(k * math.pi / 5) * reach)
@@ -38,8 +35,9 @@ def arrow_shape(direction: Point, begin: float, end: float, head: float, shaft: 
 
 
 @lru_cache(maxsize=1024)
-def arrows(moves: tuple[tuple[int, int], ...], chosen: tuple[bool, ...], around_number: bool) -> Shape:
-    aims = [(right, down) for (down, right), taken in zip(moves, chosen, strict=True) if taken]
+def arrows(moves: tuple[tuple[int, int], ...], chosen: int, around_number: bool) -> Shape:
+    """An arrow for each move whose bit is set in `chosen`."""
+    aims = [(right, down) for action, (down, right) in enumerate(moves) if chosen >> action & 1]
     aims = [aim for aim in aims if aim != (0, 0)]
     if around_number:
         # A bare triangle on a diagonal could point three ways, so it gets a shaft.

@@ -75,6 +75,17 @@ def finite_range(numbers: NDArray[np.floating[Any]]) -> tuple[float, float]:
     return (float(finite.min()), float(finite.max())) if finite.size else (0.0, 0.0)
 
 
+def is_flat(low: float, high: float) -> bool:
+    """Whether a range is only rounding, which must not look like a landscape."""
+    return high - low <= 1e-9 * max(abs(low), abs(high))
+
+
+def padded(low: float, high: float) -> tuple[float, float]:
+    """A range with a margin, and never an empty one."""
+    margin = max(0.5, abs(high) / 10) if is_flat(low, high) else (high - low) * 0.06
+    return low - margin, high + margin
+
+
 def shade(numbers: ArrayLike, low: float, high: float, ramp: Ramp = VALUES) -> NDArray[np.uint8]:
     """An RGB triple for each number: `PAPER` for NaN, which means no number, and `HOPELESS` for -inf.
 
@@ -85,19 +96,23 @@ def shade(numbers: ArrayLike, low: float, high: float, ramp: Ramp = VALUES) -> N
     stops = np.linspace(0, 253, len(ramp))
     steps = np.stack([np.interp(np.arange(254), stops, channel) for channel in zip(*ramp, strict=True)], 1)
     table = np.vstack([steps.round(), PAPER, HOPELESS]).astype(np.uint8)
-    if high - low > 1e-9 * max(abs(low), abs(high)):
+    if not is_flat(low, high):
         place = np.clip((numbers - low) * (253 / (high - low)), 0, 253).round()
-    else:  # Differences that are only rounding must not look like a landscape.
+    else:
         place = np.full(numbers.shape, 0.0 if ramp is COUNTS and high == 0 else 190.0)
         place[numbers == np.inf] = 253
     place = np.where(np.isnan(numbers), 254, np.where(numbers == -np.inf, 255, place))
     return table.take(place.astype(np.uint8), axis=0)
 
 
+def inks_on(backgrounds: ArrayLike) -> list[Colour]:
+    """For each colour, dark or white, whichever is easier to read on it."""
+    luminance = (np.reshape(backgrounds, (-1, 3)) / 255) ** 2.2 @ (0.2126, 0.7152, 0.0722)
+    return [INK if light else PAPER for light in (luminance > 0.2).tolist()]
+
+
 def ink_on(background: ArrayLike) -> Colour:
-    """Dark or white, whichever is easier to read on this colour."""
-    red, green, blue = np.asarray(background).tolist()
-    return INK if 0.2126 * red**2.2 + 0.7152 * green**2.2 + 0.0722 * blue**2.2 > 0.2 * 255**2.2 else PAPER
+    return inks_on(background)[0]
 
 
 def css(colour: ArrayLike) -> str:

@@ -10,7 +10,7 @@ import numpy as np
 from gym_dp.model.labels import suggestion
 from gym_dp.model.limits import checked_count
 from gym_dp.planning.solution import Solution
-from gym_dp.view.plots.lines import axes_for, line_style, literal, marker_of
+from gym_dp.view.plots.lines import add_fonts, axes_for, line_style, literal, marker_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -52,7 +52,7 @@ def plot_comparison(
     ax = axes_for(ax, len(groups))
     if x is None:
         _draw_points(ax, groups, y)
-        return ax
+        return add_fonts(ax)
     for number, (label, rows) in enumerate(groups.items()):
         if over_work:
             stages = rows["checkpoint"] if "checkpoint" in columns else np.zeros(len(rows))
@@ -68,7 +68,7 @@ def plot_comparison(
         ax.set_yscale("log")
     if over_work and x in ("seconds", "backups") and _is_wide(table, x):
         ax.set_xscale("log")
-    return ax
+    return add_fonts(ax)
 
 
 def plot_learning(
@@ -106,7 +106,7 @@ def plot_learning(
         ends = np.minimum((bands.index.to_numpy() + 1) * window, max(map(len, curves)))
         _draw_line(ax, number, literal(name), ends, bands)
     _finish(ax, "episode", "reward per episode")
-    return ax
+    return add_fonts(ax)
 
 
 def _bands(groups: Any) -> pd.DataFrame:

@@ -12,9 +12,9 @@ from gym_dp.model.from_env import Source
 from gym_dp.model.rows import Floats
 from gym_dp.planning.options import check_one_of
 from gym_dp.planning.solution import Solution
-from gym_dp.view.pictures.scene import shortened
+from gym_dp.view.pictures.names import shortened
 from gym_dp.view.plots.history import distances, history_of, round_name, true_values
-from gym_dp.view.plots.lines import MOST_LINES, axes_for, line_style, literal, marker_of
+from gym_dp.view.plots.lines import MOST_LINES, add_fonts, axes_for, line_style, literal, marker_of
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -84,7 +84,7 @@ def plot_convergence(
     ax.set(xlabel=x if x == "backups" else " or ".join(units), ylabel=MEASURES[y])
     tidy(ax)
     ax.legend(edgecolor="none", **legend)
-    return ax
+    return add_fonts(ax)
 
 
 def _named(solutions: Any) -> list[tuple[str, Solution]]:

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-import gym_dp.planning
 from gym_dp.model.rows import Flags
 from gym_dp.planning.solution import Solution
 from gym_dp.planning.steps import Step
 from gym_dp.view.pictures import style
+from gym_dp.view.pictures.scene import Scene
 from gym_dp.view.pictures.style import css
 from gym_dp.view.plots.history import distances, history_of, true_values
 
@@ -78,17 +78,19 @@ def _measure(solution: Solution) -> tuple[Any, Any, Any]:
 
 
 def _side(solution: Solution, step: Step, live: Flags) -> float:
-    q_values = gym_dp.planning.q_values(solution.mdp, step.values, gamma=solution.gamma)[live]
-    policy = step.policy[live]
-    if policy.ndim == 1:
-        followed = q_values[np.arange(len(policy)), policy]
-    else:
-        followed = (np.where(policy > 0, q_values, 0.0) * policy).sum(axis=1)
+    states = np.flatnonzero(live)
+    (row, action), q_values = Scene(solution.mdp.replace(gamma=solution.gamma), step.values).q_values(states)
+    weights = (
+        step.policy[states[row]] == action if step.policy.ndim == 1 else step.policy[states[row], action]
+    )
+    followed = np.bincount(row, np.where(weights > 0, q_values, 0.0) * weights, len(states))
+    best = np.full(len(states), -np.inf)
+    np.maximum.at(best, row, q_values)
     if not np.isfinite(followed).all():
         return 0.0
     unevaluated, ungreedy = (
         np.abs(followed - step.values[live]).mean(),
-        (q_values.max(axis=1) - followed).mean(),
+        (best - followed).mean(),
     )
     return float((ungreedy - unevaluated) / (ungreedy + unevaluated or 1.0))
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from gym_dp.model.labels import printable
+from gym_dp.view.fonts import drawable, fallbacks
 from gym_dp.view.pictures.style import SERIES
 
 if TYPE_CHECKING:
@@ -17,8 +18,19 @@ _MARKERS = "osD^vP*X"
 
 def literal(text: str) -> str:
     """Text that Matplotlib neither typesets as mathematics nor hides from the legend."""
-    escaped = printable(text).replace("$", r"\$")
+    escaped = drawable(printable(text)).replace("$", r"\$")
     return f" {escaped}" if escaped.startswith("_") else escaped
+
+
+def add_fonts(ax: Axes) -> Axes:
+    """Let the figure's text fall back on the fonts that its labels turned out to need."""
+    from matplotlib.text import Text
+
+    for part in ax.figure.axes:
+        part.get_xticklabels(), part.get_yticklabels()  # Ticks are named only when they are asked for.
+    for text in ax.figure.findobj(Text) if fallbacks else ():
+        text.set_fontfamily(list(dict.fromkeys([*text.get_fontfamily(), *fallbacks.values()])))
+    return ax
 
 
 def line_style(number: int) -> dict[str, Any]:

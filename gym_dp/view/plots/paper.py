@@ -1,47 +1,45 @@
-"""What the pictures share: room on the figure, titles, colour keys, and text that scales with the data."""
+"""What the plots of pictures share: room on the figure, titles and colour keys."""
 
 from __future__ import annotations
 
 import textwrap
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+from matplotlib import rcParams
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import LinearSegmentedColormap, Normalize
 from matplotlib.font_manager import FontProperties
 from matplotlib.layout_engine import ConstrainedLayoutEngine
-from matplotlib.text import Text
 from matplotlib.textpath import text_to_path
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
+from gym_dp.view.fonts import drawable, fallbacks
 from gym_dp.view.pictures import style
-from gym_dp.view.pictures.scene import Scene
+from gym_dp.view.pictures.scene import Scale, Scene
 from gym_dp.view.pictures.style import css
 from gym_dp.view.plots.lines import literal
 
-SMALLEST_POINTS = 5
+PIXELS_A_POINT = 1.6
+"""Pictures choose their detail by pixels. Print is sharper than a screen, so a point counts for more."""
 
 
 class Key(NamedTuple):
     """A colour scale that a picture needs, because it has no room for its numbers."""
 
     ax: Axes
-    name: str
-    limits: tuple[float, float]
-    ramp: style.Ramp
-    numbers: NDArray[Any]
+    scale: Scale
 
 
-@dataclass
-class Picture(ABC):
-    scene: Scene
-    show: str
-    limits: tuple[float, float] | None = None
+class Plot(ABC):
+    """Fits the picture of a scene on axes."""
+
+    def __init__(self, scene: Scene) -> None:
+        self.scene = scene
 
     @abstractmethod
     def size(self) -> tuple[float, float]:
@@ -54,23 +52,6 @@ class Picture(ABC):
     def is_wide(self) -> bool:
         """Whether it has panels side by side, so that its title belongs over them all."""
         return False
-
-    @property
-    def has_numbers(self) -> bool:
-        return self.show != "policy"
-
-    @property
-    def has_actions(self) -> bool:
-        return self.show in ("both", "policy")
-
-    @property
-    def quantity(self) -> str:
-        return "backups" if self.show == "backups" else "value"
-
-    @property
-    def numbers(self) -> NDArray[Any]:
-        assert self.scene.numbers is not None
-        return self.scene.numbers
 
 
 def new_axes(inches: tuple[float, float], rows: int = 1, columns: int = 1) -> NDArray[Any]:
@@ -115,15 +96,14 @@ def tidy(ax: Axes) -> None:
 
 
 def add_key(keys: Iterable[Key]) -> None:
-    for ax, name, (low, high), ramp, numbers in keys:
+    for ax, (name, (low, high), ramp, hopeless, has_blanks) in keys:
         assert ax.figure is not None
-        if flat := high - low <= 1e-9 * max(abs(low), abs(high)):
+        if flat := style.is_flat(low, high):
             ramp = (tuple(style.shade(high, low, high, ramp).tolist()),) * 2
         colours = LinearSegmentedColormap.from_list(name, list(map(css, ramp)))
         scale = ScalarMappable(
             Normalize(low - flat, high + flat), colours.with_extremes(under=css(style.HOPELESS))
         )
-        hopeless = bool((numbers == -np.inf).any())
         width, height = room(ax)
         shape = ax.get_data_ratio() if ax.get_aspect() == 1 else np.inf
         shrink = float(np.clip(width * shape / height, 0.4, 1.0)) * 0.9
@@ -137,7 +117,7 @@ def add_key(keys: Iterable[Key]) -> None:
             extend=extend,
             extendfrac=0.07,
             aspect=28,
-            label=name,
+            label=name + "\n(hatched: not visited)" * has_blanks,
         )
         ticks = MaxNLocator(5, integer=ramp is style.COUNTS, steps=[1, 2, 5, 10]).tick_values(low, high)
         least = low + (high - low) * 0.04 * hopeless  # Clear of the label below.
@@ -149,35 +129,8 @@ def add_key(keys: Iterable[Key]) -> None:
 
 def width_of(text: str, bold: bool = False) -> float:
     """The width of a line, as a multiple of its font size."""
-    font = FontProperties(size=100, weight="bold" if bold else "normal")
+    text = drawable(text)
+    font = FontProperties(
+        family=[*rcParams["font.family"], *fallbacks.values()], size=100, weight="bold" if bold else "normal"
+    )
     return float(text_to_path.get_text_width_height_descent(text, font, ismath=False)[0]) / 100
-
-
-def fitting_size(texts: Iterable[str], size: float, width: float, bold: bool = False) -> float:
-    """The largest size, up to `size`, at which no text is wider than `width`."""
-    return min(size, width / max([1e-9, *(width_of(text, bold) for text in set(texts))]))
-
-
-class ScaledText(Text):
-    """Text whose size is in data units, so that it stays in its place at any figure size or zoom."""
-
-    height = 1.0
-
-    def _rescale(self) -> None:
-        assert self.figure is not None
-        unit = np.abs(np.diff(self.get_transform().transform([(0, 0), (1, 1)]), axis=0)).min()
-        # Not `set_fontsize`, which would ask a live figure to draw itself again.
-        self.get_fontproperties().set_size(max(1.0, self.height * unit * 72 / self.figure.dpi))
-
-    def draw(self, renderer: Any) -> None:
-        self._rescale()
-        super().draw(renderer)
-
-
-def write(
-    ax: Axes, x: float, y: float, text: str, size: float, colour: Any = style.INK, **options: Any
-) -> None:
-    options |= {"ha": "center", "va": "center_baseline", "parse_math": False, "usetex": False}
-    label = ScaledText(x, y, text, color=css(colour), in_layout=False, clip_on=True, zorder=5, **options)
-    label.height = size
-    ax.add_artist(label)

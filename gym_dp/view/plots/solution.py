@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import TYPE_CHECKING, Literal
 
 from gym_dp.planning.options import check_one_of
 from gym_dp.planning.solution import Solution
 from gym_dp.view.pictures.scene import Scene
 from gym_dp.view.plots.history import scene_at, with_fixed_states
-from gym_dp.view.plots.lines import literal
+from gym_dp.view.plots.lines import add_fonts, literal
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -34,24 +33,22 @@ def plot_solution(
     >>> dp.solve(gym.make("Gambler-v0")).plot(show="policy").get_ylabel()
     'stake'
     """
+    from gym_dp.view.plots.kinds import plot_for, shown
     from gym_dp.view.plots.paper import add_key, new_axes
-    from gym_dp.view.plots.pictures import picture_for
 
     check_one_of("show", show, ("both", "values", "policy", "backups"))
     if limits is not None and not (len(limits) == 2 and -float("inf") < limits[0] < limits[1] < float("inf")):
         raise ValueError(f"limits is {limits!r}, but must be (low, high), finite and in that order")
-    scene = _scene(solution, step)
-    if show == "backups":
-        scene = replace(scene, view="backups")
-    picture = picture_for(solution.mdp)(scene, show, limits)
+    scene = shown(_scene(solution, step), show, limits)
+    plot = plot_for(scene.mdp)(scene)
     title = _title(solution, step) if title is None else title
     if ax is None:
-        ax = new_axes(picture.size())[0, 0]
-        if picture.is_wide:
+        ax = new_axes(plot.size())[0, 0]
+        if plot.is_wide:
             ax.figure.suptitle(literal(title), fontsize=12)
             title = ""
-    add_key(picture.draw(ax, title))
-    return ax
+    add_key(plot.draw(ax, title))
+    return add_fonts(ax)
 
 
 def _scene(solution: Solution, step: int | None) -> Scene:

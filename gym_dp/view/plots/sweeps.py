@@ -13,6 +13,7 @@ from gym_dp.planning.solution import Solution
 from gym_dp.planning.steps import Step
 from gym_dp.view.pictures.style import finite_range
 from gym_dp.view.plots.history import round_name, scene_at, with_fixed_states
+from gym_dp.view.plots.lines import add_fonts
 
 USUAL_SWEEPS = 0, 1, 2, 3, 10
 MOST_PICTURES = 12
@@ -34,24 +35,24 @@ def plot_sweeps(
     >>> [ax.get_title() for ax in plot_sweeps(run, [0, 1, 3])[0]]
     ['start', 'sweep 1', 'sweep 3']
     """
-    from gym_dp.view.plots.chart import BarPicture
-    from gym_dp.view.plots.graph import GraphPicture
+    from gym_dp.view.plots.bars import BarPlot
+    from gym_dp.view.plots.graph import GraphPlot
+    from gym_dp.view.plots.kinds import plot_for, shown
     from gym_dp.view.plots.paper import add_key, new_axes
-    from gym_dp.view.plots.pictures import picture_for
 
     steps = _steps(solution, sweeps)
     greedy = not solution.improvements and solution.horizon is None
     scenes = [scene_at(solution, step, greedy=greedy) for step in steps]
-    low, high = finite_range(np.array([scene.range for scene in scenes]))
+    low, high = finite_range(np.array([scene.showing("values").scale.ends for scene in scenes]))
     limits = (low, high) if same_scale and low < high else None
-    picture = picture_for(solution.mdp)
-    if picture is GraphPicture:  # At this size its labels could not be read.
-        picture = BarPicture
+    plot = plot_for(solution.mdp)
+    if plot is GraphPlot:  # At this size its labels could not be read.
+        plot = BarPlot
     if axes is None:
-        rows = 1 if picture is BarPicture or solution.mdp.n_actions == 1 else 2
-        width, height = picture(scenes[0], "values").size()
+        rows = 1 if plot is BarPlot or solution.mdp.n_actions == 1 else 2
+        width, height = plot(shown(scenes[0], "values", limits)).size()
         scale = min(0.62, MOST_INCHES / len(steps) / width)
-        height *= 0.8 if picture is BarPicture else scale
+        height *= 0.8 if plot is BarPlot else scale
         axes = new_axes(((scale * width + 0.1) * len(steps) + 0.4, rows * height + 0.1), rows, len(steps))
     axes = np.atleast_2d(axes)
     if axes.shape not in ((1, len(steps)), (2, len(steps))):
@@ -60,11 +61,12 @@ def plot_sweeps(
     for column, step, scene in zip(axes.T, steps, scenes, strict=True):
         title = f"{round_name(solution)} {step.sweeps:,}" if step.index else "start"
         for ax, show in zip(column, shows, strict=True):
-            keys = picture(scene, show, limits).draw(ax, title * (show != "policy"))
+            keys = plot(shown(scene, show, limits)).draw(ax, title * (show != "policy"))
             add_key(keys if limits is None or step is steps[-1] else [])
     for ax, name in zip(axes[:, 0], ("values", "greedy policy" if greedy else "policy"), strict=False):
         if len(axes) == 2 and not ax.get_ylabel():
             ax.set_ylabel(name, fontsize=11)
+    add_fonts(axes[0, 0])
     return np.asarray(axes)
 
 

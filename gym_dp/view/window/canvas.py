@@ -6,15 +6,16 @@ import math
 import os
 from collections.abc import Sequence
 from functools import lru_cache
-from importlib.util import find_spec
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from gym_dp.view.fonts import drawable, font_of, usual_font
 from gym_dp.view.pictures import style
-from gym_dp.view.pictures.shapes import DISC, Point, Shape, arrow_shape
+from gym_dp.view.pictures.shapes import DISC, Point, Shape
 from gym_dp.view.pictures.style import Colour
 
 os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
@@ -28,19 +29,33 @@ FINENESS = 4
 
 
 @lru_cache(maxsize=128)
-def _font(size: int, bold: bool) -> pygame.font.Font:
+def _font(path: Path, size: int, bold: bool) -> pygame.font.Font:
     pygame.font.init()
     # Gymnasium's environments call pygame.quit() as they close, which ends the life of every font.
     pygame.register_quit(_font.cache_clear)
-    matplotlib = find_spec("matplotlib")
-    assert matplotlib is not None and matplotlib.origin is not None
-    folder = Path(matplotlib.origin).parent / "mpl-data" / "fonts" / "ttf"
-    return pygame.font.Font(folder / ("DejaVuSans-Bold.ttf" if bold else "DejaVuSans.ttf"), size)
+    return pygame.font.Font(usual_font(bold) if path == usual_font() else path, size)
+
+
+def _runs(text: str, size: int, bold: bool) -> list[tuple[pygame.font.Font, str]]:
+    """The stretches of a line that one font can write."""
+    runs = groupby(drawable(text), font_of)
+    return [(_font(path, size, bold), "".join(letters)) for path, letters in runs if path]
+
+
+@lru_cache(maxsize=4096)
+def _width(text: str, size: int, bold: bool) -> int:
+    return sum(font.size(letters)[0] for font, letters in _runs(text, size, bold))
 
 
 @lru_cache(maxsize=2048)
 def _lettering(text: str, size: int, bold: bool, colour: Colour) -> Surface:
-    return _font(size, bold).render(text, True, colour)
+    usual, runs = _font(usual_font(), size, bold), _runs(text, size, bold)
+    if all(font is usual for font, _ in runs):
+        return usual.render("".join(letters for _, letters in runs), True, colour)
+    line, x = Surface((_width(text, size, bold), usual.get_height()), pygame.SRCALPHA), 0
+    for font, letters in runs:
+        x = line.blit(font.render(letters, True, colour), (x, usual.get_ascent() - font.get_ascent())).right
+    return line
 
 
 @lru_cache(maxsize=512)
@@ -83,14 +98,14 @@ class Canvas:
         self.surface.blit(other.surface, (0, 0))
         self.written += other.written
 
-    def measure(self, text: str, size: float, bold: bool = False) -> tuple[int, int]:
-        return _font(max(1, round(size)), bold).size(text)
+    def measure(self, text: str, size: float, bold: bool = False) -> int:
+        return _width(text, max(1, round(size)), bold)
 
     def fitting_size(self, texts: Sequence[str], size: float, width: float, bold: bool = False) -> int:
         """The largest size, up to `size`, at which the longest text is no wider than `width`."""
         longest = max(texts, key=len, default="")
-        fitting = max(1, min(int(size), int(width * 40 / max(1, self.measure(longest, 40, bold)[0]))))
-        while fitting > 1 and self.measure(longest, fitting, bold)[0] > width:
+        fitting = max(1, min(int(size), int(width * 40 / max(1, self.measure(longest, 40, bold)))))
+        while fitting > 1 and self.measure(longest, fitting, bold) > width:
             fitting -= 1
         return fitting
 
@@ -107,7 +122,7 @@ class Canvas:
         upright: bool = False,
     ) -> Rect:
         """Write one line, cut short with an ellipsis if it is wider than `width`."""
-        while width < math.inf and len(text) > 1 and self.measure(text, size, bold)[0] > width:
+        while width < math.inf and len(text) > 1 and self.measure(text, size, bold) > width:
             text = text[:-2].rstrip() + "…"
         image = _lettering(text, max(1, round(size)), bold, colour)
         if upright:
@@ -121,7 +136,7 @@ class Canvas:
     def wrap(self, text: str, size: float, width: float) -> list[str]:
         lines: list[str] = []
         for word in text.split():
-            if lines and self.measure(f"{lines[-1]} {word}", size)[0] <= width:
+            if lines and self.measure(f"{lines[-1]} {word}", size) <= width:
                 lines[-1] += f" {word}"
             else:
                 lines.append(word)
@@ -149,18 +164,6 @@ class Canvas:
         across = along[:, ::-1] * (1, -1) / np.maximum(np.hypot(*along.T), 1e-9)[:, None]
         for offset in np.linspace(1 - width, width - 1, max(1, math.ceil(2 * width - 1))) / 2:
             pygame.draw.aalines(self.surface, colour, False, (path + offset * across).tolist())
-
-    def arrow(self, points: ArrayLike, colour: Colour, width: float, head: float) -> None:
-        """A line with a head, whose tip is the last point."""
-        path = np.asarray(points, np.float64)
-        clear = path[np.hypot(*(path - path[-1]).T) > head * 0.8]
-        direction = path[-1] - (clear[-1] if len(clear) else path[0])
-        if not direction.any():
-            return
-        direction /= np.hypot(*direction)
-        self.line([*clear, path[-1] - direction * head * 0.7], colour, width)
-        x, y = direction.round(2).tolist()
-        self.stamp((arrow_shape((x, y), -0.5, 0.5, 1.0, 0.0),), path[-1] - direction * head / 2, head, colour)
 
     def image(self, colours: NDArray[Any], area: Rect, *, smooth: bool = False) -> None:
         """Stretch a (rows, columns, 3) array over an area."""

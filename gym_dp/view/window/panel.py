@@ -11,7 +11,8 @@ import numpy as np
 from gym_dp.model.layout import GridLayout
 from gym_dp.view.pictures import style
 from gym_dp.view.pictures.backup import backup_lines
-from gym_dp.view.pictures.scene import Scene, action_name, state_name
+from gym_dp.view.pictures.names import action_name, state_name
+from gym_dp.view.pictures.scene import Scene
 from gym_dp.view.pictures.style import number
 from gym_dp.view.window.canvas import Canvas, Rect
 from gym_dp.view.window.painters.axes import Axes, ticks
@@ -59,7 +60,7 @@ class Panel:
     ) -> None:
         canvas, area, size = self.canvas, self.area, self.canvas.px(size)
         if self.y + size * 1.3 <= area.bottom:
-            room = max(area.width * 0.3, area.width - indent - canvas.measure(left, size, bold)[0] - size)
+            room = max(area.width * 0.3, area.width - indent - canvas.measure(left, size, bold) - size)
             edge = canvas.text(
                 right, (area.right, self.y), size, colour, "topright", bold=bold, width=room
             ).left

@@ -109,7 +109,7 @@ class Screen:
         notice = "Planning…" if self.player.editor.is_slow else printable(self.player.notice)
         lines = canvas.wrap(notice, size, width)[:4]
         if lines:
-            widest = min(width, max(canvas.measure(line, size)[0] for line in lines))
+            widest = min(width, max(canvas.measure(line, size) for line in lines))
             box = Rect(0, 0, widest + 2 * size, size * (1.4 * len(lines) + 0.8))
             box.midbottom = area.centerx, area.bottom - canvas.px(4)
             canvas.box(box, style.INK, radius=canvas.px(6))
@@ -126,10 +126,8 @@ class Screen:
         for group in filter(None, groups):
             x, line = margin, line + 1
             for command in group:
-                caps = [
-                    max(canvas.px(21), canvas.measure(key, size)[0] + canvas.px(10)) for key in command.keys
-                ]
-                span = sum(caps) + 3 * len(caps) + 2 + canvas.measure(command.text, size)[0]
+                caps = [max(canvas.px(21), canvas.measure(key, size) + canvas.px(10)) for key in command.keys]
+                span = sum(caps) + 3 * len(caps) + 2 + canvas.measure(command.text, size)
                 if x + span > width - margin:
                     x, line = margin, line + 1
                 placed.append((command, caps, x, line))

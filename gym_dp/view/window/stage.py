@@ -6,13 +6,11 @@ import numpy as np
 
 from gym_dp.model.mdp import MDP
 from gym_dp.view.pictures import style
-from gym_dp.view.pictures.scene import Scene, Walk
+from gym_dp.view.pictures.scene import Scale, Scene, Walk
 from gym_dp.view.pictures.shapes import Point
 from gym_dp.view.window.camera import Camera
 from gym_dp.view.window.canvas import Canvas, Rect
 from gym_dp.view.window.painters import painter_for
-
-SCALE_NAMES = {"values": "value", "q": "Q-value", "backups": "backups", "visits": "expected visits"}
 
 
 class Stage:
@@ -44,9 +42,10 @@ class Stage:
                 self.painter.mark(picture, state, colour)
         if walk is not None:
             self.painter.paint_agent(picture, scene, walk)
-        canvas.written += [(text, place.move(self.area.topleft)) for text, place in picture.written]
-        if scene.numbers is not None and (ends := self.painter.colour_range(scene)) is not None:
-            _draw_scale(canvas, (area.centerx, area.bottom - canvas.px(15)), area.width, scene, ends)
+        written = [(text, place.move(self.area.topleft)) for text, place in picture.written]
+        canvas.written += [(text, place) for text, place in written if place.colliderect(self.area)]
+        if scene.numbers is not None and (scale := self.painter.scale(scene)) is not None:
+            _draw_scale(canvas, (area.centerx, area.bottom - canvas.px(15)), area.width, scale)
 
     def state_at(self, point: Point) -> int | None:
         if self._still is None or not self.area.collidepoint(point):
@@ -54,19 +53,17 @@ class Stage:
         return self.painter.state_at((point[0] - self.area.left, point[1] - self.area.top))
 
 
-def _draw_scale(
-    canvas: Canvas, at: tuple[int, int], room: int, scene: Scene, ends: tuple[float, float]
-) -> None:
-    size = canvas.px(13)
+def _draw_scale(canvas: Canvas, at: tuple[int, int], room: int, scale: Scale) -> None:
+    size, ends = canvas.px(13), scale.ends
     bar = Rect(0, 0, min(canvas.px(200), room // 5), canvas.px(11))
     bar.center = at
-    canvas.image(style.shade(np.linspace(*ends, 64)[None], *ends, scene.ramp), bar)
+    canvas.image(scale.shade(np.linspace(*ends, 64)[None]), bar)
     canvas.box(bar, style.FAINT, outline=1)
     low = canvas.text(style.number(ends[0]), (bar.left - size / 2, at[1]), size, style.MUTED, "midright")
-    canvas.text(SCALE_NAMES[scene.view], (low.left - size, at[1]), size, style.INK, "midright")
+    canvas.text(scale.name, (low.left - size, at[1]), size, style.INK, "midright")
     high = canvas.text(style.number(ends[1]), (bar.right + size / 2, at[1]), size, style.MUTED, "midleft")
     x = high.right + size
-    keys = ("−∞", style.HOPELESS, scene.has_hopeless), ("not visited", style.PAPER, scene.has_blanks)
+    keys = ("−∞", style.HOPELESS, scale.has_hopeless), ("not visited", style.PAPER, scale.has_blanks)
     for text, colour, needed in keys:
         if needed:
             swatch = Rect(x, bar.top, bar.height, bar.height)

@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
-from gym_dp.model.layout import GridLayout, TableLayout, TrackLayout
 from gym_dp.model.mdp import MDP
-from gym_dp.view.pictures.graph_layout import suits_a_graph
+from gym_dp.view.pictures.chart import ChartPicture
+from gym_dp.view.pictures.graph import GraphPicture
+from gym_dp.view.pictures.grid import GridPicture
+from gym_dp.view.pictures.kinds import picture_for
+from gym_dp.view.pictures.table import TablePicture
+from gym_dp.view.pictures.track import TrackPicture
 from gym_dp.view.window.painters.base import Painter
 from gym_dp.view.window.painters.chart import ChartPainter
 from gym_dp.view.window.painters.graph import GraphPainter
@@ -14,16 +18,14 @@ from gym_dp.view.window.painters.track import TrackPainter
 
 __all__ = ["Painter", "painter_for"]
 
+_PAINTERS: dict[type, type[Painter]] = {
+    ChartPicture: ChartPainter,
+    GraphPicture: GraphPainter,
+    GridPicture: GridPainter,
+    TablePicture: TablePainter,
+    TrackPicture: TrackPainter,
+}
+
 
 def painter_for(mdp: MDP) -> Painter:
-    """The picture that fits a model best."""
-    layout = mdp.layout
-    if isinstance(layout, GridLayout):
-        return GridPainter(mdp, layout)
-    if isinstance(layout, TrackLayout):
-        return TrackPainter(mdp, layout)
-    if isinstance(layout, TableLayout):
-        return TablePainter(mdp, layout)
-    if suits_a_graph(mdp):
-        return GraphPainter(mdp)
-    return ChartPainter(mdp)
+    return _PAINTERS[picture_for(mdp)](mdp)

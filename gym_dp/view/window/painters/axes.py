@@ -57,10 +57,3 @@ def ticks(low: float, high: float, most: float, *, whole: bool = False) -> list[
     power = math.floor(math.log10(rough))
     step = next(factor * 10.0**power for factor in (1, 2, 5, 10) if factor * 10.0**power >= rough)
     return [round(k * step, 1 - power) for k in range(math.ceil(low / step), math.floor(high / step) + 1)]
-
-
-def padded(low: float, high: float) -> tuple[float, float]:
-    """A range with a margin, and never an empty one."""
-    flat = high - low <= 1e-9 * max(abs(low), abs(high))
-    margin = max(0.5, abs(high) / 10) if flat else (high - low) * 0.06
-    return low - margin, high + margin

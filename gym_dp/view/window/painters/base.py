@@ -1,4 +1,4 @@
-"""What every painter does."""
+"""A painter fits a picture on the canvas, finds the state under the mouse, and adds what moves."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 
 from gym_dp.model.mdp import MDP
 from gym_dp.view.pictures import style
-from gym_dp.view.pictures.scene import Scene, Walk
+from gym_dp.view.pictures.scene import Scale, Scene, Walk
 from gym_dp.view.pictures.shapes import Point
 from gym_dp.view.window.canvas import Canvas, Rect
 
@@ -34,9 +34,9 @@ class Painter(ABC):
     def mark(self, canvas: Canvas, state: int, colour: style.Colour) -> None:
         """Single out one state."""
 
-    def colour_range(self, scene: Scene) -> tuple[float, float] | None:
-        """The ends of the colour scale that the picture needs beside it, if it needs one."""
-        return scene.range
+    def scale(self, scene: Scene) -> Scale | None:
+        """The colour scale that the picture needs beside it, if it needs one."""
+        return scene.scale
 
     def paint_agent(self, canvas: Canvas, scene: Scene, walk: Walk) -> None:
         self.mark(canvas, nearest_state(walk), style.AGENT)

@@ -1,4 +1,4 @@
-"""Values and actions along one axis: the gambler's capital, or the states of any model by number."""
+"""A chart on its axes. Zooming narrows the range of states and leaves the axes in place."""
 
 from __future__ import annotations
 
@@ -6,26 +6,24 @@ import math
 
 import numpy as np
 
-from gym_dp.model.layout import LineLayout
 from gym_dp.model.mdp import MDP
 from gym_dp.model.rows import Floats, Integers
 from gym_dp.view.pictures import style
-from gym_dp.view.pictures.scene import VIEWS, Scene, Walk, name_of
+from gym_dp.view.pictures.chart import ChartPicture, Series, dot_radius
+from gym_dp.view.pictures.scene import VIEWS, Scale, Scene, Walk
 from gym_dp.view.pictures.shapes import Point
 from gym_dp.view.window.canvas import Canvas, Rect
-from gym_dp.view.window.painters.axes import Axes, padded, ticks
+from gym_dp.view.window.painters.axes import Axes, ticks
 from gym_dp.view.window.painters.base import Painter, between
 
 MOST_DOTS = 6000
+OUTCOMES_A_FRAME = 100_000
 
 
 class ChartPainter(Painter):
-    """Zooming narrows the range of states and leaves the axes in place."""
-
     def __init__(self, mdp: MDP) -> None:
         super().__init__(mdp)
-        self.layout = mdp.layout if isinstance(mdp.layout, LineLayout) else LineLayout("state")
-        self.amounts = np.array(self.layout.action_amounts or range(mdp.n_actions), np.float64)
+        self.picture = ChartPicture(mdp)
         self.most_zoom = max(1.0, mdp.n_states / 10)
         self.top: Axes
         self.area: Rect
@@ -53,93 +51,56 @@ class ChartPainter(Painter):
                 gap = upper.height + canvas.px(26)
                 lower = Rect(area.left, area.top + gap, area.width, area.height - gap)
                 last = self._paint_actions(canvas, lower, across, states, scene)
-        widest = max(
-            canvas.measure(name_of(self.mdp.state_names, state), canvas.px(12))[0] for state in states[-9:]
-        )
+        widest = max(canvas.measure(self.picture.state_tick(state), canvas.px(12)) for state in states[-9:])
         room = min(canvas.px(150), widest + canvas.px(36))
-        marks = {
-            at: name_of(self.mdp.state_names, int(at)) for at in ticks(*across, area.width / room, whole=True)
-        }
-        last.foot(canvas, marks, room - 8)
-        canvas.text(self.layout.state_name, (area.centerx, area.bottom + canvas.px(36)), canvas.px(15))
+        places = ticks(*across, area.width / room, whole=True)
+        last.foot(canvas, {place: self.picture.state_tick(place) for place in places}, room - 8)
+        canvas.text(
+            self.picture.layout.state_name, (area.centerx, area.bottom + canvas.px(36)), canvas.px(15)
+        )
 
     def _paint_numbers(
         self, canvas: Canvas, area: Rect, across: tuple[float, float], states: Integers, scene: Scene
     ) -> Axes:
-        assert scene.numbers is not None
-        numbers = scene.numbers[states]
-        axes = Axes(area, across, padded(*scene.range))
+        axes = Axes(area, across, style.padded(*scene.scale.ends))
         levels = ticks(*axes.up, area.height / canvas.px(40), whole=scene.view == "backups")
         digits = max(0, -math.floor(math.log10(levels[1] - levels[0]) + 1e-9)) if len(levels) > 1 else None
         axes.rule(canvas, {level: style.number(level, digits) for level in levels}, canvas.px(58))
-        self._name_axis(canvas, area, "value" if scene.ramp is style.VALUES else VIEWS[scene.view].lower())
-        finite = np.where(np.isfinite(numbers), numbers, np.nan)
-        if len(states) > area.width:  # More states than pixels: each column shows its extremes.
-            begins = np.linspace(0, len(states), area.width, endpoint=False).astype(int)
-            highs, lows = (axes.y(pick.reduceat(finite, begins)).tolist() for pick in (np.fmax, np.fmin))
-            for x, (top, bottom) in enumerate(zip(highs, lows, strict=True), area.left):
-                if not math.isnan(top):
-                    canvas.box(Rect(x, top - 1, 1, bottom - top + 2), style.ACCENT)
-        else:
-            points = axes.points(states, finite)
-            # A terminal state's 0 is a convention, so the curve does not dive to meet it.
-            joined = ~np.isnan(finite) & ~self.mdp.terminal[states]
-            ordered = self.mdp.layout is not None
-            for run in np.split(np.arange(len(states)), np.flatnonzero(np.diff(joined)) + 1):
-                curve = joined[run[0]] and len(run) > 1 and ordered
-                if curve:
-                    canvas.line(points[run], style.ACCENT, canvas.px(3))
-                radius = min(area.width / len(states) / 3.5, canvas.px(5))
-                for point in points[run][~np.isnan(finite[run])].tolist() if radius > 3 or not curve else ():
-                    canvas.disc(point, max(radius, 2), style.ACCENT if joined[run[0]] else style.FAINT)
-        for infinity, y in (-np.inf, area.bottom - canvas.px(5)), (np.inf, area.top + canvas.px(5)):
-            if (places := np.unique(axes.x(states[numbers == infinity]).round())).size:
-                for x in places.tolist():
-                    canvas.box(Rect(x - 1, y - canvas.px(4), 3, canvas.px(8)), style.TRAP)
-                canvas.text(style.number(infinity), (area.right + 3, y), canvas.px(12), style.TRAP, "midleft")
+        self._name_axis(canvas, area, VIEWS[scene.view].lower() if scene.counts else "value")
+        for series in self.picture.number_series(scene, states, area.width):
+            _paint_series(canvas, axes, series, len(states))
         return axes
 
     def _paint_actions(
         self, canvas: Canvas, area: Rect, across: tuple[float, float], states: Integers, scene: Scene
     ) -> Axes:
-        low, high = float(self.amounts.min()), float(self.amounts.max())
-        margin = max(0.5, (high - low) * 0.03)
-        axes = Axes(area, across, (low - margin, high + margin))
-        levels = ticks(low, high, area.height / canvas.px(24), whole=True)
-        names = self.mdp.action_names
-        label = style.number if self.layout.action_amounts else lambda level: name_of(names, int(level))
-        axes.rule(canvas, {level: label(level) for level in levels}, canvas.px(58))
-        self._name_axis(canvas, area, self.layout.action_name)
-        states = states[:: math.ceil(len(states) / min(area.width, max(1, 50_000 // len(self.amounts))))]
+        picture, axes = self.picture, Axes(area, across, self.picture.action_ends)
+        levels = ticks(*axes.up, area.height / canvas.px(24), whole=True)
+        axes.rule(canvas, {level: picture.action_tick(level) for level in levels}, canvas.px(58))
+        self._name_axis(canvas, area, picture.layout.action_name)
+        affordable = max(1, OUTCOMES_A_FRAME / picture.outcomes_a_state)
+        states = states[:: math.ceil(len(states) / min(area.width, affordable))]
         if scene.view == "q":
-            by_amount = scene.q_values(states)[:, np.argsort(-self.amounts)]
-            half = (high - low) / max(1, len(self.amounts) - 1) / 2
-            corners = axes.points([states[0] - 0.5, states[-1] + 0.5], [high + half, low - half])
-            canvas.image(scene.shade(by_amount.T), Rect(*corners[0], *(corners[1] - corners[0])).clip(area))
-        radius = min(max(area.width / len(states) / 2.6, 2), canvas.px(6))
-        rows, actions = np.nonzero(scene.chosen(states))
-        taken = np.ones(len(rows), bool)
-        if scene.policy is not None and scene.policy.ndim == 1:
-            taken = scene.policy[states[rows]] == actions
-        points = axes.points(states[rows], self.amounts[actions])
-        tied = points[~taken]
-        for point in tied[:: 1 + len(tied) // MOST_DOTS].tolist():
-            canvas.disc(point, radius, style.LIT)
-        for point in points[taken][:: 1 + len(points[taken]) // MOST_DOTS].tolist():
-            canvas.disc(point, radius, style.INK)
+            colours, edges = picture.q_colours(scene, states)
+            corners = axes.points([states[0] - 0.5, states[-1] + 0.5], edges)
+            canvas.image(colours, Rect(*corners[0], *(corners[1] - corners[0])).clip(area))
         x, y = area.right, area.top - canvas.px(11)
-        for text, colour in (("equally good", style.LIT), ("the policy's", style.INK)) if len(tied) else ():
-            x = canvas.text(text, (x, y), canvas.px(12), style.MUTED, "midright").left - canvas.px(9)
-            canvas.disc((x, y), canvas.px(4), colour)
-            x -= canvas.px(18)
+        for series in picture.action_series(scene, states, area.width):
+            _paint_series(canvas, axes, series, len(states))
+            if series.label:
+                x = canvas.text(
+                    series.label, (x, y), canvas.px(12), style.MUTED, "midright"
+                ).left - canvas.px(9)
+                canvas.disc((x, y), canvas.px(4), series.colour)
+                x -= canvas.px(18)
         return axes
 
     def _name_axis(self, canvas: Canvas, area: Rect, name: str) -> None:
         at = area.left - canvas.px(76), area.centery
         canvas.text(name, at, canvas.px(15), width=area.height, upright=True)
 
-    def colour_range(self, scene: Scene) -> tuple[float, float] | None:
-        return scene.range if scene.view == "q" else None
+    def scale(self, scene: Scene) -> Scale | None:
+        return scene.scale if scene.view == "q" else None
 
     def state_at(self, point: Point) -> int | None:
         if not self.area.collidepoint(point):
@@ -172,3 +133,25 @@ class ChartPainter(Painter):
         if self.area.left <= at[0] <= self.area.right:
             canvas.box(Rect(round(at[0]), self.area.top, 1, self.area.height), colour)
             canvas.disc(at, radius, colour, style.PAPER)
+
+
+def _paint_series(canvas: Canvas, axes: Axes, series: Series, n_states: int) -> None:
+    (form, x, y, colour, label), area = series, axes.area
+    if form == "line":
+        for run in np.split(axes.points(x, y), np.flatnonzero(np.diff(np.isnan(y))) + 1):
+            if not np.isnan(run).any():
+                canvas.line(run, colour, canvas.px(3))
+    elif form == "dots":
+        points = axes.points(x, y)[~np.isnan(y)]
+        radius = dot_radius(area.width / canvas.unit, n_states) * canvas.unit
+        for point in points[:: 1 + len(points) // MOST_DOTS].tolist():
+            canvas.disc(point, max(2, radius), colour)
+    elif form == "strokes":
+        for left, (bottom, top) in zip(axes.x(x).tolist(), axes.y(y).tolist(), strict=True):
+            if not math.isnan(top):
+                canvas.box(Rect(left, top - 1, 2, bottom - top + 2), colour)
+    else:
+        level = area.top + canvas.px(5) if y[0] else area.bottom - canvas.px(5)
+        for left in axes.x(x).tolist():
+            canvas.box(Rect(left - 1, level - canvas.px(4), 3, canvas.px(8)), colour)
+        canvas.text(label, (area.right + 3, level), canvas.px(12), colour, "midleft")

@@ -49,10 +49,14 @@ def in_order_of(mdp: MDP, solution: Solution) -> Solution:
 
 
 def _numbers(theirs: Names, ours: Names) -> Integers:
-    """Our number for each of theirs. Without labels on both sides, numbers are all there is to go by."""
-    if theirs.labels is None or ours.labels is None or theirs.labels == ours.labels:
+    """Our number for each of theirs. Where only one side has names, numbers are all there is to go by."""
+    if theirs.labels == ours.labels:
+        return np.arange(ours.count)
+    numbers = range(ours.count)
+    their_labels, our_labels = theirs.labels or numbers, ours.labels or numbers
+    if None in (theirs.labels, ours.labels) and set(their_labels) != set(our_labels):
         return np.arange(ours.count)
     try:
-        return np.array([ours.number(label) for label in theirs.labels])
+        return np.array([ours.number(label) for label in their_labels])
     except ModelError as error:
         raise ValueError(f"the solution is for another model: in this one, {error}") from None

@@ -81,7 +81,7 @@ class Player:
         """What to draw. It stays the same object until something in it changes."""
         base, visits = self._base_scene(), self._visits.counts
         if base is not None and (key := (base, self.view, id(visits))) != self._shown[0]:
-            self._shown = key, replace(base, view=self.view, visits=visits)
+            self._shown = key, base.showing(self.view, visits)
         return self._shown[1]
 
     def _base_scene(self) -> Scene | None:

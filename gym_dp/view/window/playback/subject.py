@@ -131,7 +131,10 @@ def _model_of(source: Any, agent: Agent, plans_first: bool) -> tuple[MDP | None,
             raise
     if plans_first:
         return outline(source), False
-    if isinstance(agent, Solution):
-        return agent.mdp, False
     inner = source.unwrapped
+    if isinstance(agent, Solution):
+        # Wrappers that spoil the model may still leave its labels, by which the solution must be matched.
+        labelled = isinstance(inner, TabularEnv) and source.observation_space == inner.observation_space
+        reordered = labelled and in_order_of(outline(source), agent) is not agent
+        return outline(source) if reordered else agent.mdp, False
     return inner.mdp if isinstance(inner, TabularEnv) else None, False
