@@ -5,9 +5,10 @@ from __future__ import annotations
 import io
 import os
 import re
+import shlex
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import gymnasium as gym
 
@@ -19,6 +20,14 @@ BROKEN_PIPE = 141
 
 _MISTAKES = (ValueError, TypeError, OSError, ImportError, MemoryError, gym.error.Error)
 _GYMNASIUM_COLOURS = re.compile(r"^\x1b\[\d+m(?:WARN: )?(.*)\x1b\[0m$", re.DOTALL)
+# Advice is written for Python, and must work when it is pasted into a shell.
+_AS_TYPED: dict[str, str | Callable[[re.Match[str]], str]] = {
+    "normalize=True": "--normalize",
+    r"its model is \.mdp": "gym-dp solve takes --gamma and --start to plan on its model again",
+    r"; it takes [\w, ]+$": r"\g<0>. An option of the planner goes after --with",
+    r"=\(row, column\)": "=ROW,COLUMN",
+    r"\b(columns|legend)=(\{.*?\})": lambda found: f"{found[1]}={shlex.quote(found[2])}",
+}
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -61,5 +70,7 @@ def _cause(error: Exception) -> str:
 
 
 def _say(kind: str, message: object) -> None:
-    text = _GYMNASIUM_COLOURS.sub(r"\1", str(message)).replace("normalize=True", "--normalize")
+    text = _GYMNASIUM_COLOURS.sub(r"\1", str(message))
+    for in_python, typed in _AS_TYPED.items():
+        text = re.sub(in_python, typed, text)
     print(f"gym-dp: {kind}: {printable(' '.join(text.splitlines()))}", file=sys.stderr)

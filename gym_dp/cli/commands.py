@@ -11,10 +11,13 @@ import typer
 
 import gym_dp
 from gym_dp.cli import report
+from gym_dp.cli.endless import check_discount, check_values
 from gym_dp.cli.methods import learners, method_named, planners
 from gym_dp.cli.settings import only_settings, split, value_of
 from gym_dp.cli.sources import creator, open_all, open_one
 from gym_dp.formats.files import SOLUTION_SUFFIXES
+from gym_dp.formats.frames import check_plan_size
+from gym_dp.model.from_env import as_mdp
 from gym_dp.model.mdp import MDP
 from gym_dp.model.signatures import signature_of
 
@@ -119,10 +122,15 @@ def solve(
     given = only_settings(options, gamma=gamma, horizon=horizon, tol=tol, episodes=episodes, seed=seed)
     if horizon is not None and "horizon" not in signature_of(method).parameters:
         raise ValueError(f"{planner} cannot plan for a horizon; leave out --planner")
-    opened = open_one(words or (), start, normalize, seed, gamma)
+    opened = open_one(words or (), start, normalize, seed)
     for target in out or ():
         opened.check_target(target, SOLUTION_SUFFIXES)
+    if horizon is not None and (json or any(target.suffix.lower() != ".npz" for target in out or ())):
+        check_plan_size(as_mdp(opened.source).n_states, horizon)
+    if method not in planners().values():
+        check_discount(opened.source, given.get("gamma"))
     solution = method(opened.source, **given)
+    check_values(solution)
     for target in out or ():
         solution.save(target)
     if json:
@@ -156,7 +164,7 @@ def watch(
     given = only_settings(options, horizon=horizon, tol=tol)
     if method is not None and horizon is not None:
         raise ValueError("--horizon shows the finished plan; leave out --planner")
-    opened = open_one(words or (), start, normalize, seed, gamma)
+    opened = open_one(words or (), start, normalize, seed)
     opened.check_target(save, (".gif", ".png"))
     agent = opened.saved if method is None and gamma is None and start is None else None
     if method is None and given:
@@ -223,6 +231,8 @@ def compare(
     for opened in problems:
         opened.check_target(out, (".csv", ".tsv", ".html"))
         opened.check_target(save, (".png", ".svg", ".pdf"))
+        if "gamma" not in parameters and "horizon" not in parameters:
+            check_discount(opened.source, None)
     sources = {opened.name: opened.source for opened in problems}
     runs = gym_dp.compare(
         sources, methods, parameters, seeds=value_of(seeds), checkpoints=checkpoints, n_jobs=jobs

@@ -6,6 +6,8 @@ from collections.abc import Callable
 from typing import Any
 
 import gym_dp.planning
+from gym_dp.formats.frames import MOST_CELLS
+from gym_dp.model.from_env import as_mdp
 from gym_dp.model.labels import quoted, suggestion
 from gym_dp.planning.solution import Solution
 
@@ -14,6 +16,12 @@ Method = Callable[..., Solution]
 
 def evaluate_policy(source: Any, **options: Any) -> Solution:
     """The values of the uniform random policy."""
+    mdp = as_mdp(source)
+    if mdp.n_states * mdp.n_actions > max(MOST_CELLS, 10 * len(mdp.pair_action)):
+        raise ValueError(
+            f"the uniform policy would be a table of {mdp.n_states:,} states by {mdp.n_actions:,} actions, "
+            "most of them illegal. Reuse the actions' names from state to state, or leave out --planner"
+        )
     return gym_dp.planning.evaluate_policy(source, gym_dp.planning.uniform_policy(source), **options)
 
 

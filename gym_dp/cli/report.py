@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from gym_dp.formats.atomic import replacing
+from gym_dp.formats.frames import unadvised
 from gym_dp.model.labels import printable
 
 if TYPE_CHECKING:
@@ -58,10 +59,16 @@ def solution_fields(solution: Solution) -> dict[str, Any]:
         *("method", "gamma", "horizon", "start_value", "error_bound", "converged"),
         *("sweeps", "improvements", "backups", "episodes", "seconds"),
     )
+    policy = solution.policy
+    if (blank := unadvised(solution)).any():
+        policy = np.where(blank, np.array(None), policy.T).T
     return {name: getattr(solution, name) for name in names} | {
         "states": mdp.state_labels or np.arange(mdp.n_states),
         "actions": mdp.action_labels or np.arange(mdp.n_actions),
-        **{name: getattr(solution, name) for name in ("values", "policy", "policies", "covered")},
+        "values": solution.values,
+        "policy": policy,
+        "policies": solution.policies,
+        "covered": solution.covered,
         "terminal": mdp.terminal,
     }
 

@@ -23,8 +23,6 @@ from gym_dp.model.layout import Cell, GridLayout
 from gym_dp.model.mdp import MDP
 from gym_dp.model.signatures import signature_of
 
-# A racetrack's rewards depend on the discount that it is built with.
-_RACETRACK = re.compile(r"(^|:)Racetrack(-v0)?$|\.racetrack$", re.IGNORECASE)
 _OPTIONS = (
     *("--planner", "--with", "--gamma", "--horizon", "--tol", "--start", "--normalize", "--json"),
     *("--out", "--save", "--episodes", "--every", "--view", "--steps", "--seed", "--seeds", "--jobs"),
@@ -67,9 +65,7 @@ class Opened:
             raise ValueError(f"{target} is the file that is being read; write to another")
 
 
-def open_one(
-    words: Iterable[str], start: str | None, normalize: bool, seed: int | None, gamma: float | None = None
-) -> Opened:
+def open_one(words: Iterable[str], start: str | None, normalize: bool, seed: int | None) -> Opened:
     names, settings = split(words)
     if seed is not None and "layout" in settings:
         from gym_dp.envs.grid.mazes import RANDOM_LAYOUTS
@@ -80,8 +76,6 @@ def open_one(
         raise ValueError(
             f"unexpected {quoted(names[1])}: give one id or file, and its arguments as name=value"
         )
-    if gamma is not None and any(map(_RACETRACK.search, names)):
-        settings["gamma"] = gamma
     return open_all(names, settings, start, normalize)[0]
 
 

@@ -1,6 +1,8 @@
 import csv
 import json
 import os
+import re
+import shlex
 import signal
 import subprocess
 import sys
@@ -148,6 +150,7 @@ def test_markup_in_a_label_stays_text_in_the_terminal(run, folder):
         ("solve CartPole-v1", "has no model"),
         ("solve robot.csv", "gamma"),
         ("solve robot.csv slip=0.2", 'no option "slip"'),
+        ("solve robot.csv max_sweeps=2", "goes after --with"),
         ("solve rounded.csv", "pass --normalize"),
         ("solve robot.csv --gamma 0.9 --start hihg", 'did you mean "high"'),
         ("solve robot.csv --gamma 0.9 --out ./robot.csv", "the file that is being read"),
@@ -255,3 +258,47 @@ def test_the_input_is_not_overwritten_when_the_shell_leaves_the_tilde(run, folde
 def test_a_racetrack_is_built_with_the_discount_that_is_typed(run):
     built = dp.solve(gym.make("Racetrack-v0", gamma=0.9))
     assert run("solve Racetrack-v0 gamma=0.9 --json")["start_value"] == pytest.approx(built.start_value)
+
+
+@pytest.mark.parametrize("command", ["solve", "solve --planner sarsa", "solve --planner rtdp", "compare"])
+def test_costs_that_never_end_get_advice_and_no_file(run, folder, capsys, command):
+    (folder / "costs.csv").write_text("s,a,sp,p,r\nup,run,up,1,-2\nup,idle,up,1,-1\n")
+    assert main(f"{command} costs.csv --out p.csv".split()) == 2
+    out, error = capsys.readouterr()
+    assert (out, (folder / "p.csv").exists()) == ("", False)
+    ways = re.findall(r"--\w+ [\d.]+", error)
+    assert [run(f"solve costs.csv {way} --json")["start_value"] for way in ways] == pytest.approx([-20, -100])
+
+
+def test_a_hopeless_start_is_explained(capsys):
+    assert main(["solve", "DPGrid-v0", "map=T.#S"]) == 0
+    assert "warning: the start is worth -inf" in capsys.readouterr().err
+
+
+def test_a_uniform_policy_that_is_nearly_all_zeros_is_refused(folder, capsys):
+    rows = "".join(f"{n},to {n},{n},1,-1\n" for n in range(10_001))
+    (folder / "routes.csv").write_text("s,a,sp,p,r\n" + rows)
+    assert main(["solve", "routes.csv", "--gamma", "0.9", "--planner", "evaluate_policy"]) == 2
+    assert "10,001 states by 10,001 actions" in capsys.readouterr().err
+
+
+def test_json_has_no_action_where_it_would_be_arbitrary(run):
+    assert run("solve DPGrid-v0 map=T.#. --json")["policy"][1::2] == [3, None]
+    assert run("solve DPGrid-v0 map=TS.. --planner rtdp --with heuristic=0,-1,-2,-3 --json")["policy"][
+        1:
+    ] == [3, None, None]
+
+
+def test_advice_on_columns_can_be_pasted_into_a_shell(folder, capsys):
+    (folder / "shop.csv").write_text("s,a,sp,p,reward,fuel cost\nup,run,up,1,5,2\n")
+    assert main(["check", "shop.csv"]) == 2
+    for way, value in zip(re.findall("columns='.*?'", capsys.readouterr().err), [5, 3], strict=True):
+        assert main(shlex.split(f"solve shop.csv {way} --horizon 1 --json")) == 0
+        assert json.loads(capsys.readouterr().out)["start_value"] == value
+
+
+@pytest.mark.parametrize("output", ["--json", "--out plan.npz --out plan.csv"])
+def test_a_plan_too_large_to_list_is_refused_before_it_is_made(capsys, folder, output):
+    assert main(f"solve robot.csv --horizon 100000000 {output}".split()) == 2
+    assert "too large for a table" in capsys.readouterr().err
+    assert not (folder / "plan.npz").exists()

@@ -1,0 +1,36 @@
+"""Problems that cost for ever, which have no best policy without a discount."""
+
+from __future__ import annotations
+
+import warnings
+from typing import Any
+
+import numpy as np
+
+from gym_dp.model.errors import ModelError
+from gym_dp.model.mdp import MDP
+from gym_dp.planning import solve
+from gym_dp.planning.solution import Solution
+
+_WHY = (
+    "since an episode may go on costing for ever. Give a discount, as in --gamma 0.95, or solve for a "
+    "number of steps, as in --horizon 100"
+)
+
+
+def check_values(solution: Solution) -> None:
+    """Refuse a result that has nothing to say about any state, and explain a hopeless start."""
+    values = solution.values[~solution.mdp.terminal]
+    if len(values) and (values == -np.inf).all():
+        raise ModelError(f"every state is worth -inf, {_WHY}")
+    if solution.start_value == -np.inf:
+        warnings.warn(f"the start is worth -inf, {_WHY}", stacklevel=2)
+
+
+def check_discount(source: Any, gamma: float | None) -> None:
+    """A learner cannot tell that its values would grow for ever, so a planner looks first."""
+    mdp = getattr(source, "mdp", source)
+    if not isinstance(mdp, MDP) or (mdp := mdp.replace(gamma=gamma)).gamma < 1:
+        return
+    if mdp.rows.successor.max(initial=0) < mdp.n_states:
+        check_values(solve(mdp))
