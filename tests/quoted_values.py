@@ -46,7 +46,9 @@ def agrees(value, quoted):
         slack = 0.5 * 10.0 ** quoted.as_tuple().exponent if quoted.is_finite() else 0
         return isinstance(value, Real) and float(quoted) - slack <= value <= float(quoted) + slack
     if isinstance(quoted, list):
-        return isinstance(value, list | tuple) and len(value) == len(quoted) and all(map(agrees, value, quoted))
+        return (
+            isinstance(value, list | tuple) and len(value) == len(quoted) and all(map(agrees, value, quoted))
+        )
     if isinstance(quoted, dict):
         return set(value) == set(quoted) and all(agrees(value[key], quoted[key]) for key in quoted)
     return value == quoted
@@ -58,7 +60,9 @@ def check(value, quotation):
 
 def with_checks(program):
     tokens = tokenize.generate_tokens(io.StringIO(program).readline)
-    comments = {token.start[0]: token.string[1:].strip() for token in tokens if token.type == tokenize.COMMENT}
+    comments = {
+        token.start[0]: token.string[1:].strip() for token in tokens if token.type == tokenize.COMMENT
+    }
     tree = ast.parse(program)
     for node in ast.walk(tree):
         if isinstance(node, ast.Expr) and (quotation := quotation_in(comments.get(node.end_lineno, ""))):

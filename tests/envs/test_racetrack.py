@@ -75,6 +75,12 @@ def test_it_makes_no_difference_how_the_discount_is_given(built, planned, tmp_pa
         assert (dp.load(path).P, dp.load(path, gamma=planned).P) == (one.P, other.P)
 
 
+@pytest.mark.parametrize(("built", "planned"), [(1, 0.95), (0.95, 1)])
+def test_a_planner_follows_the_rules_of_its_own_discount(built, planned):
+    one, other = (gym.make("Racetrack-v0", track=BEND, gamma=gamma) for gamma in (built, planned))
+    assert dp.solve(one, gamma=planned).values == pytest.approx(dp.solve(other).values, abs=2e-6)
+
+
 def test_a_track_with_too_many_cars_is_refused(monkeypatch):
     monkeypatch.setattr("gym_dp.envs.arguments.MAX_TRANSITIONS", 10_000)
     with pytest.raises(dp.ModelError, match="this track needs more than the limit of 10,000 transitions"):
