@@ -14,6 +14,7 @@ from gym_dp.planning.graph import make_progress, never_ending
 from gym_dp.planning.improvement import largest, optimise, rounds, with_toll
 from gym_dp.planning.linear import LARGEST_DENSE_AT_ONCE
 from gym_dp.planning.plateaus import with_plateaus_merged
+from gym_dp.planning.policy_system import PolicySystem
 from gym_dp.planning.problem import Problem
 from gym_dp.planning.workers import Workers
 
@@ -104,6 +105,53 @@ def enclose(
         make_progress(problem, choice)
     steps = 1 / (1 - problem.gamma) if problem.gamma < 1 else LIKELY_STEPS
     precision = tol / (8 * steps) if len(problem.states) > LARGEST_DENSE_AT_ONCE else 0.0
+    refined = _refine(problem, values, choice, tol, precision, relax)
+    if refined.bound <= tol:
+        return refined
+    afresh = _by_elimination(problem, refined.choice.copy(), tol, relax)
+    return refined if afresh is None or refined.bound < afresh.bound else afresh
+
+
+def _by_elimination(problem: Problem, choice: Indices, tol: float, relax: bool) -> Enclosure | None:
+    """For a best choice whose episodes are too long for refinement; otherwise None."""
+    values = problem.zero_values()
+    optimise(problem, choice, values, 0.0)
+    system = PolicySystem.of(problem, choice)
+    system.solve(np.ones(len(system.order)), 0.1)
+    if not system.is_ill_conditioned:
+        return None
+    values[:], below = accurate_values(problem, choice)
+    if not np.isfinite(values).all():
+        return Enclosure(values, np.inf, choice)
+    above = bound = float(below.max())
+    if np.count_nonzero(problem.permitted) > len(problem.states):
+        headroom = problem.value_limit - values[: problem.n_states]
+        above = excess(remainder(problem, values), headroom, choice, 0.0, tol)
+        if relax and problem.gamma == 1 and bound <= tol < above:
+            above = min(above, _excess_by_relaxing(problem, values, tol))
+    return Enclosure(values, max(above, bound) * SAFETY, choice)
+
+
+def accurate_values(problem: Problem, choice: Indices) -> tuple[Floats, Floats]:
+    """The values of a choice by elimination, and a bound on the error of each."""
+    system, values, errors = PolicySystem.of(problem, choice), problem.zero_values(), problem.zero_values()
+    pairs = choice[system.order]
+    solved = system.solve_accurately(problem.rows.reward[pairs])
+    spread = system.solve_accurately(np.broadcast_to(problem.reward_error, problem.rows.reward.shape)[pairs])
+    if solved is None or spread is None or np.isnan(solved[0]).any():
+        values[system.order], errors[system.order] = (
+            system.solve_cut_short(problem.rows.reward[pairs]),
+            np.inf,
+        )
+    else:
+        values[system.order] = solved[0]
+        errors[system.order] = np.nan_to_num(solved[1] + spread[0] + spread[1], nan=np.inf, posinf=np.inf)
+    return values, errors
+
+
+def _refine(
+    problem: Problem, values: Floats, choice: Indices, tol: float, precision: float, relax: bool
+) -> Enclosure:
     best = Enclosure(values, np.inf, choice)
     exact_rounds = 0
     while True:

@@ -9,9 +9,9 @@ import numpy as np
 from gym_dp.model.jit import kernel
 from gym_dp.model.rows import ROUNDING, Floats, Indices, Rows
 from gym_dp.planning.bellman import advantage, backup
-from gym_dp.planning.graph import never_ending
+from gym_dp.planning.graph import never_ending, steer
 from gym_dp.planning.linear import LARGEST_DENSE_AT_ONCE
-from gym_dp.planning.policy_system import PolicySystem
+from gym_dp.planning.policy_system import MOST_STEPS, PolicySystem
 from gym_dp.planning.problem import Problem
 
 
@@ -32,23 +32,32 @@ def policy_residual(problem: Problem, choice: Indices, values: Floats) -> float:
     return float(_residuals(problem.rows, problem.gamma, problem.states, choice, values, scratch))
 
 
-def evaluate(problem: Problem, choice: Indices, values: Floats, precision: float) -> None:
+def evaluate(problem: Problem, choice: Indices, values: Floats, precision: float) -> bool:
     """Turn `values` into those of a choice, until no backup moves them by more than `precision`.
 
     Each round solves for the remaining error, which recovers the digits that one linear solve loses.
+    Returns whether that worked. If episodes are too long for it, the values come from elimination instead.
     """
     if len(problem.states) <= LARGEST_DENSE_AT_ONCE:
         precision = 0.0
+    if largest(values) > MOST_STEPS * problem.largest_reward:
+        values[problem.states] = 0.0  # They are left over from a far worse policy, and would drown the new.
     residual, system, previous = np.empty(problem.n_states), None, np.inf
     while True:
         size = _residuals(problem.rows, problem.gamma, problem.states, choice, values, residual)
         if size <= precision or not size < previous / 2:
-            return
+            return True
         system = system or PolicySystem.of(problem, choice)
         floor = ROUNDING * largest(values) if previous < np.inf else 0.0
         correction = system.solve(residual[system.order], max(precision / 2, floor / 8))
+        if system.is_ill_conditioned:
+            reward = problem.rows.reward[choice[system.order]]
+            accurate = system.solve_accurately(reward)
+            usable = accurate is not None and np.abs(accurate[0]).max() < 1e300
+            values[system.order] = accurate[0] if accurate and usable else system.solve_cut_short(reward)
+            return False
         if not np.isfinite(correction).all():
-            return
+            return True
         corrected = values[system.order] + correction
         # What is left of a complete cancellation is noise; chasing it would only find ever smaller noise.
         values[system.order] = np.where(np.abs(corrected) > 1e-12 * np.abs(correction), corrected, 0.0)
@@ -105,10 +114,13 @@ def rounds(
     gain = policy_residual(problem, choice, values) if haste else 0.0
     while True:
         sought = max(precision / 2, haste * gain)
-        evaluate(problem, choice, values, sought)
+        ordinary = evaluate(problem, choice, values, sought)
         yield "evaluation"
         before = choice.copy()
-        gain = improve(problem, choice, values, precision)
+        if ordinary:
+            gain = improve(problem, choice, values, precision)
+        else:
+            gain, haste = _head_for_the_end(problem, choice, values, precision), 0.0
         if gain > 0 and problem.gamma == 1:
             # Exact arithmetic never improves into a policy that does not end; inexact values can.
             stuck = never_ending(problem, problem.taken(choice))
@@ -120,6 +132,25 @@ def rounds(
         else:
             seen.add(key)
             yield "improvement"
+
+
+def _head_for_the_end(problem: Problem, choice: Indices, values: Floats, precision: float) -> float:
+    """`improve`, for a choice that hardly ever ends.
+
+    Its values are so large that rounding hides the differences between most neighbours. Taking in each state
+    the better of two policies is an improvement too, so the one that heads for the end is tried first.
+    """
+    direct, earned = choice.copy(), problem.zero_values()
+    steer(problem, direct, problem.states, problem.permitted, [problem.n_states])
+    if not np.array_equal(direct, choice):
+        evaluate(problem, direct, earned, precision)
+        gains = (earned - values)[: problem.n_states]
+        better = problem.is_live & (gains > precision + 1e-6 * np.abs(values[: problem.n_states]))
+        if (direct != choice)[better].any():
+            choice[better] = direct[better]
+            values[: problem.n_states][better] = earned[: problem.n_states][better]
+            return float(gains.max())
+    return improve(problem, choice, values, precision)
 
 
 def optimise(problem: Problem, choice: Indices, values: Floats, precision: float) -> None:

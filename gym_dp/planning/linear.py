@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 
 from gym_dp.model.jit import kernel
-from gym_dp.model.rows import Flags, Floats, Rows, owners
+from gym_dp.model.rows import Floats, Rows, owners
+from gym_dp.planning.elimination import banded_order
 from gym_dp.planning.krylov import Krylov
-from gym_dp.planning.workers import OUTCOMES_PER_PIECE, interruptibly
+from gym_dp.planning.workers import OUTCOMES_PER_PIECE, ThreadOwned, interruptibly
 
 LARGEST_DENSE_AT_ONCE = 99
 """From 100 up, OpenBLAS starts threads, which cost far more than they save when the cores are busy."""
@@ -106,7 +107,7 @@ class LinearSystem:
         change, budget, checkpoint = changes[-1], 100, (changes[-1], self._passes)
         while change > max(precision, 1e-14 * (size := np.abs(x).max())):
             if self._is_time_to_factorise():
-                factor, self._factorised = interruptibly(self._factorise), True
+                factor, self._factorised = self._factorise(), True
                 direct = np.append(factor(b), 0.0)
                 if not self._pass(b, direct.copy()) > 1e-12 * np.abs(direct).max():  # Else it was cut short.
                     self._factor = factor
@@ -156,28 +157,18 @@ class LinearSystem:
         return len(self._rows.successor) + 4.0 * self._size
 
     @cached_property
-    def _graph(self) -> Any:
-        return (abs(self._sparse) + abs(self._sparse).T).tocsr()
+    def _shape(self) -> tuple[float, int]:
+        """The size of a typical cut through the graph, from its bandwidth; and how many hubs it includes."""
+        order, plain = banded_order(self._sparse)
+        if (hubs := self._size - int(plain.sum())) > self._size / 2:
+            return float(self._size), hubs
+        graph, position = (abs(self._sparse) + abs(self._sparse).T).tocsr(), np.argsort(order)
+        band = position - np.minimum.reduceat(position[graph.indices], graph.indptr[:-1])
+        return hubs + float(band[plain].mean()), hubs
 
-    @cached_property
-    def _plain(self) -> Flags:
-        """The states that are not hubs."""
-        return np.asarray(np.diff(self._graph.indptr) <= 10 * np.sqrt(self._size))
-
-    @cached_property
+    @property
     def _width(self) -> float:
-        """The size of a typical cut through the graph, from its bandwidth once the hubs are set aside."""
-        from scipy.sparse.csgraph import reverse_cuthill_mckee
-
-        graph, plain = self._graph, self._plain
-        hubs = self._size - int(plain.sum())
-        if hubs > self._size / 2:
-            return float(self._size)
-        graph = graph[plain][:, plain] if hubs else graph
-        position = np.argsort(reverse_cuthill_mckee(graph, symmetric_mode=True))
-        return hubs + float(
-            np.mean(position - np.minimum.reduceat(position[graph.indices], graph.indptr[:-1]))
-        )
+        return self._shape[0]
 
     @property
     def _nearly_dense(self) -> bool:
@@ -194,17 +185,19 @@ class LinearSystem:
         if self._nearly_dense:
             from scipy.linalg.lapack import dgetrf, dgetrs
 
-            factors, pivots, _ = dgetrf(self._sparse.toarray(order="F"), overwrite_a=True)
+            factors, pivots, _ = interruptibly(lambda: dgetrf(self._sparse.toarray("F"), overwrite_a=True))
             return lambda b: np.asarray(dgetrs(factors, pivots, b)[0])
         from scipy.sparse.linalg import spilu
 
         # With nothing dropped this is a complete LU, but unlike `splu` it takes a limit on its size.
         limit = max(1.0, min(MOST_FACTOR_ENTRIES / self._sparse.nnz, 200.0))
         # Minimum degree gives the smaller factors, but takes quadratic time over a hub.
-        ordering = "MMD_AT_PLUS_A" if self._plain.all() else "COLAMD"
+        ordering = "COLAMD" if self._shape[1] else "MMD_AT_PLUS_A"
         settings = {"diag_pivot_thresh": 0.0, "options": {"SymmetricMode": ordering != "COLAMD"}}
+        matrix, size = self._sparse.tocsc(), self._size
         try:
-            lu = spilu(self._sparse.tocsc(), 0.0, limit, "basic,area", ordering, **settings)
-        except RuntimeError:
-            return lambda b: np.full(self._size, np.nan)
-        return lambda b: np.asarray(lu.solve(b))
+            # SciPy never frees factors that are dropped by another thread than made them.
+            lu = ThreadOwned(lambda: spilu(matrix, 0.0, limit, "basic,area", ordering, **settings))
+        except (RuntimeError, MemoryError):
+            return lambda b: np.full(size, np.nan)
+        return lambda b: np.asarray(lu.value.solve(b))

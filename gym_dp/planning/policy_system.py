@@ -2,16 +2,22 @@
 
 from __future__ import annotations
 
+from functools import cached_property
 from typing import cast
 
 import numpy as np
 
 from gym_dp.model.jit import kernel
-from gym_dp.model.rows import Floats, Indices, Rows, make_rows, offsets, owners
+from gym_dp.model.rows import Floats, Indices, Rows, make_rows, offsets, owners, run_sums
 from gym_dp.planning.compact import Compactor
+from gym_dp.planning.elimination import Elimination, eliminate
 from gym_dp.planning.graph import outcome_spans, successors_first
-from gym_dp.planning.linear import LARGEST_DENSE_AT_ONCE, LinearSystem, relax
+from gym_dp.planning.linear import LARGEST_DENSE_AT_ONCE, LinearSystem, relax, sparse_moves
 from gym_dp.planning.problem import Problem
+
+MOST_STEPS = 1e11
+"""Refining an ordinary solution recovers its digits only while episodes are well below 1e14 steps."""
+CUT_SHORT = 1e-60
 
 
 class PolicySystem:
@@ -25,6 +31,9 @@ class PolicySystem:
         compactor = Compactor(problem, self.order, choice)
         self._rows, self._scale = compactor.rows(), compactor.scale
         self._system = LinearSystem(self._rows, self._acyclic)
+        self._gamma, self._roundings = problem.gamma, problem.roundings
+        self.is_ill_conditioned = False
+        """Whether `solve` has met episodes so long that its answers have hardly a true digit."""
 
     @staticmethod
     def of(problem: Problem, choice: Indices) -> PolicySystem:
@@ -39,10 +48,58 @@ class PolicySystem:
         return system
 
     def solve(self, b: Floats, precision: float) -> Floats:
-        return self._system.solve(b * self._scale, precision)
+        scaled = b * self._scale
+        x = self._system.solve(scaled, precision)
+        if not self._acyclic and not np.abs(x).max() / MOST_STEPS <= np.abs(scaled).max():
+            self.is_ill_conditioned = True
+        return x
 
-    def visits(self, start: Floats) -> Floats:
-        """x = start + γ Pᵀ x. Probability flows the other way, so the order is reversed."""
+    @cached_property
+    def _elimination(self) -> Elimination | None:
+        return self._eliminate(0.0)
+
+    @cached_property
+    def _ending(self) -> Floats:
+        rows = self._rows
+        ends = run_sums(rows.first_outcome, rows.probability * (rows.successor == len(self.order)))
+        return ends + (1 - self._gamma) * self._scale
+
+    def _eliminate(self, added_ending: float) -> Elimination | None:
+        roundings = 2.0 * len(self._rows.successor) + (self._roundings + 8.0) * len(self.order)
+        return eliminate(sparse_moves(self._rows), self._ending + added_ending, roundings)
+
+    def solve_accurately(self, b: Floats) -> tuple[Floats, Floats] | None:
+        """x and a bound on each entry's error, however long the episodes; None if the system is too large."""
+        if (elimination := self._elimination) is None:
+            return None
+        with np.errstate(all="ignore"):
+            gains, losses = (elimination.solve(np.maximum(sign * b, 0.0) * self._scale) for sign in (1, -1))
+            share = elimination.relative_error
+            return gains - losses, share * (gains + losses) if share < np.inf else np.full(len(b), np.inf)
+
+    def solve_cut_short(self, b: Floats) -> Floats:
+        """A finite x: that of a chain which also ends by a tiny chance in each step."""
+        elimination = self._eliminate(CUT_SHORT)
+        with np.errstate(all="ignore"):
+            x = self.solve(b, 0.0) if elimination is None else elimination.solve(b * self._scale)
+        return np.nan_to_num(x).clip(-1e300, 1e300)
+
+    def visits(self, start: Floats) -> tuple[Floats, float]:
+        """x = start + γ Pᵀ x, and about what share of it is error."""
+        share = np.inf
+        if not self.is_ill_conditioned:
+            arrivals = self._arrivals(start)
+            # All that starts must end, and that is just what long episodes make an ordinary solver miss.
+            share = abs(float(arrivals @ self._ending) / (float(start.sum()) or 1.0) - bool(start.any()))
+        if not share <= 1e-9 and (elimination := self._elimination) is not None:
+            arrivals, share = elimination.solve(start, transposed=True), elimination.relative_error
+        elif self.is_ill_conditioned:
+            arrivals = np.full(len(start), np.nan)
+        with np.errstate(over="ignore"):
+            return arrivals * self._scale, share
+
+    def _arrivals(self, start: Floats) -> Floats:
+        """Probability flows the other way, so the order is reversed."""
         rows, size = self._rows, len(self.order)
         inside = np.flatnonzero(rows.successor < size)
         target = size - 1 - rows.successor[inside].astype(np.int64)
@@ -54,7 +111,7 @@ class PolicySystem:
         for _ in range(2):
             relax(reverse, b, arrivals, image, 0, size)
             arrivals[:-1] += system.solve((image - arrivals)[:-1], 1e-15 * float(b.max()))
-        return np.asarray(np.maximum(arrivals[:-1][::-1], 0.0) * self._scale)
+        return np.asarray(np.maximum(arrivals[:-1][::-1], 0.0))
 
 
 @kernel

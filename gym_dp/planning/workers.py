@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import os
+import threading
+import weakref
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import pairwise
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Generic, TypeVar
 
 from gym_dp.model.rows import Floats, Indices, Rows
 from gym_dp.planning.bellman import policy_sweep, sweep
@@ -87,20 +89,42 @@ class Workers:
         return min(lowest for lowest, _ in changes), max(highest for _, highest in changes)
 
 
+class ThreadOwned(Generic[Result]):
+    """The result of a long library call, which a thread of its own makes and, in the end, drops.
+
+    Ctrl-C gets through while the call is waited for. It is then left to finish.
+    """
+
+    def __init__(self, job: Callable[[], Result]) -> None:
+        from concurrent.futures import Future, wait
+
+        held: list[Result] = []
+        made: Future[None] = Future()
+        released = threading.Event()
+
+        def work() -> None:
+            try:
+                held.append(job())
+            except Exception as error:
+                made.set_exception(error)
+                return
+            made.set_result(None)
+            released.wait()
+            held.clear()
+
+        self._held = held
+        weakref.finalize(self, released.set)
+        threading.Thread(target=work, daemon=True).start()
+        while not made.done():
+            wait([made], timeout=0.1)
+        made.result()
+
+    @property
+    def value(self) -> Result:
+        return self._held[0]
+
+
 def interruptibly(job: Callable[[], Result]) -> Result:
-    """Wait for a long library call in such a way that Ctrl-C gets through. It is then left to finish."""
-    import threading
-    from concurrent.futures import Future, wait
-
-    future: Future[Result] = Future()
-
-    def work() -> None:
-        try:
-            future.set_result(job())
-        except Exception as error:
-            future.set_exception(error)
-
-    threading.Thread(target=work, daemon=True).start()
-    while not future.done():
-        wait([future], timeout=0.1)
-    return future.result()
+    """Wait for a long library call in such a way that Ctrl-C gets through."""
+    owner = ThreadOwned(job)
+    return owner.value
