@@ -2,46 +2,60 @@
 
 from __future__ import annotations
 
+import warnings
+
 import numpy as np
 
 from gym_dp import planning
+from gym_dp.model.agents import Agent
+from gym_dp.model.errors import PrecisionWarning
 from gym_dp.model.from_env import Source, as_mdp
+from gym_dp.model.matching import is_solution
+from gym_dp.model.policies import pair_weights, read_policy
 from gym_dp.model.rows import Floats
+from gym_dp.planning.chain import Approximate, policy_values, reached_chain, reported
 from gym_dp.planning.solution import Solution
-from gym_dp.simulation.agents import Agent, horizon_of
-from gym_dp.simulation.simulate import discount_for
-from gym_dp.simulation.tabulate import made_legal, tabulate
 
 
 def regret(source: Source, policy: Agent, *, gamma: float | None = None, horizon: int | None = None) -> float:
     """How much less the policy earns from the start than an optimal one: exactly, from the model.
 
-    The policy is a `Solution`, an array, a function of the observation, or an object with `act` or
-    `predict`, such as a Stable-Baselines3 model. An illegal action counts as the one that `step` takes for
-    it. `gamma` is the solution's or the model's, unless it is given. Like `solve`, this ignores the
-    environment's step limit unless it is passed as `horizon`. A policy that pays for ever has regret `inf`.
+    The policy takes any form that `evaluate_policy` takes, such as a Stable-Baselines3 model. `gamma` is the
+    solution's or the model's, unless it is given. Like `solve`, this ignores the environment's step limit
+    unless it is passed as `horizon`. A policy that pays for ever has regret `inf`.
 
     >>> import gymnasium as gym
-    >>> round(regret(gym.make("RecyclingRobot-v0").unwrapped.mdp.replace(start="high"), lambda state: 1), 4)
+    >>> round(regret(gym.make("RecyclingRobot-v0"), lambda state: 1), 4)
     8.3486
     """
-    mdp = as_mdp(source)
-    gamma = discount_for(policy, mdp, gamma)
-    horizon = horizon_of(policy) if horizon is None else horizon
-    if horizon_of(policy) is None:
-        policy = made_legal(mdp, tabulate(policy, mdp, source))
+    if is_solution(policy):
+        gamma = policy.gamma if gamma is None else gamma
+        horizon = policy.horizon if horizon is None else horizon
+    mdp = as_mdp(source).replace(gamma=gamma)
+    if not (is_solution(policy) and policy.horizon):
+        policy = planning.uniform_policy(mdp) if policy is None else read_policy(mdp, policy, source)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", PrecisionWarning)  # What counts is the precision of the gap.
+        best = planning.solve(mdp, horizon=horizon)
     if horizon is None:
-        return loss(planning.solve(mdp, gamma=gamma), planning.evaluate_policy(mdp, policy, gamma=gamma))
-    best = planning.solve(mdp, gamma=gamma, horizon=horizon)
-    gap = best.start_value - planning.outcomes(mdp, policy, horizon=horizon, gamma=gamma).expected_return
-    return gap if gap > best.tol else 0.0
+        return loss(best, policy)
+    gap = best.start_value - planning.outcomes(mdp, policy, horizon=horizon, gamma=mdp.gamma).expected_return
+    return gap if gap > 2 * best.error_bound else 0.0
 
 
-def loss(best: Solution, earned: Solution) -> float:
-    """The gap between two start values, or 0 if it is within their error bounds."""
-    starts = best.mdp.start > 0
-    gap = float(best.mdp.start[starts] @ difference(best.values, earned.values)[starts])
-    return gap if gap > best.error_bound + earned.error_bound else 0.0
+def loss(best: Solution, policy: np.ndarray) -> float:
+    """What a result of `read_policy` earns less than the best, or 0 if that is within rounding and `tol`."""
+    mdp, starts = best.mdp, np.flatnonzero(best.mdp.start)
+    weights = pair_weights(mdp, policy)
+    values, errors = policy_values(mdp, reached_chain(mdp, weights), weights)
+    gap = float(mdp.start[starts] @ difference(best.values, values[: mdp.n_states])[starts])
+    error = best.error_bound + float(mdp.start[starts] @ errors[starts])
+    size = float(mdp.start[starts] @ np.abs(np.nan_to_num(best.values[starts], neginf=0.0)))
+    if gap == np.inf:
+        return gap
+    if error <= 2 * best.tol + 1e-9 * size:
+        return gap if gap > error else 0.0
+    return reported("the regret", Approximate(gap, error))
 
 
 def difference(values: Floats, others: Floats) -> Floats:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 import importlib
 import time
 from collections.abc import Callable
@@ -17,12 +16,14 @@ from gym_dp.learning.regret import difference, loss, regret
 from gym_dp.learning.training import EPISODES
 from gym_dp.model.errors import ModelError
 from gym_dp.model.from_env import Source, as_mdp
+from gym_dp.model.matching import matching_states
 from gym_dp.model.mdp import MDP
+from gym_dp.model.policies import read_policy
 from gym_dp.model.rows import Flags, owners
 from gym_dp.planning.options import Options
 from gym_dp.planning.solution import Solution
 from gym_dp.planning.steps import Step
-from gym_dp.simulation.tabulate import made_legal, matching_states, same_numbers, tabulate
+from gym_dp.simulation.copies import copy_of
 
 Row: TypeAlias = dict[str, Any]
 
@@ -85,7 +86,7 @@ def _run(trial: Trial) -> tuple[Solution, list[Solution]]:
     for module in "scipy.optimize", "scipy.sparse.csgraph":
         importlib.import_module(module)
     # A run must not find the environment as another run has left it.
-    source = copy.deepcopy(trial.source) if isinstance(trial.source, gym.Env) else trial.source
+    source = copy_of(trial.source) if isinstance(trial.source, gym.Env) else trial.source
     options, times = dict(trial.options), []
     with install_listener("numba:compiler_lock", TimingListener()) as compiling:
         started = time.perf_counter()
@@ -132,17 +133,16 @@ class _Judge:
         self._evaluates = solution.is_evaluation
         self._best = planning.solve(mdp, horizon=self._horizon, **self._options)
         self._states = np.flatnonzero(_reachable(mdp))
-        self._rows = self._states
-        if not same_numbers(solution.mdp, mdp):
-            self._rows = np.array(matching_states(solution.mdp, mdp, self._states.tolist()), int)
+        self._rows = matching_states(solution.mdp, mdp, self._states)
         covered = solution.covered[self._rows]
         self._states, self._rows = self._states[covered], self._rows[covered]
 
     def score(self, stage: Solution) -> Row:
         if self._horizon is None:
-            policy = made_legal(self._mdp, tabulate(stage, self._mdp, self._source))
-            earned = planning.evaluate_policy(self._mdp, policy, **self._options)
-            truth, lost = earned if self._evaluates else self._best, loss(self._best, earned)
+            policy = read_policy(self._mdp, stage, self._source)
+            truth, lost = self._best, loss(self._best, policy)
+            if self._evaluates:
+                truth = planning.evaluate_policy(self._mdp, policy, **self._options)
         else:
             truth, lost = self._best, regret(self._mdp, stage, horizon=self._horizon)
         errors = np.abs(difference(stage.values[self._rows], truth.values[self._states]))

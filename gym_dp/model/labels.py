@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import sys
 from collections.abc import Hashable, Iterable, Sequence
 from functools import cached_property
 from numbers import Integral
@@ -10,6 +11,8 @@ from numbers import Integral
 from gym_dp.model.errors import ModelError
 
 LONGEST_LABEL_SHOWN = 100
+# Diagonals are written as the keys of a number pad.
+_PLAIN_MARKS = dict(zip("↑→↓←↗↘↙↖·×", "^>v<9317.x", strict=True)) | {"±": "+/-"}
 
 
 class Names:
@@ -41,6 +44,21 @@ class Names:
     def _some_look_like_numbers(self) -> bool:
         plain = (label for label in self.labels or () if not isinstance(label, tuple))
         return any(str(label).lstrip("-").replace(".", "", 1).isdecimal() for label in plain)
+
+    @cached_property
+    def _numbers_by_text(self) -> dict[str, int]:
+        return {str(label): number for number, label in enumerate(self.labels or ())}
+
+    def has(self, label: object) -> bool:
+        """Whether this is one of the labels."""
+        return isinstance(label, Hashable) and label in self._numbers
+
+    def number_by_text(self, label: object) -> int | None:
+        """The number of the one label that is written in the same way, if there is one."""
+        if self.labels is None:
+            written = isinstance(label, str) and label.isdecimal() and len(label) < 20
+            return number if written and (number := int(str(label))) < self.count else None
+        return self._numbers_by_text.get(str(label)) if len(self._numbers_by_text) == self.count else None
 
     def label(self, number: int) -> Hashable:
         """The label, or the number itself where there are no labels."""
@@ -79,6 +97,15 @@ def printable(label: object) -> str:
     if (text := str(label)).isprintable():
         return text
     return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in text)
+
+
+def for_output(text: str) -> str:
+    """Text that `print` can write in the encoding of standard output, such as cp1252 on Windows."""
+    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+    missing = {
+        ord(mark): plain for mark, plain in _PLAIN_MARKS.items() if not mark.encode(encoding, "ignore")
+    }
+    return text.translate(missing).encode(encoding, "backslashreplace").decode(encoding)
 
 
 def suggestion(wrong: object, known: Sequence[object]) -> str:

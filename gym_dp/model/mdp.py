@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import bisect
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -11,13 +10,14 @@ from os import PathLike
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from gym_dp.model.errors import ModelError
 from gym_dp.model.labels import Names
 from gym_dp.model.layout import Layout
+from gym_dp.model.legality import make_legal, nearest_pair
 from gym_dp.model.numbering import Numbering
-from gym_dp.model.rows import Flags, Floats, Indices, Rows, frozen, make_rows, owners
+from gym_dp.model.rows import Flags, Floats, Indices, Integers, Rows, frozen, make_rows, owners
 from gym_dp.model.start import Start, start_distribution
 from gym_dp.model.table_view import TableView
 
@@ -27,6 +27,8 @@ if TYPE_CHECKING:
 
 Outcome: TypeAlias = tuple[float, Any, float, bool]
 """(probability, next_state, reward, terminated)"""
+
+MOST_TABLE_ENTRIES = 250_000_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -118,9 +120,24 @@ class MDP:
         """(S, A): which actions each state allows. A state with no action of its own allows all."""
         return frozen(self.by_state_and_action(np.ones(len(self.pair_action), bool), False, True), np.bool_)
 
+    @property
+    def fits_a_table(self) -> bool:
+        return self.n_states * self.n_actions <= MOST_TABLE_ENTRIES
+
+    def empty_table(self, dtype: DTypeLike) -> NDArray[Any]:
+        """(S, A) zeros. Only what a caller asks for in that shape is built so, since most may be illegal."""
+        if not self.fits_a_table:
+            raise ValueError(
+                f"a table of {self.n_states:,} states by {self.n_actions:,} actions is over the limit of "
+                f"{MOST_TABLE_ENTRIES:,} entries. Go state by state, with mdp.legal_actions(state), "
+                "mdp.outcomes(state, action) and solution.action_of(state)"
+            )
+        return np.zeros((self.n_states, self.n_actions), dtype)
+
     def by_state_and_action(self, by_pair: NDArray[Any], illegal: float, actionless: float) -> NDArray[Any]:
         """Spread one number per pair over an (S, A) table."""
-        table = np.full((self.n_states, self.n_actions), illegal, by_pair.dtype)
+        table = self.empty_table(by_pair.dtype)
+        table[:] = illegal
         table[np.diff(self.rows.first_pair) == 0] = actionless
         table[owners(self.rows.first_pair), self.pair_action] = by_pair
         return table
@@ -130,14 +147,19 @@ class MDP:
         begin, end = self.rows.first_pair[state : state + 2].tolist()
         return self.pair_action[begin:end].tolist() or list(range(self.n_actions))
 
+    def nearest_legal(self, states: Integers, actions: Integers) -> Integers:
+        """What each of these actions acts as, in the state that goes with it."""
+        if len(self.pair_action) == self.n_states * self.n_actions:
+            return actions
+        nearest = actions.astype(np.int64)
+        make_legal(self.rows.first_pair, self.pair_action, states.astype(np.int64, copy=False), nearest)
+        return nearest
+
     def outcomes(self, state: int, action: int) -> list[Outcome]:
         """What an action leads to. An illegal one acts as the nearest legal number, the lower of two."""
         if self.known().terminal[state]:
             return [(1.0, int(state), 0.0, True)]
-        legal = self.legal_actions(state)
-        above = min(bisect.bisect_left(legal, action), len(legal) - 1)
-        lower_is_nearer = above > 0 and action - legal[above - 1] <= legal[above] - action
-        pair = int(self.rows.first_pair[state]) + above - lower_is_nearer
+        pair = nearest_pair(self.rows.first_pair, self.pair_action, state, action)
         span = slice(*self.rows.first_outcome[pair : pair + 2].tolist())
         successors = self.rows.successor[span].tolist()
         rewards = self.outcome_reward[span].tolist() or [float(self.rows.reward[pair])] * len(successors)

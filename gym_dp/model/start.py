@@ -9,11 +9,12 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from gym_dp.model.errors import ModelError
-from gym_dp.model.labels import Names, quoted
+from gym_dp.model.labels import Names
+from gym_dp.model.per_state import is_labelled, read_entries
 from gym_dp.model.rows import Flags, Floats
 
 Start: TypeAlias = Hashable | Mapping[Any, float] | Floats
-"""One state, {state: probability}, or an array with one probability per state."""
+"""One state, or the probability of each in any form that `per_state` reads."""
 
 SUM_TOLERANCE = 1e-6
 
@@ -23,23 +24,10 @@ def start_distribution(start: Start | None, states: Names, terminal: Flags) -> F
     if start is None:
         candidates = terminal if terminal.all() else ~terminal
         return np.divide(candidates, np.count_nonzero(candidates), dtype=np.float64)
-    if not isinstance(start, Hashable | Mapping):
-        listed = isinstance(start, np.ndarray | list) and np.shape(start) == (states.count,)
-        if not listed or np.asarray(start).dtype.kind not in "biuf":
-            raise ModelError(
-                f"start is {start!r:.60}: give one state, {{state: probability}}, "
-                f"or a list of {states.count} probabilities"
-            )
-        weights = np.array(start, dtype=np.float64)
-    else:
-        weights = np.zeros(states.count)
-        for state, chance in (start if isinstance(start, Mapping) else {start: 1.0}).items():
-            try:
-                if not isinstance(chance, Real):
-                    raise ModelError(f"the probability of state {quoted(state)} is {chance!r}, not a number")
-                weights[states.number(state)] += float(chance)
-            except ModelError as error:
-                raise ModelError(f"start: {error}") from None
+    try:
+        weights = without_rounding_below_zero(_weights(start, states, terminal))
+    except ModelError as error:
+        raise ModelError(f"start: {error}") from None
     if not (weights >= 0).all():
         wrong = int(np.argmin(weights >= 0))
         raise ModelError(f"the start probability of state {states.show(wrong)} is {weights[wrong]}")
@@ -47,3 +35,26 @@ def start_distribution(start: Start | None, states: Names, terminal: Flags) -> F
     if abs(total - 1) > SUM_TOLERANCE:
         raise ModelError(f"the start probabilities sum to {total:.9g}, not 1")
     return weights / total
+
+
+def _weights(start: Any, states: Names, terminal: Flags) -> Floats:
+    if isinstance(start, Hashable) and (states.has(start) or not callable(start)) and not is_labelled(start):
+        start = {start: 1.0}
+    if (found := read_entries(start, states, terminal, "probability")) is None:
+        if np.shape(start) != (states.count,) or np.asarray(start).dtype.kind not in "biuf":
+            raise ModelError(
+                f"it is {start!r:.60}: give one state, {{state: probability}}, "
+                f"or a list of {states.count} probabilities"
+            )
+        return np.array(start, np.float64)
+    weights = np.zeros(states.count)
+    for state, chance in zip(*found, strict=True):
+        if not isinstance(chance, Real):
+            raise ModelError(f"the probability of state {states.show(state)} is {chance!r}, not a number")
+        weights[state] = chance
+    return weights
+
+
+def without_rounding_below_zero(probabilities: Floats) -> Floats:
+    """What `1 - 0.8 - 0.2` leaves is 0."""
+    return np.where((probabilities < 0) & (probabilities > -1e-12), 0.0, probabilities)

@@ -9,7 +9,7 @@ import numpy as np
 
 from gym_dp.model.from_env import Source
 from gym_dp.model.jit import kernel
-from gym_dp.model.policies import pair_weights, policy_array
+from gym_dp.model.policies import pair_weights, read_policy
 from gym_dp.model.rows import Floats, Indices, Rows
 from gym_dp.model.sampling import sample_outcome
 from gym_dp.planning.bellman import largest_change, sweep
@@ -92,7 +92,7 @@ def _at_random(run: Run, guide: Any) -> Callable[[], Indices]:
 
     if guide is None:
         return lambda: uniform(count)
-    chain = problem_of(run.mdp, run.gamma).following(pair_weights(run.mdp, policy_array(run.mdp, guide)))
+    chain = problem_of(run.mdp).following(pair_weights(run.mdp, read_policy(run.mdp, guide, run.source)))
     start, length = np.cumsum(run.mdp.start), (count + 1) // 2
 
     def guided() -> Indices:

@@ -8,9 +8,10 @@ import numpy as np
 
 from gym_dp.model.from_env import Source, as_mdp
 from gym_dp.model.limits import checked_count
+from gym_dp.model.values import read_values
 from gym_dp.planning.bellman import largest_change
 from gym_dp.planning.bounds import SAFETY, ResidualBounds
-from gym_dp.planning.greedy import actions_of, discount, padded_values, q_values
+from gym_dp.planning.greedy import actions_of, pair_values
 from gym_dp.planning.improvement import largest
 from gym_dp.planning.options import (
     Options,
@@ -31,8 +32,8 @@ def backward_induction(source: Source, horizon: int, options: Options) -> Soluti
     """V with k steps left is a two-array sweep of V with k - 1 left. `initial_values` are paid last."""
     options = checked_options(options, METHOD, unused=("theta", "max_sweeps"))
     horizon = checked_count("horizon", horizon)
-    mdp = as_mdp(source)
-    problem = problem_of(mdp, discount(mdp, options.get("gamma")))
+    mdp = as_mdp(source).replace(gamma=options.get("gamma"))
+    problem = problem_of(mdp)
     action_type = np.min_scalar_type(mdp.n_actions)
     if (needed := horizon * mdp.n_states * action_type.itemsize) > MOST_POLICY_BYTES:
         raise ValueError(
@@ -40,7 +41,10 @@ def backward_induction(source: Source, horizon: int, options: Options) -> Soluti
             f"{MOST_POLICY_BYTES // 2**30}. Use a shorter horizon, or a gamma below 1 in its place"
         )
     final = options.get("initial_values")
-    values = padded_values(mdp, 0.0 if final is None else final, "initial_values")
+    payments = read_values(mdp, 0.0 if final is None else final, "initial_values")
+    # An episode that has ended in a terminal state waits there for its payment.
+    values = np.append(payments, np.where(mdp.terminal, payments, 0.0))
+    waiting = np.flatnonzero(np.tile(mdp.terminal & (payments != 0), 2))
     if values.min() == -np.inf:
         raise ValueError("under a horizon, initial_values are the final payments and must be finite")
     later, choice = values.copy(), problem.first_choice()
@@ -64,9 +68,12 @@ def backward_induction(source: Source, horizon: int, options: Options) -> Soluti
         while done < horizon and not (done and audience.asked_to_stop):
             later, values = values, later
             changes = workers.sweep(problem.rows, problem.gamma, problem.states, later, values, choice)
+            values[waiting] = problem.gamma * later[waiting]
             policies[done] = actions_of(mdp, choice)
             change = largest_change(changes)
-            bound = problem.gamma * bound + SAFETY * bounds.rounding(largest(values) + change)
+            bound = problem.gamma * bound + SAFETY * bounds.rounding(
+                largest(values) + change + float(np.abs(later[waiting]).max(initial=0.0))
+            )
             done += 1
             publish("sweep", change)
 
@@ -77,7 +84,7 @@ def backward_induction(source: Source, horizon: int, options: Options) -> Soluti
         values=values[: mdp.n_states] + 0.0,
         policy=policies[done - 1].astype(np.int64),
         policies=policies[:done],
-        known_q_values=q_values(mdp, later[: mdp.n_states], gamma=problem.gamma),
+        pair_q_values=pair_values(mdp, later),
         method=METHOD,
         gamma=problem.gamma,
         error_bound=bound,

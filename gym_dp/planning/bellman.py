@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from gym_dp.model.jit import helper, kernel, prefetch
-from gym_dp.model.rows import ROUNDING, Floats, Indices, Rows
+from gym_dp.model.rows import ROUNDING, Flags, Floats, Indices, Rows
 
 ADVANTAGE_ROUNDINGS = 6.0
 """In an advantage, besides one for each outcome."""
@@ -82,6 +82,11 @@ def policy_sweep(
 def largest_change(changes: tuple[float, float]) -> float:
     """The size of what `sweep` returned; 0 if there was no state."""
     return float(max(-changes[0], changes[1], 0.0))
+
+
+def ties(q_values: Floats, best: Floats | float, tol: float) -> Flags:
+    """The one rule for ties: within `tol`, or rounding, of the best."""
+    return np.asarray(q_values >= best - tol - 1e-14 * np.abs(best))
 
 
 @kernel

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gym_dp.model.mdp import MDP
-from gym_dp.model.policies import pair_weights, policy_array
+from gym_dp.model.from_env import Source, as_mdp
+from gym_dp.model.policies import pair_weights, read_policy
 from gym_dp.model.rows import Floats, Indices, Integers
 from gym_dp.planning.bounds import SAFETY, Proof, ResidualBounds
 from gym_dp.planning.enclosure import Enclosure, enclose
-from gym_dp.planning.greedy import actions_of, discount, greedy_choice, padded_values
+from gym_dp.planning.greedy import actions_of, greedy_choice, padded_values
 from gym_dp.planning.improvement import largest
 from gym_dp.planning.options import Options, tolerance
 from gym_dp.planning.problem import Problem, problem_of
@@ -24,13 +24,16 @@ from gym_dp.planning.workers import Workers
 class Estimate:
     """With a `policy`, the problem is that policy's Markov chain, so that the same code evaluates it."""
 
-    def __init__(self, mdp: MDP, options: Options, policy: Any) -> None:
-        self.mdp, self.gamma, self.tol = mdp, discount(mdp, options.get("gamma")), tolerance(options)
+    def __init__(self, source: Source, options: Options, policy: Any) -> None:
+        self.mdp = as_mdp(source).replace(gamma=options.get("gamma"))
+        self.source, self.gamma, self.tol = source, self.mdp.gamma, tolerance(options)
         self.workers = Workers(options.get("threads"))
-        self.evaluated = None if policy is None else policy_array(self.mdp, policy)
+        self.evaluated = None if policy is None else read_policy(self.mdp, policy, source)
         self.policy: NDArray[Any] | None = self.evaluated
         """The policy to show and return until the run follows a choice; by default the greedy one."""
-        self.reduction = self.analyse(self.evaluated)
+        self.reduction = self.analyse(
+            None if self.evaluated is None else pair_weights(self.mdp, self.evaluated)
+        )
         self.problem = self.reduction.problem
         self.hopeless = self.reduction.hopeless
         """The states to show as `-inf`."""
@@ -48,12 +51,12 @@ class Estimate:
             self.values[self.reduction.hopeless] = 0.0
             self.values[self.values == -np.inf] = 0.0
 
-    def analyse(self, policy: NDArray[Any] | None) -> Reduction:
+    def analyse(self, weights: Floats | None) -> Reduction:
         """The reduced problem of the model, or of a policy in it."""
-        problem = problem_of(self.mdp, self.gamma)
-        if policy is None:
+        problem = problem_of(self.mdp)
+        if weights is None:
             return reduce(problem, self.mdp.state_names.show)
-        return reduce_chain(problem, pair_weights(self.mdp, policy), self.mdp.state_names.show)
+        return reduce_chain(problem, weights, self.mdp.state_names.show)
 
     @cached_property
     def textbook_problem(self) -> Problem:

@@ -161,12 +161,10 @@ class Explorer:
             start=start,
         )
 
-    def by_state_and_action(self, by_pair: Floats) -> Floats:
-        table = np.full((len(self.labels), len(self.actions) or 1), -np.inf)
-        unexplored = self.search.row[: 2 * len(self.labels) : 2] == UNEXPLORED
-        table[unexplored] = self.search.values[: 2 * len(self.labels) : 2][unexplored, None]
-        table[self._row_node.filled[owners(self._first_pair.filled)] // 2, self.pair_action.filled] = by_pair
-        return table
+    def in_order_of_pairs(self, by_pair: Floats) -> Floats:
+        """From the order in which the pairs were met to their order in `as_mdp`."""
+        state = self._row_node.filled[owners(self._first_pair.filled)]
+        return np.asarray(by_pair[np.lexsort((self.pair_action.filled, state))])
 
 
 def _enlarged(search: Search) -> Search:

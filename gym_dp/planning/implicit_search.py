@@ -154,7 +154,7 @@ def solution_of(explorer: Explorer, covered: Flags | None, **fields: Any) -> Sol
         method=METHOD,
         gamma=explorer.gamma,
         covered=np.zeros(len(explorer.labels), bool) if covered is None else covered,
-        known_q_values=explorer.by_state_and_action(q_values),
+        pair_q_values=explorer.in_order_of_pairs(q_values),
         implicit=True,
         **_arrays(explorer),
         **fields,

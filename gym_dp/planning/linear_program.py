@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from gym_dp.model.from_env import Source
+from gym_dp.model.policies import pair_weights
+from gym_dp.planning.chain import occupancy
 from gym_dp.planning.compact import Compactor
 from gym_dp.planning.improvement import largest
 from gym_dp.planning.linear import sparse_moves
 from gym_dp.planning.options import Options, with_options_help
-from gym_dp.planning.outcomes import occupancy
 from gym_dp.planning.run import Run
 from gym_dp.planning.solution import Solution
 from gym_dp.planning.workers import interruptibly
@@ -41,7 +42,9 @@ def linear_program(source: Source, **options: Unpack[Options]) -> Solution:
             if not run.converged:  # HiGHS works to a tolerance of its own.
                 run.polish()
         solution = run.solution()
-    solution.occupancy = occupancy(run.mdp, solution.policy, run.gamma)
+    solution.occupancy = run.mdp.empty_table(np.float64)
+    visits = occupancy(run.mdp, pair_weights(run.mdp, solution.policy))
+    solution.occupancy[np.arange(run.mdp.n_states), solution.policy] = visits
     return solution
 
 

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from gym_dp.model.rows import Floats
+from gym_dp.model.values import Values
 from gym_dp.planning.bellman import sweep
 from gym_dp.planning.bounds import SAFETY
 from gym_dp.planning.enclosure import Enclosure, enclose_from
@@ -16,8 +15,7 @@ from gym_dp.planning.greedy import padded_values
 from gym_dp.planning.improvement import largest
 from gym_dp.planning.run import Run
 
-Heuristic: TypeAlias = Callable[[Any], float] | ArrayLike
-"""A function of the state's label, an array by state, or one number."""
+Heuristic: TypeAlias = Values
 
 
 def start_optimistically(run: Run, heuristic: Heuristic | None) -> float:
@@ -27,10 +25,6 @@ def start_optimistically(run: Run, heuristic: Heuristic | None) -> float:
         values[problem.states], shortfall = _level(run)
         return shortfall
     if heuristic is not None:
-        if callable(heuristic):
-            estimates = np.zeros(problem.n_states)
-            estimates[problem.states] = [heuristic(run.mdp.state_names.label(at)) for at in problem.states]
-            heuristic = estimates
         values[:] = padded_values(run.mdp, heuristic, "the heuristic")
         values[run.hopeless] = 0.0
     if values.min() == -np.inf:

@@ -8,11 +8,10 @@ from collections.abc import Callable, Collection
 from numbers import Real
 from typing import Any, TypeVar, cast
 
-from numpy.typing import ArrayLike
-
 from gym_dp.model.errors import PrecisionWarning
 from gym_dp.model.labels import suggestion
 from gym_dp.model.limits import checked_count
+from gym_dp.model.values import Values
 from gym_dp.planning.steps import Audience, Watching
 
 DEFAULT_TOL = 1e-6
@@ -41,7 +40,7 @@ class Options(Watching, total=False):
     gamma: float | None
     tol: float
     theta: float | None
-    initial_values: ArrayLike | None
+    initial_values: Values
     max_sweeps: int | None
     seed: int | None
     threads: int | None
@@ -91,5 +90,8 @@ def audience_for(title: str, options: Options) -> Audience:
 
 def warn_of_precision(rule: str, bound: float) -> None:
     """Call from two levels below the user's code."""
-    message = f"float64 cannot reach {rule} on this model; the error is at most {bound:.2g}"
+    message = (
+        f"float64 cannot reach {rule} on this model, whose values are too large or episodes too long; "
+        f"the error is at most {bound:.2g}"
+    )
     warnings.warn(message, PrecisionWarning, stacklevel=4)

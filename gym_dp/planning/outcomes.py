@@ -10,16 +10,21 @@ import numpy as np
 from gym_dp.model.from_env import Source, as_mdp, step_limit
 from gym_dp.model.jit import kernel
 from gym_dp.model.limits import checked_count
+from gym_dp.model.matching import is_solution
 from gym_dp.model.mdp import MDP
-from gym_dp.model.policies import pair_weights, policy_array
-from gym_dp.model.rows import Floats, Indices, Rows
-from gym_dp.planning.end_components import end_components
-from gym_dp.planning.graph import never_ending, reached_by
-from gym_dp.planning.greedy import discount
-from gym_dp.planning.improvement import evaluate
-from gym_dp.planning.policy_system import PolicySystem
-from gym_dp.planning.problem import Problem, problem_of, state_list
-from gym_dp.planning.undiscounted import reduce_chain
+from gym_dp.model.policies import pair_weights, read_policy, read_schedule
+from gym_dp.model.rows import Floats, Rows, owners, run_sums
+from gym_dp.planning.chain import (
+    Approximate,
+    expected_visits,
+    policy_values,
+    reached_chain,
+    recurrent_states,
+    reported,
+    totals,
+    without,
+)
+from gym_dp.planning.problem import Problem
 
 NEGLIGIBLE = 1e-30
 """Once this little probability is still in play, the remaining steps are skipped."""
@@ -65,17 +70,15 @@ def outcomes(
     0.8235294
     """
     horizon = None if horizon is None else checked_count("horizon", horizon, 0)
-    mdp = as_mdp(source)
-    gamma = discount(mdp, getattr(policy, "gamma", None) if gamma is None else gamma)
-    schedule = getattr(policy, "policies", None)
-    if schedule is not None:
+    mdp = as_mdp(source).replace(gamma=policy.gamma if gamma is None and is_solution(policy) else gamma)
+    if is_solution(policy) and policy.policies is not None:
+        schedule = read_schedule(mdp, policy)
         if (horizon := len(schedule) if horizon is None else horizon) > len(schedule):
             raise ValueError(f"horizon is {horizon}, but the policy was planned for {len(schedule)} steps")
-        result = within(mdp, list(schedule[:horizon][::-1]), gamma, horizon)
-    elif horizon is not None:
-        result = within(mdp, [policy := policy_array(mdp, policy)], gamma, horizon)
+        result = within(mdp, list(schedule[:horizon][::-1]), horizon)
     else:
-        result = _in_all(mdp, policy := policy_array(mdp, policy), gamma)
+        policy = read_policy(mdp, policy, source)
+        result = _in_all(mdp, policy) if horizon is None else within(mdp, [policy], horizon)
     assert result is not None
     return replace(result, policy=policy, step_limit=step_limit(source) if horizon is None else None)
 
@@ -99,11 +102,9 @@ def _push(rows: Rows, weights: Floats, mass: Floats, moved: Floats, visits: Floa
     return reward, active
 
 
-def within(
-    mdp: MDP, policies: list[Any], gamma: float, horizon: int, most_work: float = np.inf
-) -> Outcomes | None:
+def within(mdp: MDP, policies: list[Any], horizon: int, most_work: float = np.inf) -> Outcomes | None:
     """Follow the policies in turn, the last one repeatedly. None if that takes more than `most_work`."""
-    n_states, total = mdp.n_states, 0.0
+    n_states, gamma, total = mdp.n_states, mdp.gamma, 0.0
     mass, moved = (
         np.concatenate([mdp.start * ~mdp.terminal, mdp.start * mdp.terminal]),
         np.zeros(2 * n_states),
@@ -114,7 +115,7 @@ def within(
         if step * work_per_step > most_work:
             return None
         if step < len(policies):
-            weights = pair_weights(mdp, policy_array(mdp, policies[step]))
+            weights = pair_weights(mdp, policies[step])
         reward, active = _push(mdp.rows, weights, mass, moved, visits)
         total += gamma**step * reward
         mass, moved = moved, mass
@@ -125,64 +126,48 @@ def within(
     return Outcomes(float(total), ended, final, float(visits.sum()), visits, horizon, gamma, mdp)
 
 
-def _in_all(mdp: MDP, policy: Any, gamma: float) -> Outcomes:
+def _in_all(mdp: MDP, policy: Any) -> Outcomes:
     weights = pair_weights(mdp, policy)
-    problem = problem_of(mdp, gamma)
-    reached = _reached_chain(mdp, problem, weights)
-    reduction = reduce_chain(replace(problem, states=reached.states), weights, mdp.state_names.show)
-    values = _values(reduction.problem)
-    values[reduction.hopeless] = -np.inf
-    starts = np.flatnonzero(mdp.start)
+    reached = reached_chain(mdp, weights)
+    expected_return = reported("the return", _from_start(mdp, *policy_values(mdp, reached, weights)))
 
     chain = replace(reached, gamma=1.0)
-    visits = expected_visits(chain, mdp.start)
-    endless = bool(np.isinf(visits).any())
-    passing = _passing_part(chain, np.isinf(visits))
-    moved = np.concatenate([np.zeros(mdp.n_states), mdp.start * mdp.terminal])
-    _push(mdp.rows, weights, np.where(np.isinf(visits), 0.0, visits), moved, np.zeros(mdp.n_states))
-    final = moved[mdp.n_states :]
+    recurrent = recurrent_states(chain)
+    passing = without(chain, recurrent)
     # Solving backwards recovers lost digits, which solving forwards cannot, so the totals come from there.
-    counted = chain.ending_probability if endless else np.ones(len(chain.rows.reward))
-    total = float(mdp.start @ _values(passing.with_rewards(counted))[: mdp.n_states])
-    ended = min(total + float(mdp.start @ mdp.terminal), 1.0) if endless else 1.0
+    if recurrent.any():
+        ending = _from_start(mdp, *totals(passing.with_rewards(chain.ending_probability)))
+        length, ended = (
+            np.inf,
+            min(reported("the chance of ending", ending) + float(mdp.start @ mdp.terminal), 1.0),
+        )
+    else:
+        steps = _from_start(mdp, *totals(passing.with_rewards(np.ones(len(chain.rows.reward)))))
+        length, ended = reported("the length", steps), 1.0
+    visits = expected_visits(passing, mdp.start)
+    final = _final_states(mdp, chain, passing, visits)
     final *= ended / (final.sum() or 1.0)
-    expected_return = float(mdp.start[starts] @ values[starts])
-    return Outcomes(expected_return, ended, final, np.inf if endless else total, visits, None, gamma, mdp)
+    visits[recurrent] = np.inf
+    return Outcomes(expected_return, ended, final, length, visits, None, mdp.gamma, mdp)
 
 
-def _values(chain: Problem) -> Floats:
-    values = chain.zero_values()
-    evaluate(chain, chain.first_choice(), values, 0.0)
-    return values
+def _from_start(mdp: MDP, values: Floats, errors: Floats) -> Approximate:
+    starts = np.flatnonzero(mdp.start)
+    with np.errstate(over="ignore", invalid="ignore"):
+        return Approximate(
+            float(mdp.start[starts] @ values[starts]), float(mdp.start[starts] @ errors[starts])
+        )
 
 
-def _reached_chain(mdp: MDP, problem: Problem, weights: Floats) -> Problem:
-    chain = problem.following(weights)
-    reached: Indices = np.sort(reached_by(chain, chain.first_choice(), state_list(mdp.start > 0)))
-    return replace(chain, states=reached)
-
-
-def _passing_part(chain: Problem, recurrent: np.ndarray) -> Problem:
-    """The chain up to the moment when it enters a loop that it never leaves."""
-    return replace(chain, states=state_list(chain.is_live & ~recurrent))
-
-
-def expected_visits(chain: Problem, start: Floats) -> Floats:
-    """Discounted visits to the states of a chain, all of which the start must be able to reach."""
-    recurrent = np.zeros(chain.n_states, bool)
-    if chain.gamma == 1 and len(never_ending(chain)):
-        inside, _ = end_components(chain, chain.permitted & (chain.ending_probability == 0))
-        recurrent[chain.pair_state[inside]] = True
-    visits, passing = np.where(recurrent, np.inf, 0.0), _passing_part(chain, recurrent)
-    if len(passing.states):
-        system = PolicySystem(passing, passing.first_choice())
-        visits[system.order] = system.visits(start[system.order])
-    return visits
-
-
-def occupancy(mdp: MDP, policy: np.ndarray, gamma: float) -> Floats:
-    """(S, A): the expected discounted visits of a deterministic policy."""
-    chain = _reached_chain(mdp, problem_of(mdp, gamma), pair_weights(mdp, policy))
-    table = np.zeros((mdp.n_states, mdp.n_actions))
-    table[np.arange(mdp.n_states), policy] = expected_visits(chain, mdp.start)
-    return table
+def _final_states(mdp: MDP, chain: Problem, passing: Problem, visits: Floats) -> Floats:
+    rows, final = chain.rows, mdp.start * mdp.terminal
+    state = chain.pair_state[owners(rows.first_outcome)]
+    endings = np.flatnonzero((rows.successor >= mdp.n_states) & passing.is_live[state])
+    ends_in = rows.successor[endings] - mdp.n_states
+    if not np.isinf(visits).any():
+        return final + np.bincount(ends_in, visits[state[endings]] * rows.probability[endings], mdp.n_states)
+    # The visits are beyond float64, but the chance of each ending is not.
+    for target in np.unique(ends_in).tolist():
+        paid = run_sums(rows.first_outcome, rows.probability * (rows.successor == mdp.n_states + target))
+        final[target] += reported("where they end", _from_start(mdp, *totals(passing.with_rewards(paid))))
+    return np.asarray(final)

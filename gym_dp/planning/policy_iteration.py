@@ -9,7 +9,7 @@ import numpy as np
 
 from gym_dp.model.from_env import Source
 from gym_dp.model.limits import checked_count
-from gym_dp.model.policies import pair_weights, policy_array, uniform_probabilities
+from gym_dp.model.policies import pair_weights, read_policy, uniform_probabilities, uniform_weights
 from gym_dp.model.rows import Floats, Indices
 from gym_dp.planning.bellman import fill_q_values, largest_change, policy_sweep, sweep
 from gym_dp.planning.graph import make_progress
@@ -41,8 +41,12 @@ def policy_iteration(
     eval_sweeps = None if eval_sweeps is None else checked_count("eval_sweeps", eval_sweeps)
     method = "policy iteration" + ("" if eval_sweeps is None else f" ({eval_sweeps}-sweep evaluation)")
     with Run(source, method, options) as run:
-        run.policy = uniform_probabilities(run.mdp) if policy is None else policy_array(run.mdp, policy)
-        choice = _first_round(run, pair_weights(run.mdp, run.policy), eval_sweeps)
+        if policy is not None:
+            run.policy = read_policy(run.mdp, policy, source)
+        elif run.mdp.fits_a_table and (run.audience.present or run.max_sweeps is not None):
+            run.policy = uniform_probabilities(run.mdp)
+        weights = uniform_weights(run.mdp) if run.policy is None else pair_weights(run.mdp, run.policy)
+        choice = _first_round(run, weights, eval_sweeps)
         if eval_sweeps is None and run.theta is None:
             iterate_exactly(run, choice)
         else:
@@ -109,10 +113,10 @@ def _first_round(run: Run, weights: Floats, eval_sweeps: int | None) -> Indices:
     if not run.unfinished():
         return choice
     if eval_sweeps is None:
-        start = run.analyse(run.policy)
+        start = run.analyse(weights)
         chain, run.hopeless = start.problem, start.hopeless
     else:
-        chain = problem_of(run.mdp, run.gamma).following(weights)
+        chain = problem_of(run.mdp).following(weights)
     if eval_sweeps is None and run.theta is None:
         before = values.copy()
         evaluate(chain, chain.first_choice(), values, run.wanted_residual() / 4)
@@ -126,8 +130,11 @@ def _first_round(run: Run, weights: Floats, eval_sweeps: int | None) -> Indices:
     values[run.hopeless] = 0.0
     if problem.gamma == 1 and eval_sweeps is None:
         _make_sure_to_end(problem, choice)
-    assert run.policy is not None
-    if run.policy.ndim == 2 or (run.actions(choice) != run.policy)[problem.states].any():
+    if (
+        run.policy is None
+        or run.policy.ndim == 2
+        or (run.actions(choice) != run.policy)[problem.states].any()
+    ):
         _report_improvement(run, choice)
     run.follow(choice)
     run.hopeless = run.reduction.hopeless

@@ -230,8 +230,8 @@ def _reward_errors(mdp: MDP) -> float | Floats:
     return np.where(mixed, mdp.reward_error, 0.0)
 
 
-def problem_of(mdp: MDP, gamma: float) -> Problem:
-    problem = Problem(mdp.rows, gamma, state_list(~mdp.terminal), _reward_errors(mdp))
+def problem_of(mdp: MDP) -> Problem:
+    problem = Problem(mdp.rows, mdp.gamma, state_list(~mdp.terminal), _reward_errors(mdp))
     if (largest := problem.largest_reward) > LARGEST_REWARD:
         raise ModelError(
             f"a reward of size {largest:g} could overflow; keep rewards below {LARGEST_REWARD:g}"

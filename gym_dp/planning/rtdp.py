@@ -100,7 +100,7 @@ def _starts(run: Run) -> Indices:
     """The states that begin an episode, and those that the policy gets to by way of a hopeless start."""
     starts = run.mdp.start > 0
     if starts[run.hopeless].any():
-        doomed = replace(problem_of(run.mdp, run.gamma), states=run.hopeless)
+        doomed = replace(problem_of(run.mdp), states=run.hopeless)
         passed = doomed.rows.first_pair[reached_by(doomed, doomed.first_choice(), state_list(starts))]
         successors = doomed.rows.successor[items_of(doomed.rows.first_outcome, passed)[1]]
         starts[successors[successors < len(starts)]] = True

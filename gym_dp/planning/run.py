@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from gym_dp.model.from_env import Source, as_mdp, step_limit
+from gym_dp.model.from_env import Source, step_limit
 from gym_dp.model.rows import ROUNDING, Indices, Integers
 from gym_dp.planning.bounds import Proof
 from gym_dp.planning.enclosure import LIKELY_STEPS
@@ -35,7 +35,7 @@ class Run(Estimate):
     ) -> None:
         options = checked_options(options, method, unused)
         self.audience = audience_for(method, options)
-        super().__init__(as_mdp(source), options, policy)
+        super().__init__(source, options, policy)
         self.method, self._step_limit = method, step_limit(source)
         self.theta = options.get("theta")
         self.max_sweeps = options.get("max_sweeps")

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
-from dataclasses import dataclass, field
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from os import PathLike
 from typing import TYPE_CHECKING, Any
@@ -11,9 +11,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gym_dp.model.labels import for_output
 from gym_dp.model.mdp import MDP
 from gym_dp.model.observations import action_for_step, state_of
-from gym_dp.model.rows import Flags, Floats, Integers
+from gym_dp.model.rows import Flags, Floats, Integers, owners
+from gym_dp.planning.bellman import ties
 from gym_dp.planning.steps import Step
 
 if TYPE_CHECKING:
@@ -56,7 +58,9 @@ class Solution:
     policies: NDArray[Any] | None = None
     """Under a horizon: row `k - 1` is the policy with `k` steps left."""
     known_q_values: Floats | None = None
-    """Q-values that do not follow from `values`: a learner's table, or those under a horizon."""
+    """A learner's (S, A) table."""
+    pair_q_values: Floats | None = None
+    """The Q-value of each legal pair where it does not follow from `values`, as under a horizon."""
     step_limit: int | None = None
     """After how many steps the environment truncates an episode. The values take no account of it."""
     implicit: bool = False
@@ -96,20 +100,54 @@ class Solution:
         starts = self.mdp.start > 0
         return float(self.mdp.start[starts] @ self.values[starts])
 
+    @property
+    def start_error(self) -> float:
+        """How far off `start_value` may be. Where the start was sampled, that holds 999 times in 1000."""
+        starts, samples = self.mdp.start > 0, self.mdp.start_samples
+        finite = self.values[np.isfinite(self.values) & ~self.mdp.terminal]
+        if not samples or not len(finite) or not np.isfinite(self.start_value):
+            return self.error_bound
+        # Maurer and Pontil's bound, whose second term allows for starts too rare to have been seen.
+        variance = float(self.mdp.start[starts] @ (self.values[starts] - self.start_value) ** 2)
+        surprise = np.log(4 / 1e-3) / max(samples - 1, 1)
+        return float(self.error_bound + np.sqrt(2 * variance * surprise) + 7 / 3 * np.ptp(finite) * surprise)
+
+    @cached_property
+    def q_by_pair(self) -> Floats:
+        """`q_values` for the legal pairs alone, in the order of `mdp.pair_action`."""
+        from gym_dp.planning.greedy import padded_values, pair_values
+
+        if self.known_q_values is not None:
+            return np.asarray(self.known_q_values[owners(self.mdp.rows.first_pair), self.mdp.pair_action])
+        if self.pair_q_values is not None:
+            return self.pair_q_values
+        return pair_values(
+            self.mdp.known().replace(gamma=self.gamma), padded_values(self.mdp, self.values, "values")
+        )
+
     @cached_property
     def q_values(self) -> Floats:
         """(S, A): the value of each action, `-inf` where it is illegal."""
-        from gym_dp.planning.greedy import q_values
-
         if self.known_q_values is not None:
             return self.known_q_values
-        return q_values(self.mdp, self.values, gamma=self.gamma)
+        table = self.mdp.by_state_and_action(self.q_by_pair, -np.inf, 0.0)
+        actionless = np.diff(self.mdp.rows.first_pair) == 0
+        table[actionless] = self.values[actionless, None]
+        return table
+
+    def tied_actions(self, state: int) -> list[int]:
+        """The row of `greedy_actions` for the state with this number, as a list."""
+        pairs = slice(*self.mdp.rows.first_pair[state : state + 2].tolist())
+        q_values = self.q_by_pair[pairs]
+        return list(
+            self.mdp.pair_action[pairs][ties(q_values, q_values.max(initial=-np.inf), self.tol)].tolist()
+        )
 
     @cached_property
     def greedy_actions(self) -> Flags:
         """(S, A): the legal actions within `tol`, or rounding, of the best."""
         best = self.q_values.max(axis=1, keepdims=True)
-        return np.asarray((self.q_values >= best - self.tol - 1e-14 * np.abs(best)) & self.mdp.legal)
+        return np.asarray(ties(self.q_values, best, self.tol) & self.mdp.legal)
 
     def value_of(self, state: Hashable) -> float:
         """The value of the state with this label."""
@@ -138,10 +176,27 @@ class Solution:
     def predict(
         self, observation: Any, state: Any = None, episode_start: Any = None, deterministic: bool = True
     ) -> tuple[NDArray[Any], None]:
-        """`act` as Stable-Baselines3 spells it, for one observation or an array of them."""
-        if self._is_batch(observation):
-            return np.array([self.act(one) for one in observation]), None
-        return np.array(self.act(observation)), None
+        """`act` as Stable-Baselines3 spells it, for one observation or a batch of them.
+
+        A stochastic policy gives its likeliest action, unless `deterministic` is false.
+        """
+        batch = self._unstacked(observation)
+        agent = self
+        if deterministic and self.policy.ndim == 2:
+            agent = replace(self, policy=self.policy.argmax(axis=1))
+        return np.array(agent.act(observation) if batch is None else list(map(agent.act, batch))), None
+
+    def _unstacked(self, observation: Any) -> list[Any] | None:
+        """The observations in a batch; None for a single one. A batch of tuples is a tuple of arrays."""
+        if not isinstance(observation, tuple | Mapping):
+            return list(observation) if self._is_batch(observation) else None
+        parts = _leaves(observation)
+        numbering = self.mdp.observation_numbering
+        components = len(parts) if numbering is None else len(numbering.sizes)
+        if not all(np.ndim(part) for part in parts) or len({len(part) for part in parts}) > 1:
+            return None
+        rows = np.hstack([np.reshape(part, (len(part), -1)) for part in parts])
+        return list(map(tuple, rows.tolist())) if rows.shape[1] == components else None
 
     def _is_batch(self, observation: Any) -> bool:
         if not isinstance(observation, np.ndarray | list) or np.ndim(observation) == 0:
@@ -197,9 +252,21 @@ class Solution:
         return describe(self)
 
     def __repr__(self) -> str:
-        return f"<Solution by {self.method}: start value {self.start_value:.6g} ± {self.error_bound:.2g}>"
+        return for_output(
+            f"<Solution by {self.method}: start value {self.start_value:.6g} ± {self.start_error:.2g}>"
+        )
 
     def _repr_html_(self) -> str:
         from gym_dp.view import to_html
 
         return to_html(self)
+
+
+def _leaves(observation: Any) -> list[Any]:
+    if isinstance(observation, Mapping):
+        observation = tuple(observation[key] for key in sorted(observation))
+    return (
+        [leaf for part in observation for leaf in _leaves(part)]
+        if isinstance(observation, tuple)
+        else [observation]
+    )

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gym_dp.model.labels import printable
+from gym_dp.model.labels import for_output, printable
 from gym_dp.model.layout import Cell, GridLayout
 from gym_dp.model.mdp import MDP, counted
 from gym_dp.planning.outcomes import Outcomes, within
@@ -41,7 +41,7 @@ MARKS = {
 def describe(solution: Solution) -> str:
     layout = solution.mdp.layout
     body = _grid(solution, layout) if isinstance(layout, GridLayout) else _table(solution)
-    return f"{body}\n\n{summary(solution)}"
+    return for_output(f"{body}\n\n{summary(solution)}")
 
 
 def summary(solution: Solution) -> str:
@@ -52,7 +52,7 @@ def summary(solution: Solution) -> str:
     if solution.error_bound == np.inf:
         proven = "no error bound"
     else:
-        proven = f"error at most {solution.error_bound:.2g}"
+        proven = f"error at most {solution.start_error:.2g}"
         if not solution.covered.all():
             proven += f" on {solution.covered.sum():,} of {counted(len(solution.values), 'state')}"
     if not solution.converged and not solution.episodes:
@@ -65,8 +65,15 @@ def summary(solution: Solution) -> str:
     ]
     done = [*(counted(*item) for item in work if item[0]), f"{solution.seconds:.3g} s"]
     lines = [title, f"start value {solution.start_value:.7g}, {proven}", ", ".join(done)]
+    if (samples := solution.mdp.start_samples) and solution.error_bound < np.inf:
+        lines.append(
+            f"the start is estimated from {samples:,} calls of reset, so that error is 99.9% sure; "
+            f"each state's value is within {solution.error_bound:.2g}"
+        )
     if solution.step_limit is not None and solution.converged and solution.policies is None:
-        limited = within(solution.mdp, [solution.policy], solution.gamma, solution.step_limit, MOST_WORK / 10)
+        limited = within(
+            solution.mdp.replace(gamma=solution.gamma), [solution.policy], solution.step_limit, MOST_WORK / 10
+        )
         if limited and not np.isclose(limited.expected_return, solution.start_value, 1e-4, solution.tol * 2):
             lines.append(_within_limit(solution.step_limit, limited))
     return "\n".join(lines)
@@ -89,10 +96,12 @@ def describe_outcomes(result: Outcomes) -> str:
         lines.append(f"  in state {_name(result.mdp, state)}: {result.final_states[state]:.7g}")
     if len(final) > 5:
         lines.append(f"  and in {counted(len(final) - 5, 'other state')}")
+    if samples := result.mdp.start_samples:
+        lines.append(f"the start is estimated from {samples:,} calls of reset, so these are estimates too")
     if result.step_limit is not None:
-        limited = within(result.mdp, [result.policy], result.gamma, result.step_limit, MOST_WORK)
+        limited = within(result.mdp, [result.policy], result.step_limit, MOST_WORK)
         lines.append(_within_limit(result.step_limit, limited))
-    return "\n".join(lines)
+    return for_output("\n".join(lines))
 
 
 def _name(mdp: MDP, state: int) -> str:
@@ -115,15 +124,14 @@ def _shown_actions(solution: Solution, state: int) -> list[int]:
     """The policy's own action first, then those that tie with it. None where acting makes no difference."""
     if solution.mdp.terminal[state] or solution.values[state] == -np.inf:
         return []
+    if not solution.covered[state]:
+        return []
     if solution.policy.ndim == 2:
         return np.flatnonzero(solution.policy[state]).tolist()
     own = int(solution.policy[state])
     if solution.is_evaluation or not solution.covered.all():
         return [own]
-    return [
-        own,
-        *(action for action in np.flatnonzero(solution.greedy_actions[state]).tolist() if action != own),
-    ]
+    return [own, *(action for action in solution.tied_actions(state) if action != own)]
 
 
 def _aligned(cells: list[list[str]]) -> str:

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 import gym_dp as dp
-from gym_dp.model.policies import pair_weights, policy_array
+from gym_dp.model.policies import pair_weights, read_policy
 
 
 @pytest.fixture
@@ -15,7 +15,7 @@ def robot():
     "policy", [[0, 2], [0.0, 2.0], {"high": "search", "low": "recharge"}, [[1, 0, 0], [0, 0, 1]]]
 )
 def test_every_form_picks_the_same_pairs(robot, policy):
-    assert pair_weights(robot, policy_array(robot, policy)).tolist() == [1, 0, 0, 0, 1]
+    assert pair_weights(robot, read_policy(robot, policy)).tolist() == [1, 0, 0, 0, 1]
 
 
 @pytest.mark.parametrize(
@@ -30,18 +30,18 @@ def test_every_form_picks_the_same_pairs(robot, policy):
         ([[1, 0, 0], [2, -1, 0]], 'state "low".*negative'),
         ({"high": "search"}, 'no action for state "low"'),
         ({"high": "serch", "low": "wait"}, 'did you mean "search"'),
-        ([2, 2], '"recharge" in state "high", where it is illegal'),
-        (np.full((2, 3), 1 / 3), '"recharge" in state "high", where it is illegal'),
+        ({"high": "recharge", "low": "wait"}, '"recharge" in state "high", where it is illegal'),
+        ({"high": {"wait": 0.5, "recharge": 0.5}, "low": "wait"}, '"recharge" in state "high", where it is'),
     ],
 )
 def test_a_wrong_policy_is_named(robot, policy, message):
     with pytest.raises(ValueError, match=message):
-        pair_weights(robot, policy_array(robot, policy))
+        pair_weights(robot, read_policy(robot, policy))
 
 
 def test_terminal_states_need_no_action_and_the_callers_array_is_kept():
     mdp = dp.MDP.from_P({"a": {"go": [(1.0, "end", 1.0, True)]}})
     given = np.array([[1.0], [0.0]])
-    assert policy_array(mdp, given).tolist() == [[1], [1]]
+    assert read_policy(mdp, given).tolist() == [[1], [1]]
     assert given.tolist() == [[1], [0]]
-    assert policy_array(mdp, {"a": "go"}).tolist() == [0, 0]
+    assert read_policy(mdp, {"a": "go"}).tolist() == [0, 0]

@@ -10,7 +10,6 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import gym_dp as dp
-from gym_dp.planning import pace, trials
 from tests.planning import oracle
 from tests.planning.planners import VARIANTS
 
@@ -19,12 +18,7 @@ batch = settings(
 )
 
 
-@pytest.fixture(autouse=True)
-def impatient(monkeypatch):
-    """Hand slow runs over early, which keeps the tests quick and covers the hand-over too."""
-    monkeypatch.setattr(pace, "FEWEST_SWEEPS", 32)
-    monkeypatch.setattr(pace, "MOST_SWEEPS_AHEAD", 200)
-    monkeypatch.setattr(trials, "PATIENCE", 20)
+pytestmark = pytest.mark.usefixtures("impatient")
 
 
 def assert_within_bound(solution, truth, name=""):
