@@ -210,11 +210,12 @@ class Solution:
 
     def seed(self, seed: int | None) -> None:
         """Restart the random numbers with which a stochastic policy acts."""
-        self._generator = np.random.default_rng(seed)
+        self._generator = np.random.default_rng(seed).spawn(1)[0]
 
     @cached_property
     def _generator(self) -> np.random.Generator:
-        return np.random.default_rng(0)
+        # A stream apart from that of `env.reset(seed=0)`, which would tie the actions to the outcomes.
+        return np.random.default_rng(0).spawn(1)[0]
 
     def _choose(self, state: int, steps_left: int | None) -> int:
         if self.policies is not None:

@@ -112,9 +112,15 @@ class ThreadOwned(Generic[Result]):
             released.wait()
             held.clear()
 
-        self._held = held
-        weakref.finalize(self, released.set)
-        threading.Thread(target=work, daemon=True).start()
+        def release() -> None:
+            released.set()
+            # SciPy spoils the exit status if the interpreter ends while the thread still holds its factors.
+            if made.done() and thread is not threading.current_thread():
+                thread.join()
+
+        self._held, thread = held, threading.Thread(target=work, daemon=True)
+        weakref.finalize(self, release)
+        thread.start()
         while not made.done():
             wait([made], timeout=0.1)
         made.result()
