@@ -70,7 +70,10 @@ def watch(
     with rendering_for_viewer(subject.env), closing(Player(subject, plan, every, view, seed)) as player:
         screen = Screen(player, panel=panel)
         if view == "q" and not (screen.stage and screen.stage.painter.draws_q_values):
-            raise ValueError('view="q" has no picture for this model; select a state to see its Q-values')
+            raise ValueError(
+                'view="q" has no picture for this model. Leave it out: the side panel lists the Q-values '
+                "of the agent's state, or of one that you click"
+            )
         player.settle()  # So that a planner that refuses the model says so before a window opens.
         return _present(screen, path, None if size is None else (int(size[0]), int(size[1])), episodes)
 

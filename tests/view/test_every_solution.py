@@ -62,6 +62,10 @@ def test_a_learner_with_no_model_shows_its_change_or_its_error_in_the_model_of_i
     assert dp.plot_convergence(run).get_ylabel() == "largest change"
     with pytest.raises(ValueError, match="source="):
         dp.plot_convergence(run, y="error")
+    with pytest.raises(TypeError, match="must be the environment"):
+        dp.plot_convergence(run, source=dp.MDP.from_env(env))
+    with pytest.raises(ValueError, match="the run learned in"):
+        dp.plot_convergence(run, source=gym.make("Forest-v0"))
     # Sticking on 21 wins unless the dealer makes 21 too, which a natural would beat, so soft 21 is left out.
     exact = dp.evaluate_policy(env, np.zeros(dp.MDP.from_env(env).n_states, int))
     hands = [(21, dealer, 0) for dealer in range(1, 11)]

@@ -8,6 +8,7 @@ import pytest
 
 import gym_dp as dp
 from gym_dp.view import Renderer, fonts
+from gym_dp.view.window.canvas import Canvas
 
 
 def ring(size, first):
@@ -48,3 +49,10 @@ def test_with_no_such_font_the_code_is_drawn_and_a_font_is_named(viewer, monkeyp
     plt.close()
     with pytest.warns(UserWarning, match="Noto Sans CJK"):
         assert viewer(ring(2, "冷")).draw().measure("冷", 20) > 60  # Six letters, not one box.
+
+
+def test_hebrew_runs_from_right_to_left():
+    canvas = Canvas((120, 60))
+    canvas.text("לי", (60, 30), 40)  # The tall letter comes first.
+    rows, columns = np.nonzero(canvas.pixels().min(axis=2) < 128)
+    assert columns[rows.argmin()] > columns.min() + 5 and columns[rows.argmax()] > 60

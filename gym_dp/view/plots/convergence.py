@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from gym_dp.model.from_env import Source
 from gym_dp.model.rows import Floats
 from gym_dp.planning.options import check_one_of
 from gym_dp.planning.solution import Solution
@@ -17,6 +16,7 @@ from gym_dp.view.plots.history import distances, history_of, round_name, true_va
 from gym_dp.view.plots.lines import MOST_LINES, add_fonts, axes_for, line_style, literal, marker_of
 
 if TYPE_CHECKING:
+    import gymnasium as gym
     from matplotlib.axes import Axes
 
 MEASURES = {
@@ -34,14 +34,14 @@ def plot_convergence(
     *,
     x: Literal["backups", "sweeps"] = "backups",
     y: Literal["error", "error_bound", "change"] | None = None,
-    source: Source | None = None,
+    source: gym.Env[Any, Any] | None = None,
 ) -> Axes:
     """Plot recorded runs against their work. They are named by their method, or by the keys of a dict.
 
     `"error"` is the largest distance from the true values, over the states that the solution covers. It is
     the default, or `"change"` if a run has no model to find them from. A learner keeps no model of an
-    environment such as Blackjack-v1, so give that as `source`. An
-    infinite number is a triangle on the top edge. An exact evaluation counts as one sweep.
+    environment such as Blackjack-v1, so give that as `source`. An infinite number is a triangle on the top
+    edge. An exact evaluation counts as one sweep.
 
     >>> import gymnasium as gym
     >>> import gym_dp as dp
@@ -104,11 +104,11 @@ def _named(solutions: Any) -> list[tuple[str, Solution]]:
     ]
 
 
-def _has_model(solution: Solution, source: Source | None) -> bool:
+def _has_model(solution: Solution, source: gym.Env[Any, Any] | None) -> bool:
     return not solution.implicit and (source is not None or not solution.mdp.stand_in)
 
 
-def _curve(solution: Solution, x: str, y: str, source: Source | None) -> tuple[Floats, Floats]:
+def _curve(solution: Solution, x: str, y: str, source: gym.Env[Any, Any] | None) -> tuple[Floats, Floats]:
     steps = solution.history
     if y == "error":
         if not _has_model(solution, source):

@@ -7,18 +7,20 @@ from collections import Counter
 from dataclasses import replace
 from typing import Any
 
+import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
 
 import gym_dp.planning
 from gym_dp.learning.regret import difference
 from gym_dp.model.errors import PrecisionWarning
-from gym_dp.model.from_env import Source, as_mdp
+from gym_dp.model.from_env import as_mdp
 from gym_dp.model.mdp import MDP
 from gym_dp.model.observations import observation_of
 from gym_dp.model.rows import Floats
 from gym_dp.planning.solution import Solution
 from gym_dp.planning.steps import Step
+from gym_dp.simulation.outline import outline
 from gym_dp.view.pictures.scene import Scene
 
 
@@ -59,7 +61,7 @@ def scene_at(solution: Solution, step: Step, *, greedy: bool = False) -> Scene:
     return replace(scene, policy=None, tie=solution.tol) if greedy and knows_q_values else scene
 
 
-def true_values(solution: Solution, source: Source | None = None) -> Floats:
+def true_values(solution: Solution, source: gym.Env[Any, Any] | None = None) -> Floats:
     """What the run was after, found afresh and more precisely, since it may have stopped short.
 
     A run that has no model takes that of `source`. NaN marks a state for which it has no one value.
@@ -68,9 +70,11 @@ def true_values(solution: Solution, source: Source | None = None) -> Floats:
         return solution.values
     if source is None or not solution.mdp.stand_in:
         return _exact_values(solution, solution.mdp, solution.policy)
-    model = as_mdp(source)
-    if model.n_actions != solution.mdp.n_actions:
-        raise ValueError(f"the run has {solution.mdp.n_actions} actions, but source has {model.n_actions}")
+    if not isinstance(source, gym.Env):
+        raise TypeError(f"source is {source!r:.80}, but must be the environment that the run learned in")
+    model, seen = as_mdp(source), outline(source)
+    if (seen.n_states, seen.n_actions) != (solution.mdp.n_states, solution.mdp.n_actions):
+        raise ValueError(f"source is {seen!r}, but the run learned in {solution.mdp!r}")
     # A model may tell apart states that look alike, as it does a natural in Blackjack from another 21.
     live = np.flatnonzero(~model.terminal)
     seen_as = np.zeros(model.n_states, np.int64)

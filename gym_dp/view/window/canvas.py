@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import os
+import re
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import groupby
@@ -26,20 +27,28 @@ from pygame import Rect, Surface
 __all__ = ["Canvas", "Rect", "Surface", "pygame"]
 
 FINENESS = 4
+RIGHT_TO_LEFT = re.compile(r"([\u0590-\u08ff]+(?: +[\u0590-\u08ff]+)*)")
 
 
 @lru_cache(maxsize=128)
-def _font(path: Path, size: int, bold: bool) -> pygame.font.Font:
+def _font(path: Path, size: int, bold: bool, leftwards: bool) -> pygame.font.Font:
     pygame.font.init()
     # Gymnasium's environments call pygame.quit() as they close, which ends the life of every font.
     pygame.register_quit(_font.cache_clear)
-    return pygame.font.Font(usual_font(bold) if path == usual_font() else path, size)
+    font = pygame.font.Font(usual_font(bold) if path == usual_font() else path, size)
+    if leftwards:
+        font.set_direction(pygame.DIRECTION_RTL)
+    return font
 
 
 def _runs(text: str, size: int, bold: bool) -> list[tuple[pygame.font.Font, str]]:
-    """The stretches of a line that one font can write."""
-    runs = groupby(drawable(text), font_of)
-    return [(_font(path, size, bold), "".join(letters)) for path, letters in runs if path]
+    """The stretches of a line that one font can write in one direction."""
+    return [
+        (_font(path, size, bold, place % 2 == 1), "".join(letters))
+        for place, part in enumerate(RIGHT_TO_LEFT.split(drawable(text)))
+        for path, letters in groupby(part, font_of)
+        if path
+    ]
 
 
 @lru_cache(maxsize=4096)
@@ -49,7 +58,7 @@ def _width(text: str, size: int, bold: bool) -> int:
 
 @lru_cache(maxsize=2048)
 def _lettering(text: str, size: int, bold: bool, colour: Colour) -> Surface:
-    usual, runs = _font(usual_font(), size, bold), _runs(text, size, bold)
+    usual, runs = _font(usual_font(), size, bold, False), _runs(text, size, bold)
     if all(font is usual for font, _ in runs):
         return usual.render("".join(letters for _, letters in runs), True, colour)
     line, x = Surface((_width(text, size, bold), usual.get_height()), pygame.SRCALPHA), 0
