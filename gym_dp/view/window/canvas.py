@@ -38,6 +38,7 @@ def _font(path: Path, size: int, bold: bool, leftwards: bool) -> pygame.font.Fon
     font = pygame.font.Font(usual_font(bold) if path == usual_font() else path, size)
     if leftwards:
         font.set_direction(pygame.DIRECTION_RTL)
+        font.set_script("Arab")  # It joins the letters of Arabic, and leaves Hebrew as it is.
     return font
 
 
