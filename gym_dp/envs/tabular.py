@@ -3,20 +3,24 @@
 from __future__ import annotations
 
 import operator
+import sys
 from bisect import bisect_right
 from typing import Any, Literal, TypeAlias
 
 import gymnasium as gym
 import numpy as np
+from gymnasium.envs.registration import EnvSpec
 from numpy.typing import NDArray
 
-from gym_dp.model.from_env import Source, as_mdp, step_limit
+from gym_dp.envs.make_limit import limit_asked_of_make
+from gym_dp.model.from_env import Source, as_mdp
 from gym_dp.model.limits import checked_count, default_step_limit
 from gym_dp.model.mdp import MDP
 from gym_dp.model.observations import state_of
 from gym_dp.model.rows import Floats
 from gym_dp.model.sampling import sample_start, sampler_of, step_table
 from gym_dp.model.table_view import TableView
+from gym_dp.model.truncation import stated_limit
 
 MaxSteps: TypeAlias = int | Literal["auto"] | None
 Move: TypeAlias = tuple[list[float], list[tuple[int, float, bool]]]
@@ -30,8 +34,9 @@ class TabularEnv(gym.Env[Any, Any]):
 
     An illegal action acts as the nearest legal one; `info["action_mask"]` marks those that are legal.
     An episode is truncated after `max_steps`: by default 200 for a task that never ends, and otherwise
-    ten per state, but at least 1000. `None` turns that off. `reset(options={"state": s})` starts in the
-    state with that number, or with that label if it is no whole number.
+    ten per state, but at least 1000. `None` turns that off, and `gym.make`'s `max_episode_steps` replaces the
+    default. `reset(options={"state": s})` starts in the state with that number, or with that label if it is
+    no whole number.
 
     >>> env = TabularEnv({0: {0: [(1.0, 1, 5.0, True)]}, 1: {}})
     >>> env.reset(seed=0)[0], env.step(0)[:4]
@@ -39,6 +44,7 @@ class TabularEnv(gym.Env[Any, Any]):
     """
 
     metadata = {"render_modes": ["human", "rgb_array", "ansi"], "render_fps": 4}  # noqa: RUF012
+    _spec: EnvSpec | None = None
 
     def __init__(self, mdp: Source, *, max_steps: MaxSteps = "auto", render_mode: str | None = None) -> None:
         if render_mode not in (None, *self.metadata["render_modes"]):
@@ -50,8 +56,9 @@ class TabularEnv(gym.Env[Any, Any]):
                 "this model's agents do not count states and actions from 0, as TabularEnv does; "
                 "play them on the environment that the model was estimated from"
             )
-        if isinstance(max_steps, str) and max_steps == "auto":
-            max_steps = step_limit(mdp) or default_step_limit(self.mdp)
+        self._default_limit = None
+        if isinstance(max_steps, str) and max_steps == "auto" and (max_steps := stated_limit(mdp)) is None:
+            max_steps = self._default_limit = default_step_limit(self.mdp)
         self.max_steps = None if max_steps is None else checked_count("max_steps", max_steps)
         self.render_mode = render_mode
         self.observation_space = gym.spaces.Discrete(self.mdp.n_states)
@@ -62,6 +69,29 @@ class TabularEnv(gym.Env[Any, Any]):
         self._steps = 0
         self._renderer: Any = None
         self._forget_moves()
+
+    @property
+    def has_default_limit(self) -> bool:
+        """Whether `max_steps` is only the default, which nobody has asked for."""
+        return self.max_steps is not None and self.max_steps == self._default_limit
+
+    def replace_default_limit(self, max_episode_steps: int) -> None:
+        """Follow Gymnasium's `max_episode_steps`, in which -1 is no limit, unless `max_steps` was given."""
+        limit = None if max_episode_steps == -1 else checked_count("max_episode_steps", max_episode_steps)
+        if self.has_default_limit:
+            self.max_steps, self._default_limit = limit, None
+
+    @property
+    def spec(self) -> EnvSpec | None:
+        return self._spec
+
+    @spec.setter
+    def spec(self, spec: EnvSpec | None) -> None:
+        self._spec = spec
+        if spec is not None and (asked := limit_asked_of_make(sys._getframe(1), spec.id)) is not None:
+            self.replace_default_limit(asked)
+            if self.max_steps is None and str(spec.entry_point).startswith("gym_dp."):
+                spec.kwargs["max_steps"] = None  # So that the spec makes the same environment again.
 
     @property
     def P(self) -> TableView:

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+import copy as copying
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, NamedTuple, TypeAlias
 
 import gymnasium as gym
 import numpy as np
 from gymnasium.envs.registration import load_env_creator
+from gymnasium.utils import seeding
 from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
@@ -16,18 +19,23 @@ from gym_dp.envs.tabular import TabularEnv, chosen_start
 from gym_dp.model.from_env import Source
 from gym_dp.model.jit import helper, kernel
 from gym_dp.model.limits import checked_count
-from gym_dp.model.rows import Flags, Floats, Integers
+from gym_dp.model.mdp import MDP
+from gym_dp.model.observations import state_of
+from gym_dp.model.rows import Flags, Floats, Indices, Integers
 from gym_dp.model.sampling import Sampler, sample_start, sample_step, sampler_of
 
 Info: TypeAlias = dict[str, Any]
 
 DRAWS_PER_COPY = 1000
 MOST_DRAWS = 2**23
+NO_LIMIT = 2**62
+_ONE_MODEL = 'all copies share one model; gym.make_vec(..., vectorization_mode="sync") gives each its own'
 
 
 class Copies(NamedTuple):
     state: Integers
     steps: Integers
+    limit: Integers
     ended: Flags
     draws: Floats
     """(copies, block): the next random numbers of each copy's own generator."""
@@ -54,9 +62,7 @@ def _reset(model: Sampler, copies: Copies, chosen: Flags) -> None:
 
 
 @kernel
-def _step(
-    model: Sampler, copies: Copies, limit: int, actions: Integers, rewards: Floats, terminated: Flags
-) -> None:
+def _step(model: Sampler, copies: Copies, actions: Integers, rewards: Floats, terminated: Flags) -> None:
     for copy in range(len(actions)):
         if copies.ended[copy]:
             _restart(model, copies, copy)
@@ -64,7 +70,19 @@ def _step(
         outcome = sample_step(model, int(copies.state[copy]), int(actions[copy]), _draw(copies, copy))
         copies.state[copy], rewards[copy], terminated[copy] = outcome
         copies.steps[copy] += 1
-        copies.ended[copy] = terminated[copy] or copies.steps[copy] >= limit
+        copies.ended[copy] = terminated[copy] or copies.steps[copy] >= copies.limit[copy]
+
+
+@kernel
+def _clear_illegal(
+    first_pair: Indices, pair_action: Indices, states: Integers, masks: NDArray[np.int8]
+) -> None:
+    for copy in range(len(states)):
+        first, end = first_pair[states[copy]], first_pair[states[copy] + 1]
+        if 0 < end - first < masks.shape[1]:
+            masks[copy, :] = 0
+            for pair in range(first, end):
+                masks[copy, pair_action[pair]] = 1
 
 
 class TabularVectorEnv(gym.vector.VectorEnv[Any, Any, Any]):
@@ -88,7 +106,8 @@ class TabularVectorEnv(gym.vector.VectorEnv[Any, Any, Any]):
         **options: Any,
     ) -> None:
         if isinstance(source, TabularEnv):
-            options = {"max_steps": source.max_steps, "render_mode": source.render_mode} | options
+            limit = "auto" if source.has_default_limit else source.max_steps
+            options = {"max_steps": limit, "render_mode": source.render_mode} | options
         self._env = TabularEnv(source, **options)
         self.mdp, self.render_mode = self._env.mdp, self._env.render_mode
         self.num_envs = checked_count("num_envs", num_envs)
@@ -98,19 +117,26 @@ class TabularVectorEnv(gym.vector.VectorEnv[Any, Any, Any]):
         self.single_action_space = self._env.action_space
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
-        self._limit = self._env.max_steps or 2**62
         # Unlike the environment's own limit, Gymnasium's TimeLimit also truncates a step that terminates.
-        self._time_limit = None
+        self._time_limit = NO_LIMIT
         if max_episode_steps is not None:
-            self._time_limit = checked_count("max_episode_steps", max_episode_steps)
-            self._limit = min(self._limit, self._time_limit)
+            self._env.replace_default_limit(max_episode_steps)
+            self._time_limit = NO_LIMIT if max_episode_steps == -1 else int(max_episode_steps)
 
         count, block = self.num_envs, min(DRAWS_PER_COPY, max(8, MOST_DRAWS // self.num_envs))
         state, steps, used = np.zeros(count, np.int64), np.zeros(count, np.int64), np.full(count, block)
-        self._copies = Copies(state, steps, np.zeros(count, bool), np.zeros((count, block)), used)
+        self._copies = Copies(
+            state,
+            steps,
+            np.full(count, self._limit_of(self._env)),
+            np.zeros(count, bool),
+            np.zeros((count, block)),
+            used,
+        )
         self._generators: dict[int, np.random.Generator] = {}
-        self._draws_left = 0
-        self._masks = self.mdp.legal.view(np.int8)
+        self._seeds: dict[int, int | None] = {}
+        self._draws_left, self._started = 0, False
+        self._singles: dict[int, TabularEnv] = {}
         self._last_actions: Integers = np.zeros(count, np.int64)
 
     def reset(
@@ -121,27 +147,28 @@ class TabularVectorEnv(gym.vector.VectorEnv[Any, Any, Any]):
         chosen = np.array(options.pop("reset_mask", np.ones(self.num_envs, bool)))
         if chosen.shape != (self.num_envs,) or chosen.dtype != bool:
             raise ValueError(f"reset_mask must hold {self.num_envs} booleans, not {chosen!r:.80}")
-        if not self._generators and not chosen.all():
+        if not self._started and not chosen.all():
             raise gym.error.ResetNeeded("reset every copy once before resetting some")
         start = chosen_start(self.mdp, options)
         self._seed(seed, chosen)
         self._restart(chosen)
+        self._started = True
         if start is not None:
             self._copies.state[chosen] = start
         return self._copies.state.copy(), self._info(chosen)
 
     def step(self, actions: Any) -> tuple[Integers, Floats, Flags, Flags, Info]:
         copies = self._copies
-        if not self._generators:
+        if not self._started:
             raise gym.error.ResetNeeded("call envs.reset() before envs.step()")
         if self.autoreset_mode is AutoresetMode.DISABLED and copies.ended.any():
             raise gym.error.ResetNeeded(f"copy {copies.ended.argmax()} has ended, and autoreset is disabled")
         self._last_actions = self._checked(actions)
         rewards, terminated = np.zeros(self.num_envs), np.zeros(self.num_envs, bool)
         self._reserve_draw()
-        _step(sampler_of(self.mdp), copies, self._limit, self._last_actions, rewards, terminated)
+        _step(sampler_of(self.mdp), copies, self._last_actions, rewards, terminated)
         truncated = copies.ended & ~terminated
-        if self._time_limit is not None:
+        if self._time_limit != NO_LIMIT:
             truncated |= copies.steps >= self._time_limit
         final: Info = {}
         if self.autoreset_mode is AutoresetMode.SAME_STEP and copies.ended.any():
@@ -155,15 +182,73 @@ class TabularVectorEnv(gym.vector.VectorEnv[Any, Any, Any]):
         """One frame for each copy. In "human" mode the window shows the first."""
         if self.render_mode is None:
             return None
-        frames = []
-        for copy in range(1 if self.render_mode == "human" else self.num_envs):
-            self._env.s = int(self._copies.state[copy])
-            self._env.last_action = int(self._last_actions[copy]) if self._copies.steps[copy] else None
-            frames.append(self._env.render())
-        return tuple(frames)
+        shown = range(1 if self.render_mode == "human" else self.num_envs)
+        return tuple(self._posed(self._env, copy).render() for copy in shown)
+
+    def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
+        """Call a method of each copy, or read an attribute that is no method."""
+        results = []
+        for copy in range(self.num_envs):
+            with self._single(copy) as env:
+                found = env.get_wrapper_attr(name)
+                results.append(found(*args, **kwargs) if callable(found) else found)
+        return tuple(results)
+
+    def get_attr(self, name: str) -> tuple[Any, ...]:
+        """An attribute of each copy."""
+        return self.call(name)
+
+    def set_attr(self, name: str, values: Any) -> None:
+        """Set an attribute of each copy: from a list or tuple of values, or else all to one value."""
+        values = values if isinstance(values, list | tuple) else [values] * self.num_envs
+        if len(values) != self.num_envs:
+            raise ValueError(f"there are {len(values)} values for {self.num_envs} copies")
+        if name == "mdp":
+            if any(value is not values[0] for value in values):
+                raise ValueError(_ONE_MODEL)
+            self._replace_model(values[0])
+        for copy, value in enumerate(values):
+            with self._single(copy) as env:
+                setattr(env, name, value)
+
+    def _replace_model(self, mdp: MDP) -> None:
+        if (mdp.n_states, mdp.n_actions) != (self.mdp.n_states, self.mdp.n_actions):
+            raise ValueError(
+                f"{mdp!r} does not fit the spaces of {self.mdp!r}; make a new vector environment"
+            )
+        self.mdp = self._env.mdp = mdp
+
+    @contextmanager
+    def _single(self, copy: int) -> Iterator[TabularEnv]:
+        """One copy as an environment of its own. What is done to it in this block is done to that copy."""
+        if copy not in self._singles:
+            self._singles[copy] = copying.copy(self._env)
+        env, copies = self._posed(self._singles[copy], copy), self._copies
+        if copy in self._generators:
+            env._np_random, env._np_random_seed = self._generators[copy], self._seeds[copy]
+        yield env
+        if env.mdp is not self.mdp:
+            env.mdp = self.mdp
+            raise ValueError(_ONE_MODEL)
+        copies.steps[copy], copies.limit[copy] = env._steps, self._limit_of(env)
+        if env.s is not None:
+            copies.state[copy], self._last_actions[copy] = state_of(self.mdp, env.s), env.last_action or 0
+        if env._np_random is not None and env._np_random is not self._generators.get(copy):
+            self._use_generator(copy, env._np_random, env._np_random_seed)
+
+    def _posed(self, env: TabularEnv, copy: int) -> TabularEnv:
+        """A single environment, put where this copy is."""
+        env.s = int(self._copies.state[copy]) if self._started else None
+        env._steps = int(self._copies.steps[copy])
+        env.last_action = int(self._last_actions[copy]) if env._steps else None
+        return env
+
+    def _limit_of(self, env: TabularEnv) -> int:
+        return min(env.max_steps or NO_LIMIT, self._time_limit)
 
     def close_extras(self, **_: Any) -> None:
-        self._env.close()
+        for env in self._env, *self._singles.values():
+            env.close()
 
     def _checked(self, actions: Any) -> Integers:
         array = np.asarray(actions)
@@ -180,7 +265,8 @@ class TabularVectorEnv(gym.vector.VectorEnv[Any, Any, Any]):
         return numbers
 
     def _info(self, chosen: Flags | None = None) -> Info:
-        masks: NDArray[np.int8] = self._masks.take(self._copies.state, axis=0)
+        masks = np.ones((self.num_envs, self.mdp.n_actions), np.int8)
+        _clear_illegal(self.mdp.rows.first_pair, self.mdp.pair_action, self._copies.state, masks)
         if chosen is None:
             return {"action_mask": masks, "_action_mask": np.ones(self.num_envs, bool)}
         return {"action_mask": masks * chosen[:, None], "_action_mask": chosen}
@@ -200,8 +286,12 @@ class TabularVectorEnv(gym.vector.VectorEnv[Any, Any, Any]):
             raise ValueError(f"there are {len(seeds)} seeds for {self.num_envs} copies")
         for copy in np.flatnonzero(chosen).tolist():
             if seeds[copy] is not None or copy not in self._generators:
-                self._generators[copy] = np.random.default_rng(seeds[copy])
-                self._copies.used[copy], self._draws_left = self._copies.draws.shape[1], 0
+                given = seeds[copy]
+                self._use_generator(copy, *seeding.np_random(None if given is None else int(given)))
+
+    def _use_generator(self, copy: int, generator: np.random.Generator, seed: int | None) -> None:
+        self._generators[copy], self._seeds[copy] = generator, seed
+        self._copies.used[copy], self._draws_left = self._copies.draws.shape[1], 0
 
     def _reserve_draw(self) -> None:
         """Make sure that every copy has a random number left."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -27,6 +27,8 @@ class Numbering:
     low: tuple[float, ...]
     high: tuple[float, ...] = ()
     """Where the last bins end. A value beyond either end falls into the outermost bin."""
+    dtype: str | None = field(default=None, compare=False)
+    """Of an array, since its space accepts no other."""
 
     @staticmethod
     def of(space: spaces.Space[Any]) -> Numbering:
@@ -39,19 +41,16 @@ class Numbering:
             sizes, low = sum((part.sizes for part in parts), ()), sum((part.low for part in parts), ())
             return Numbering("tuple" if flat else "nested", sizes, low)
         if isinstance(space, spaces.MultiDiscrete):
-            least, most = space.start, space.start + space.nvec - 1
+            least, most = space.start, space.start + (space.nvec - 1)
         elif isinstance(space, spaces.MultiBinary):
             least, most = np.zeros(space.shape, int), np.ones(space.shape, int)
         elif isinstance(space, spaces.Box) and space.dtype is not None and space.dtype.kind in "iub":
             least, most = space.low, space.high
         else:
-            raise TypeError(
-                f"a table needs a discrete space, not {space!s:.120}; "
-                "dp.Discretize(env, bins) puts real observations into bins"
-            )
+            raise TypeError(f"a table needs whole numbers, not {space!s:.120}")
         low = tuple(_components(least))
         sizes = tuple(last - first + 1 for first, last in zip(low, _components(most), strict=True))
-        return Numbering("array" if least.ndim == 1 else "nested", sizes, low)
+        return Numbering("array" if least.ndim == 1 else "nested", sizes, low, dtype=str(space.dtype))
 
     @property
     def count(self) -> int:
@@ -88,7 +87,7 @@ class Numbering:
             values.insert(0, self.low[at] + offset)
         if self.form == "number":
             return values[0]
-        return np.array(values) if self.form in ("array", "bins") else tuple(values)
+        return np.array(values, self.dtype) if self.form in ("array", "bins") else tuple(values)
 
 
 def _parts(whole: Any) -> Any:

@@ -1,3 +1,5 @@
+import tracemalloc
+
 import gymnasium as gym
 import numpy as np
 import pytest
@@ -36,7 +38,7 @@ def test_every_id_matches_gymnasiums_own_vector_env(env_id):
 
 
 @pytest.mark.parametrize("mode", AutoresetMode)
-@pytest.mark.parametrize("limit", [{}, {"max_episode_steps": 2}])
+@pytest.mark.parametrize("limit", [{}, {"max_episode_steps": 2}, {"max_episode_steps": -1}])
 def test_every_autoreset_mode_matches(mode, limit, monkeypatch):
     monkeypatch.setattr(vector, "DRAWS_PER_COPY", 7)
     assert_same_episodes(*twins("Gambler-v0", mode, **limit), steps=60)
@@ -54,6 +56,50 @@ def test_reset_to_a_state_and_render():
     assert envs.step([0, 1])[0].tolist() == [1, 6]
     first, second = envs.render()
     assert first != second
+
+
+def test_attributes_are_read_set_and_called_as_in_gymnasiums_own():
+    def session(envs):
+        seen = [envs.get_attr("s"), envs.get_attr("max_steps")]
+        envs.reset(seed=1)
+        envs.step([1, 2, 1])
+        seen += [envs.get_attr(name) for name in ("s", "last_action", "np_random_seed", "render_mode")]
+        envs.set_attr("s", [5, 6, 9])
+        envs.set_attr("max_steps", [2, 3, None])
+        envs.set_attr("note", "mine")
+        seen += [envs.get_attr("note"), envs.call("action_mask", 5), envs.step([1, 1, 1])]
+        seen += [envs.step([2, 2, 2]), envs.call("reset", seed=4, options={"state": 10}), envs.get_attr("s")]
+        with pytest.raises(AttributeError):
+            envs.get_attr("nothing")
+        with pytest.raises(ValueError, match="values"):
+            envs.set_attr("s", [1, 2])
+        return seen
+
+    assert data_equivalence(*map(session, twins("DPGrid-v0", copies=3, slip=0.3)), exact=True)
+
+
+def test_the_copies_share_one_model():
+    envs = gym.make_vec("DPGrid-v0", 2)
+    envs.set_attr("mdp", envs.mdp.replace(start=7))
+    assert envs.reset()[0].tolist() == [7, 7]
+    with pytest.raises(ValueError, match="share one model"):
+        envs.set_attr("mdp", [envs.mdp, envs.mdp.replace(start=1)])
+
+
+def test_masks_take_room_only_for_the_copies():
+    size = 4000
+    routes = dp.MDP.from_function(
+        0,
+        lambda state: [f"to {(state + hop) % size}" for hop in (1, 2, 3)],
+        lambda _, action: [(1.0, int(action[3:]), -1.0, False)],
+    )
+    gym.make_vec("DPGrid-v0", size * 4).reset()  # Loads the compiled kernels.
+    tracemalloc.start()
+    states, info = dp.TabularVectorEnv(routes, 2).reset(seed=0)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert np.flatnonzero(info["action_mask"][1]).tolist() == routes.legal_actions(states[1])
+    assert peak < size * size / 4
 
 
 def test_mistakes():
