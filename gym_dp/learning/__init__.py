@@ -7,7 +7,8 @@ from gym_dp.learning.discretize import Discretize
 from gym_dp.learning.dyna_q import dyna_q
 from gym_dp.learning.estimate_model import estimate_model
 from gym_dp.learning.expected_sarsa import expected_sarsa
-from gym_dp.learning.monte_carlo import mc_control, mc_prediction
+from gym_dp.learning.mc_control import mc_control
+from gym_dp.learning.mc_prediction import mc_prediction
 from gym_dp.learning.q_learning import q_learning
 from gym_dp.learning.regret import regret
 from gym_dp.learning.sarsa import sarsa

@@ -11,14 +11,14 @@ import numpy as np
 from gym_dp import planning
 from gym_dp.learning.tally import Tally
 from gym_dp.model.estimated import EstimatedMDP
-from gym_dp.model.from_env import step_limit
 from gym_dp.model.limits import checked_count, default_step_limit
-from gym_dp.model.mdp import checked_gamma
 from gym_dp.model.rows import Flags
+from gym_dp.model.truncation import allowing, limit_with
 from gym_dp.planning.steps import Audience
 from gym_dp.simulation.draws import generator
 from gym_dp.simulation.observer import Observer
 from gym_dp.simulation.outline import outline
+from gym_dp.simulation.table_limits import check_table_size
 
 # An optimistic model has no values at gamma = 1, so exploring looks only this far ahead.
 LARGEST_EXPLORING_GAMMA = 0.99
@@ -31,6 +31,7 @@ def estimate_model(
     rounds: int = 50,
     epsilon: float = 0.1,
     gamma: float | None = None,
+    max_steps: int | None = None,
     seed: int | None = None,
     progress: bool | None = None,
 ) -> EstimatedMDP:
@@ -38,8 +39,9 @@ def estimate_model(
 
     Each round acts ε-greedily on a plan in which untried pairs look best; the first acts at random. In the
     result those pairs are illegal, so that no plan rests on them, and a state in which nothing was tried
-    pays the worst reward seen (at most 0) for ever. `counts` and `untried` show what is known. Truncation
-    is not termination. Wrap an environment with real observations in `Discretize`.
+    pays the worst reward seen (at most 0) for ever. `counts` and `untried` show what is known. Truncation,
+    after `max_steps` or else at the environment's limit, is not termination. Wrap an environment with real
+    observations in `Discretize`.
 
     >>> model = estimate_model(gym.make("CliffWalking-v1"), steps=5000, rounds=10, seed=0)
     >>> round(planning.solve(model).start_value)
@@ -50,14 +52,15 @@ def estimate_model(
     if not isinstance(epsilon, Real) or not 0 <= epsilon <= 1:
         raise ValueError(f"epsilon is {epsilon!r}, but must be a number from 0 to 1")
     steps, rounds = checked_count("steps", steps), checked_count("rounds", rounds)
-    rounds, spaces, random = min(rounds, steps), outline(env), generator(seed)
-    gamma = spaces.gamma if gamma is None else checked_gamma(gamma)
+    rounds, spaces, random = min(rounds, steps), outline(env).replace(gamma=gamma), generator(seed)
+    check_table_size(spaces)
+    gamma, limit = spaces.gamma, limit_with(env, max_steps) or default_step_limit(spaces)
     env_seed = None if seed is None else int(random.integers(2**31))
-    observer = Observer(env, spaces, step_limit(env) or default_step_limit(spaces), env_seed)
+    observer = Observer(env, spaces, limit, env_seed)
     tally, best = Tally(spaces, gamma), np.ones_like(observer.legal)
 
     state: int | None = None
-    with Audience("estimate_model", progress=progress) as audience:
+    with Audience("estimate_model", progress=progress) as audience, allowing(env, limit):
         for step in range(steps):
             if step * rounds // steps > max(step - 1, 0) * rounds // steps:
                 seen = observer.legal, observer.terminal, observer.start

@@ -4,23 +4,28 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from gym_dp.learning.learner import UNDECIDED, Learner, Transition, expected_value, move_towards
-from gym_dp.learning.rule import Rule
+from gym_dp.learning.loop.episodes import Env, goes_on, observe, take
+from gym_dp.learning.loop.learner import Learner, choose_action, expected_value, move_towards
+from gym_dp.learning.loop.rule import Rule
 from gym_dp.learning.schedules import Schedule
 from gym_dp.learning.training import EPSILON, Training, control
 from gym_dp.model.from_env import Source
-from gym_dp.model.jit import helper
+from gym_dp.model.jit import kernel
 from gym_dp.planning.solution import Solution
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 
-@helper
-def _expected_sarsa(learner: Learner, _: object, step: Transition) -> int:
-    future = 0.0 if step.terminated else expected_value(learner, step.next_state)
-    move_towards(learner, step.state, step.action, step.reward + learner.gamma * future)
-    return UNDECIDED
+@kernel
+def _expected_sarsa(learner: Learner, env: Env, _: object) -> None:
+    while goes_on(learner):
+        state = observe(learner, env)
+        action = choose_action(learner, state)
+        step = take(learner, env, action)
+        # Q(S, A) ← Q(S, A) + α [R + γ Σ π(a | S') Q(S', a) - Q(S, A)]
+        future = 0.0 if step.terminated else expected_value(learner, step.next_state)
+        move_towards(learner, state, action, step.reward + learner.gamma * future)
 
 
 def expected_sarsa(source: Source, *, epsilon: Schedule = EPSILON, **options: Unpack[Training]) -> Solution:

@@ -4,30 +4,28 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from gym_dp.learning.learner import UNDECIDED, Learner, Transition, best_value, move_towards
-from gym_dp.learning.rule import Rule
+from gym_dp.learning.loop.episodes import Env, goes_on, observe, take
+from gym_dp.learning.loop.learner import Learner, best_value, choose_action, move_towards
+from gym_dp.learning.loop.rule import Rule
 from gym_dp.learning.schedules import Schedule
 from gym_dp.learning.training import EPSILON, Training, control
 from gym_dp.model.from_env import Source
-from gym_dp.model.jit import helper
+from gym_dp.model.jit import kernel
 from gym_dp.planning.solution import Solution
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 
-@helper
-def q_update(
-    learner: Learner, state: int, action: int, reward: float, next_state: int, terminated: bool
-) -> None:
-    future = 0.0 if terminated else best_value(learner, next_state)
-    move_towards(learner, state, action, reward + learner.gamma * future)
-
-
-@helper
-def _q_learning(learner: Learner, _: object, step: Transition) -> int:
-    q_update(learner, step.state, step.action, step.reward, step.next_state, step.terminated)
-    return UNDECIDED
+@kernel
+def _q_learning(learner: Learner, env: Env, _: object) -> None:
+    while goes_on(learner):
+        state = observe(learner, env)
+        action = choose_action(learner, state)
+        step = take(learner, env, action)
+        # Q(S, A) ← Q(S, A) + α [R + γ max Q(S', ·) - Q(S, A)]
+        future = 0.0 if step.terminated else best_value(learner, step.next_state)
+        move_towards(learner, state, action, step.reward + learner.gamma * future)
 
 
 def q_learning(source: Source, *, epsilon: Schedule = EPSILON, **options: Unpack[Training]) -> Solution:

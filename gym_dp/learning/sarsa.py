@@ -4,26 +4,34 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from gym_dp.learning.learner import UNDECIDED, Learner, Transition, choose_action, move_towards
-from gym_dp.learning.rule import Rule
+import numpy as np
+
+from gym_dp.learning.loop.episodes import Env, goes_on, is_first_step, observe, take
+from gym_dp.learning.loop.learner import Learner, choose_action, move_towards
+from gym_dp.learning.loop.rule import Rule
 from gym_dp.learning.schedules import Schedule
 from gym_dp.learning.training import EPSILON, Training, control
 from gym_dp.model.from_env import Source
-from gym_dp.model.jit import helper
+from gym_dp.model.jit import kernel
+from gym_dp.model.rows import Integers
 from gym_dp.planning.solution import Solution
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 
-@helper
-def _sarsa(learner: Learner, _: object, step: Transition) -> int:
-    next_action, future = UNDECIDED, 0.0
-    if not step.terminated:
-        next_action = choose_action(learner, step.next_state)
-        future = learner.table[step.next_state, next_action]
-    move_towards(learner, step.state, step.action, step.reward + learner.gamma * future)
-    return next_action
+@kernel
+def _sarsa(learner: Learner, env: Env, next_action: Integers) -> None:
+    while goes_on(learner):
+        state = observe(learner, env)
+        action = choose_action(learner, state) if is_first_step(learner) else int(next_action[0])
+        step = take(learner, env, action)
+        # Q(S, A) ← Q(S, A) + α [R + γ Q(S', A') - Q(S, A)]
+        future = 0.0
+        if not step.terminated:
+            next_action[0] = choose_action(learner, step.next_state)
+            future = learner.table[step.next_state, next_action[0]]
+        move_towards(learner, state, action, step.reward + learner.gamma * future)
 
 
 def sarsa(source: Source, *, epsilon: Schedule = EPSILON, **options: Unpack[Training]) -> Solution:
@@ -33,4 +41,4 @@ def sarsa(source: Source, *, epsilon: Schedule = EPSILON, **options: Unpack[Trai
     >>> int(sarsa(gym.make("DPGrid-v0"), episodes=500, seed=0).policy[1])  # Left, into the corner.
     3
     """
-    return control(sarsa, Rule(_sarsa), source, epsilon, options)
+    return control(sarsa, Rule(_sarsa, lambda _: np.zeros(1, np.int64)), source, epsilon, options)

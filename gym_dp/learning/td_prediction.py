@@ -2,61 +2,52 @@
 
 from __future__ import annotations
 
+from functools import partial
 from numbers import Real
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
-import numpy as np
-
-from gym_dp.learning.learner import UNDECIDED, Learner, Transition, step_size
-from gym_dp.learning.rule import Rule
+from gym_dp.learning.loop.episodes import Env, goes_on, observe, take
+from gym_dp.learning.loop.learner import EPISODE, Learner, choose_action, fading, step_size
+from gym_dp.learning.loop.rule import Rule
+from gym_dp.learning.loop.traces import Traces, follow_traces, mark, new_traces
 from gym_dp.learning.training import Training, predict
 from gym_dp.model.from_env import Source
-from gym_dp.model.jit import helper
-from gym_dp.model.rows import Floats, Integers
+from gym_dp.model.jit import helper, kernel
 from gym_dp.planning.solution import Solution
 from gym_dp.simulation.agents import Agent
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-NEGLIGIBLE_TRACE = 1e-15
 FORGETTING = 40.0
 
 
-class Traces(NamedTuple):
-    lam: float
-    accumulating: bool
-    weights: Floats
-    """Each state's eligibility, times its step size."""
-    eligible: Integers
-    """The states that have a weight, so that a step need not visit all states."""
-    length: Integers
+@kernel
+def _td_prediction(learner: Learner, env: Env, traces: Traces) -> None:
+    values = learner.table
+    while goes_on(learner):
+        state = observe(learner, env)
+        step = take(learner, env, choose_action(learner, state))
+        # δ = R + γ V(S') - V(S)
+        future = 0.0 if step.terminated else values[step.next_state, 0]
+        error = step.reward + learner.gamma * future - values[state, 0]
+        # V ← V + α δ z, and then z ← γ λ z
+        default = fading(traces.forgetting[0], learner.updates[state, 0])
+        mark(traces, state, step_size(learner, state, 0, default))
+        over = step.terminated or step.truncated
+        decay = 0.0 if over else learner.gamma * traces.lam
+        follow_traces(traces, values, error, decay)
+        if over:
+            _adapt_forgetting(learner, traces, step.terminated)
 
 
 @helper
-def _td_prediction(learner: Learner, traces: Traces, step: Transition) -> int:
-    values, weights = learner.table, traces.weights
-    future = 0.0 if step.terminated else values[step.next_state, 0]
-    error = step.reward + learner.gamma * future - values[step.state, 0]
-
-    if weights[step.state] == 0:
-        traces.eligible[traces.length[0]] = step.state
-        traces.length[0] += 1
-    weights[step.state] = step_size(learner, step.state, 0) + traces.accumulating * weights[step.state]
-
-    decay = 0.0 if step.terminated or step.truncated else learner.gamma * traces.lam
-    kept = 0
-    for at in range(traces.length[0]):
-        state = traces.eligible[at]
-        values[state, 0] += weights[state] * error
-        weights[state] *= decay
-        if weights[state] > NEGLIGIBLE_TRACE:
-            traces.eligible[kept] = state
-            kept += 1
-        else:
-            weights[state] = 0.0
-    traces.length[0] = kept
-    return UNDECIDED
+def _adapt_forgetting(learner: Learner, traces: Traces, terminated: bool) -> None:
+    """A value is built up piece by piece, so the default α must stay large for as long as a return lasts."""
+    counts = traces.steps_and_endings
+    counts[0], counts[1] = counts[0] + learner.lengths[learner.now[EPISODE]], counts[1] + terminated
+    span = 1 / (1 - learner.gamma + (counts[1] + 1) / counts[0])
+    traces.forgetting[0] = max(learner.forgetting, (1 - traces.lam) * span)
 
 
 def td_prediction(
@@ -79,12 +70,7 @@ def td_prediction(
         raise ValueError(f"lam is {lam!r}, but must be a number from 0 to 1")
     if traces not in ("replacing", "accumulating"):
         raise ValueError(f'traces is {traces!r}, but must be "replacing" or "accumulating"')
-
-    def new_traces(learner: Learner) -> Traces:
-        n_states = len(learner.table)
-        arrays = np.zeros(n_states), np.zeros(n_states, np.int64), np.zeros(1, np.int64)
-        return Traces(float(lam), traces == "accumulating", *arrays)
-
+    memory = partial(new_traces, float(lam), traces == "accumulating")
     return predict(
-        td_prediction, Rule(_td_prediction, new_traces, forgetting=FORGETTING), source, policy, options
+        td_prediction, Rule(_td_prediction, memory, forgetting=FORGETTING), source, policy, options
     )

@@ -12,23 +12,27 @@ import gymnasium as gym
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from gym_dp.learning.experience import FromModel, FromSteps
-from gym_dp.learning.learner import ACTION, DRAWS_A_STEP, EPISODE, UNDECIDED, Learner
-from gym_dp.learning.rule import Rule
+from gym_dp.learning.loop.episodes import NOT_STARTED
+from gym_dp.learning.loop.evidence import no_evidence, with_room_for
+from gym_dp.learning.loop.experience import FromModel, FromSteps, masks_are_advice
+from gym_dp.learning.loop.learner import DRAWS_A_STEP, EPISODE, STATE, STEPS_LEFT, UNTIL, Learner
+from gym_dp.learning.loop.proper_policy import proper_policy
+from gym_dp.learning.loop.rule import Rule
 from gym_dp.learning.schedules import Decay, Schedule, by_episode
 from gym_dp.learning.trust import is_trusted
-from gym_dp.model.from_env import Source, step_limit
+from gym_dp.model.from_env import Source
 from gym_dp.model.labels import suggestion
 from gym_dp.model.limits import checked_count, default_step_limit
 from gym_dp.model.rows import Floats
-from gym_dp.planning.greedy import discount
+from gym_dp.model.truncation import limit_with
 from gym_dp.planning.solution import Solution
 from gym_dp.planning.steps import Audience, Step
 from gym_dp.simulation.agents import Agent
-from gym_dp.simulation.draws import can_step, generator, no_draws, stocked
+from gym_dp.simulation.draws import generator, no_draws, stocked
 from gym_dp.simulation.outline import outline
 from gym_dp.simulation.pacing import call_sizes
 from gym_dp.simulation.simulate import checked_episodes
+from gym_dp.simulation.table_limits import check_table_size
 
 EPISODES = 10_000
 EPSILON = Decay(1.0, 0.02, over=0.8)
@@ -46,7 +50,7 @@ class Training(TypedDict, total=False):
     initial_values: ArrayLike | None
     """One number, one for each state, or one for each state and action; 0 by default."""
     max_steps: int | None
-    """Truncate episodes here. By default at the environment's limit, or ten steps a state if it has none."""
+    """Truncate episodes here, in place of the environment's own limit. A user's shorter `TimeLimit` holds."""
     record: bool
     callback: Callable[[Step], object] | None
     every: Literal["sweep", "backup"] | int
@@ -100,36 +104,38 @@ class _Run:
         )
         self.episodes = episodes = checked_episodes(options.get("episodes", EPISODES))
 
-        mdp, self.random = outline(source), generator(options.get("seed"))
-        limit = step_limit(source)
-        if (max_steps := options.get("max_steps")) is not None:
-            limit = min(checked_count("max_steps", max_steps), limit or 2**63)
-        limit = limit or default_step_limit(mdp)
+        mdp, self.random = outline(source).replace(gamma=options.get("gamma")), generator(options.get("seed"))
+        check_table_size(mdp)
+        limit = limit_with(source, options.get("max_steps")) or default_step_limit(mdp)
         self.experience: FromModel | FromSteps
         if isinstance(source, gym.Env) and not is_trusted(source, mdp):
             env_seed = None if options.get("seed") is None else int(self.random.integers(2**31))
             self.experience = FromSteps(source, mdp, limit, exploring_starts, env_seed)
         else:
-            self.experience = FromModel(source, mdp, limit, exploring_starts)
+            self.experience = FromModel(source, mdp, exploring_starts)
 
         table = _initial_table(
             options.get("initial_values"), mdp.n_states, 1 if predicting else mdp.n_actions
         )
-        alpha, gamma = options.get("alpha"), options.get("gamma")
-        # Without a model, the uniform policy has to find out which actions are legal as it goes.
-        has_policy = predicting and (policy is not None or not mdp.stand_in)
+        alpha = options.get("alpha")
+        is_default = alpha is None and options.get("initial_values") is None
+        self.must_end = mdp.gamma == 1 and is_default and not predicting
+        # The uniform policy finds the legal actions as it goes, unless the model allows more than the masks.
+        has_policy = predicting and (policy is not None or masks_are_advice(source))
         self.learner = Learner(
             table=table,
             updates=np.zeros(table.shape, np.int64),
             legal=self.experience.legal,
             policy=self.experience.follow(policy) if has_policy else np.empty((0, 0)),
-            gamma=discount(mdp, gamma),
+            gamma=mdp.gamma,
             alphas=np.empty(0) if alpha is None else by_episode("alpha", alpha, episodes),
             forgetting=rule.forgetting,
+            evidence=no_evidence(0 if predicting else mdp.n_states, mdp.n_actions),
             epsilons=by_episode("epsilon", epsilon, episodes),
-            exploring_starts=exploring_starts,
+            simulator=self.experience.simulator,
+            limit=limit,
             draws=no_draws(DRAWS_A_STEP + rule.draws),
-            now=np.array([0, 0, UNDECIDED], np.int64),
+            now=np.array([0, NOT_STARTED, 0, 0], np.int64),
             returns=np.zeros(episodes),
             lengths=np.zeros(episodes, np.int64),
         )
@@ -137,16 +143,16 @@ class _Run:
         self.shown_counts = np.zeros(mdp.n_states, np.int64)
 
     def finish(self) -> Solution:
-        learner, audience = self.learner, self.audience
-        with audience:
+        with self.audience:
             self.train()
+        learner, audience = self.learner, self.audience
         values, done, counts = self.values(), learner.now[EPISODE], learner.updates.sum(axis=1)
         if not np.isfinite(values).all():
             raise FloatingPointError(f"{self.method} diverged: its values overflowed; try a smaller alpha")
         return Solution(
             mdp=self.experience.mdp(),
             values=values,
-            policy=self.policy(),
+            policy=proper_policy(self.q_values(), learner.evidence) if self.must_end else self.policy(),
             method=f"policy evaluation ({self.method})" if self.predicting else self.method,
             gamma=learner.gamma,
             error_bound=math.inf,
@@ -171,11 +177,14 @@ class _Run:
             if audience.present:
                 until = min(int(now[EPISODE] // self.stride + 1) * self.stride, until)
             memory = self.rule.make_room(memory, steps)
-            if not can_step(self.learner.draws):
-                self.learner = self.learner._replace(draws=stocked(self.learner.draws, self.random, steps))
-            self.experience.run(self.rule, self.learner, memory, steps, until)
+            self.learner = self.learner._replace(
+                draws=stocked(self.learner.draws, self.random, steps),
+                evidence=with_room_for(self.learner.evidence, steps),
+            )
+            now[STEPS_LEFT], now[UNTIL] = steps, until
+            self.experience.run(self.rule, self.learner, memory)
             if audience.wants_backups:
-                self.show("episode" if now[ACTION] == UNDECIDED else "backup")
+                self.show("episode" if now[STATE] == NOT_STARTED else "backup")
             elif audience.present and now[EPISODE] == until:
                 self.show("episode")
             if audience.progress_is_due():

@@ -15,14 +15,32 @@ from gym_dp.model.rows import Flags, Floats
 from gym_dp.model.wrappers import layers
 
 
+def pays_for(env: gym.Env[Any, Any], gamma: float) -> bool:
+    """Whether `step` pays the rewards that belong to this discount. A racetrack's depend on having one."""
+    mdp = getattr(env.unwrapped, "mdp", None)
+    return not isinstance(mdp, MDP) or mdp.replace(gamma=gamma).other_rewards is mdp.other_rewards
+
+
+def check_discount(env: gym.Env[Any, Any], gamma: float) -> None:
+    if not pays_for(env, gamma):
+        raise ValueError(
+            f"the rewards of {type(env.unwrapped).__name__} depend on whether there is a discount, and this "
+            f"one was not made for gamma {gamma:g}; make it with gym.make(..., gamma={gamma:g}), or with "
+            f"dp.TabularEnv(mdp.replace(gamma={gamma:g}))"
+        )
+
+
 class Observer:
     """Plays an environment by the numbers of its `outline`, and notes masks, starts and endings."""
 
     def __init__(self, env: gym.Env[Any, Any], outline: MDP, limit: int, seed: int | None) -> None:
+        check_discount(env, outline.gamma)
         self.legal = np.array(outline.legal)
         """The latest `action_mask` of each state."""
         self.on_arrival: Callable[[int, Any], None] | None = None
         """Called with each state in which the agent may have to act, and its observation."""
+        self.choose_start: Callable[[], int] | None = None
+        """If set, it picks the state in which each episode starts. Only a `TabularEnv` can be told."""
         self._env, self._outline, self._limit, self._seed = env, outline, limit, seed
         self._starts = np.zeros(outline.n_states)
         self._ended_in, self._went_on_in = np.zeros((2, outline.n_states), bool)
@@ -41,7 +59,8 @@ class Observer:
         """The states that were only ever seen as the end of an episode."""
         return self._ended_in & ~self._went_on_in
 
-    def reset(self, options: dict[str, Any] | None = None) -> int:
+    def reset(self) -> int:
+        options = None if self.choose_start is None else {"state": self.choose_start()}
         observation, info = self._env.reset(seed=self._seed, options=options)
         self._seed, self._steps = None, 0
         self._arrive(observation, info)

@@ -12,15 +12,16 @@ import gymnasium as gym
 import numpy as np
 
 from gym_dp.model.errors import ModelError
-from gym_dp.model.from_env import Source, as_mdp, claimed_model
+from gym_dp.model.from_env import Source, as_mdp, claimed_model, stated_gamma
 from gym_dp.model.labels import Names
 from gym_dp.model.layout import TableLayout
 from gym_dp.model.mdp import MDP
 from gym_dp.model.numbering import Numbering
 from gym_dp.model.rows import Flags, Floats, make_rows, offsets
-from gym_dp.model.wrappers import is_harmless, known_change, layers
+from gym_dp.model.trust import Trust, trust_in
+from gym_dp.model.wrappers import known_change, layers
+from gym_dp.simulation.table_limits import numberings
 
-MOST_PAIRS = 50_000_000
 MOST_LABELS = 200_000
 
 
@@ -31,13 +32,11 @@ def outline(source: Source) -> MDP:
     """
     if not isinstance(source, gym.Env):
         return as_mdp(source)
-    *wrappers, inner = layers(source)
-    authors = [kind for kind in type(inner).__mro__ if "step" in vars(kind) and kind is not gym.Env]
     # A model whose states are not simply the observations may know more than is seen: a natural in Blackjack.
-    if all(map(is_harmless, wrappers)) and len(authors) == 1 and _counts_from_zero(source.observation_space):
+    if trust_in(source) >= Trust.PLANNING and _counts_from_zero(source.observation_space):
         with suppress(ModelError):
             return as_mdp(source)
-    return _with_inner_names(_stand_in(source), source)
+    return _with_inner_names(_stand_in(source), source).replace(gamma=stated_gamma(source))
 
 
 def _counts_from_zero(space: gym.Space[Any]) -> bool:
@@ -45,14 +44,7 @@ def _counts_from_zero(space: gym.Space[Any]) -> bool:
 
 
 def _stand_in(env: gym.Env[Any, Any]) -> MDP:
-    observations, actions = _observation_numbering(env), Numbering.of(env.action_space)
-    if actions.form == "nested":
-        raise TypeError(f"actions must be numbers, or flat tuples or arrays of them, not {env.action_space}")
-    if observations.count * actions.count > MOST_PAIRS:
-        raise ValueError(
-            f"{observations.count:,} states with {actions.count:,} actions are too many for a table, "
-            f"which holds at most {MOST_PAIRS:,} pairs"
-        )
+    observations, actions = numberings(env.observation_space, env.action_space)
     n_states = observations.count
     return MDP(
         make_rows(np.zeros(n_states + 1), [0], [], [], []),
@@ -84,6 +76,8 @@ def _with_inner_names(stand_in: MDP, env: gym.Env[Any, Any]) -> MDP:
     if inner.n_actions == stand_in.n_actions:
         stand_in = replace(stand_in, action_names=inner.action_names)
     if numbering is None and inner.n_states == stand_in.n_states:
+        if inner.n_actions == stand_in.n_actions and not inner.legal.all():
+            stand_in = as_observed(stand_in, inner.legal, inner.start)
         return replace(stand_in, state_names=inner.state_names, start=inner.start, layout=layout)
     if numbering is not None and isinstance(layout, TableLayout):
         numbers = [
@@ -92,12 +86,6 @@ def _with_inner_names(stand_in: MDP, env: gym.Env[Any, Any]) -> MDP:
         ]
         return replace(stand_in, layout=replace(layout, states=np.reshape(numbers, layout.states.shape)))
     return stand_in
-
-
-def _observation_numbering(env: gym.Env[Any, Any]) -> Numbering:
-    """Beneath `Discretize` this is the numbering of the raw observations, which gives the same numbers."""
-    bins = getattr(env.observation_space, "numbering", None)
-    return bins if isinstance(bins, Numbering) else Numbering.of(env.observation_space)
 
 
 def _names(kind: str, numbering: Numbering) -> Names:

@@ -8,12 +8,14 @@ from typing import Any
 
 import gymnasium as gym
 
-from gym_dp.model.from_env import step_limit
-from gym_dp.model.limits import FEWEST_EPISODIC_STEPS, checked_count, default_step_limit
+from gym_dp.model.from_env import stated_gamma, step_limit
+from gym_dp.model.limits import FEWEST_EPISODIC_STEPS, default_step_limit
 from gym_dp.model.mdp import MDP, checked_gamma, counted
+from gym_dp.model.truncation import allowing, limit_with
 from gym_dp.planning.solution import Solution
 from gym_dp.simulation.agents import Agent, as_function, horizon_of
 from gym_dp.simulation.draws import checked_seed
+from gym_dp.simulation.observer import check_discount, pays_for
 
 
 @dataclass(frozen=True, repr=False)
@@ -59,8 +61,8 @@ def rollout(
     """Play one episode. It always ends: at the latest after `max_steps`, or the agent's horizon.
 
     The agent is a `Solution`, a policy array, a function of the observation, or an object with `act` or
-    `predict`; by default it acts at random. `max_steps` defaults to the environment's own limit, or to ten
-    steps a state (at least 1000) if it has none. `seed` and `options` go to `env.reset`. `gamma` is the
+    `predict`; by default it acts at random. `max_steps` replaces the environment's own limit; with neither,
+    the limit is ten steps a state (at least 1000). `seed` and `options` go to `env.reset`. `gamma` is the
     solution's or the model's, unless it is given.
 
     >>> rollout(gym.make("CliffWalking-v1"), lambda state: 0, max_steps=3)
@@ -69,26 +71,35 @@ def rollout(
     if not isinstance(env, gym.Env):
         hint = "; dp.TabularEnv(mdp) makes one from a model" if isinstance(env, MDP) else ""
         raise TypeError(f"rollout needs an environment, not {type(env).__name__}{hint}")
-    limit = episode_limit(env, agent) if max_steps is None else checked_count("max_steps", max_steps)
+    limit = limit_with(env, max_steps) or episode_limit(env, agent)
     limit = min(limit, horizon_of(agent) or limit)
     if gamma is None:
-        known = agent if isinstance(agent, Solution) else getattr(env.unwrapped, "mdp", None)
-        gamma = getattr(known, "gamma", 1.0)
+        gamma = (
+            agent.gamma if isinstance(agent, Solution) and pays_for(env, agent.gamma) else _discount_of(env)
+        )
     gamma, seed = checked_gamma(gamma), checked_seed(seed)
+    check_discount(env, gamma)
     act = as_function(agent, env, seed=seed)
 
     observation, _ = env.reset(seed=seed, options=options)
     # Copies, because an environment may hand out the same array again and again.
     states, actions, rewards = [copy.deepcopy(observation)], [], []
-    for step in range(limit):
-        action = act(observation, step)
-        observation, reward, terminated, truncated, _ = env.step(action)
-        states.append(copy.deepcopy(observation))
-        actions.append(action)
-        rewards.append(float(reward))
-        if terminated or truncated:
-            break
+    with allowing(env, limit):
+        for step in range(limit):
+            action = act(observation, step)
+            observation, reward, terminated, truncated, _ = env.step(action)
+            states.append(copy.deepcopy(observation))
+            actions.append(action)
+            rewards.append(float(reward))
+            if terminated or truncated:
+                break
     return Rollout(states, actions, rewards, bool(terminated), gamma)
+
+
+def _discount_of(env: gym.Env[Any, Any]) -> float:
+    if (gamma := stated_gamma(env)) is not None:
+        return gamma
+    return mdp.gamma if isinstance(mdp := getattr(env.unwrapped, "mdp", None), MDP) else 1.0
 
 
 def episode_limit(env: gym.Env[Any, Any], agent: Agent = None) -> int:

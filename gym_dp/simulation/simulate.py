@@ -3,25 +3,30 @@
 from __future__ import annotations
 
 import math
+import warnings
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from gym_dp.model.from_env import Source, as_mdp, step_limit
+from gym_dp.model.from_env import Source, as_mdp
 from gym_dp.model.jit import kernel
 from gym_dp.model.limits import checked_count, default_step_limit
 from gym_dp.model.mdp import MDP, checked_gamma, counted
 from gym_dp.model.rows import Flags, Floats, Integers
 from gym_dp.model.sampling import Sampler, sample_action, sample_start, sample_step, sampler_of
+from gym_dp.model.truncation import limit_with, stated_limit
 from gym_dp.planning.solution import Solution
 from gym_dp.planning.steps import Audience
 from gym_dp.simulation.agents import Agent, horizon_of
 from gym_dp.simulation.draws import Draws, can_step, draw, generator, no_draws, stocked
+from gym_dp.simulation.endings import fates, steps_that_count
 from gym_dp.simulation.pacing import call_sizes
 from gym_dp.simulation.tabulate import same_numbers, tabulate
 
 MOST_EPISODES = 100_000_000
+# With no stated limit, an episode gets its share of the first, but at least the second.
+STEPS_TO_SHARE, STEPS_FOR_EACH = 10**9, 10**6
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -48,10 +53,11 @@ class Episodes:
         return float(self.returns.std(ddof=1)) / math.sqrt(count) if count > 1 else math.inf
 
     def __repr__(self) -> str:
+        cut = self.lengths[~self.terminated]
         return (
             f"<{counted(len(self.returns), 'episode')}: mean return {self.mean_return:.6g} ± "
             f"{self.standard_error:.2g} at gamma {self.gamma:.15g}, mean length {self.lengths.mean():.4g}, "
-            f"{np.count_nonzero(~self.terminated):,} truncated>"
+            f"{len(cut):,} truncated{f' by step {cut.max():,}' if len(cut) else ''}>"
         )
 
 
@@ -75,31 +81,76 @@ def simulate(
 ) -> Episodes:
     """Play many episodes on a model. The policy is any agent that `rollout` takes.
 
-    An episode is truncated as its environment would do it, or after `max_steps`, or at the policy's
-    horizon. `gamma` is the solution's or the model's, unless it is given.
+    An episode is truncated after `max_steps`, or at a limit that the environment was given, or at the
+    policy's horizon. With none of these it goes on until its return is known, so that `mean_return`
+    estimates the policy's value. `gamma` is the solution's or the model's, unless it is given.
 
     >>> simulate({0: {0: [(1.0, 1, 5.0, True)]}, 1: {}}, [0, 0], episodes=100, seed=0)
     <100 episodes: mean return 5 ± 0 at gamma 1, mean length 1, 0 truncated>
     """
     mdp, episodes, horizon = as_mdp(source), checked_episodes(episodes), horizon_of(policy)
-    if max_steps is None:
-        max_steps = step_limit(source) or horizon or default_step_limit(mdp)
-    limit = min(checked_count("max_steps", max_steps), horizon or 2**62)
-    gamma = discount_for(policy, mdp, gamma)
-    model, plan, random = sampler_of(mdp), _plan(policy, mdp, source), generator(seed)
-    returns, totals = np.zeros(episodes), np.zeros(episodes)
-    lengths, states = np.zeros(episodes, np.int64), np.zeros(episodes, np.int64)
-    results = returns, totals, lengths, np.zeros(episodes, bool), states
-    episode, discount, draws = 0, 1.0, no_draws(per_step=3)
+    mdp = mdp.replace(gamma=discount_for(policy, mdp, gamma))
+    stated = stated_limit(source) if max_steps is None else limit_with(source, max_steps)
+    limit = min(filter(None, (stated, horizon)), default=None)
     with Audience("simulate", progress=progress) as audience:
+        batch = _Batch(mdp, _plan(policy, mdp, source), episodes, generator(seed), audience)
+        batch.play(limit or default_step_limit(mdp), np.zeros(mdp.n_states, bool))
+        if limit is None:
+            _complete(batch, mdp)
+    return Episodes(*batch.results[:-1], mdp.gamma)
+
+
+class Results(NamedTuple):
+    returns: Floats
+    totals: Floats
+    lengths: Integers
+    terminated: Flags
+    states: Integers
+    discounts: Floats
+    """Of each episode's next reward."""
+
+
+class _Batch:
+    """Episodes that can be played up to a limit, and then further."""
+
+    def __init__(self, mdp: MDP, plan: Plan, episodes: int, random: np.random.Generator, audience: Audience):
+        self.plan, self._mdp, self._random, self._audience = plan, mdp, random, audience
+        kinds = float, float, np.int64, bool, np.int64
+        self.results = Results._make([*(np.zeros(episodes, kind) for kind in kinds), np.ones(episodes)])
+        self._draws = no_draws(per_step=3)
+
+    def play(self, limit: int, stops: Flags) -> None:
+        """Play each episode until it terminates, has `limit` steps, or is in a state that `stops` it."""
+        episode, episodes, model = 0, len(self.results.returns), sampler_of(self._mdp)
         for steps in call_sizes():
-            draws = stocked(draws, random, steps)
-            episode, discount = _play(model, plan, draws, gamma, limit, results, episode, discount, steps)
+            self._draws = stocked(self._draws, self._random, steps)
+            episode = _play(
+                model, self.plan, self._draws, self._mdp.gamma, limit, stops, self.results, episode, steps
+            )
             if episode == episodes:
-                break
-            if audience.progress_is_due():
-                audience.progress(episode / episodes, f"episode {episode:,}")
-    return Episodes(*results, gamma)
+                return
+            if self._audience.progress_is_due():
+                self._audience.progress(episode / episodes, f"episode {episode:,}")
+
+
+def _complete(batch: _Batch, mdp: MDP) -> None:
+    """Go on with the episodes that the default limit has cut, for as long as their returns still change."""
+    results, plan, needed = batch.results, batch.plan, steps_that_count(mdp.gamma)
+    if not (~results.terminated & (results.lengths < needed)).any():
+        return
+    idle, endless = fates(mdp, plan.actions[0] if len(plan.actions) else plan.probabilities)
+    most = max(STEPS_TO_SHARE // len(results.returns), STEPS_FOR_EACH)
+    batch.play(int(min(needed, most)), idle | (endless & (mdp.gamma == 1)))
+    cut = ~results.terminated & (results.lengths < needed) & ~idle[results.states]
+    if cut.any():
+        never = mdp.gamma == 1 and endless[results.states[cut]].any()
+        cause = "never ends there, and its rewards have no sum at gamma 1" if never else "takes too long"
+        warnings.warn(
+            f"{cut.sum():,} of {counted(len(cut), 'episode')} had to be cut, by step "
+            f"{results.lengths[cut].max():,}, so mean_return is not the policy's value: the policy {cause}. "
+            "Pass max_steps= or a smaller gamma=, or use dp.evaluate_policy",
+            stacklevel=3,
+        )
 
 
 def checked_episodes(given: object) -> int:
@@ -133,31 +184,28 @@ def _play(
     draws: Draws,
     gamma: float,
     limit: int,
-    results: tuple[Floats, Floats, Integers, Flags, Integers],
+    stops: Flags,
+    results: Results,
     episode: int,
-    discount: float,
     steps: int,
-) -> tuple[int, float]:
-    """Go on for up to this many steps, and say where to resume."""
-    returns, totals, lengths, terminated, states = results
-    for _ in range(steps):
-        if not can_step(draws):
-            break
+) -> int:
+    """Go on for up to this many steps, and say with which episode to resume."""
+    returns, totals, lengths, terminated, states, discounts = results
+    while episode < len(returns) and steps > 0 and can_step(draws):
         if lengths[episode] == 0:
-            states[episode], discount = sample_start(model.starts, draw(draws)), 1.0
-        state = int(states[episode])
+            states[episode] = sample_start(model.starts, draw(draws))
+        state, steps = int(states[episode]), steps - 1
+        if terminated[episode] or lengths[episode] >= limit or stops[state]:
+            episode += 1
+            continue
         if len(plan.actions):
             action = int(plan.actions[max(len(plan.actions) - 1 - lengths[episode], 0), state])
         else:
             action = sample_action(plan.probabilities, state, draw(draws))
         states[episode], reward, terminated[episode] = sample_step(model, state, action, draw(draws))
-        returns[episode] += discount * reward
+        returns[episode] += discounts[episode] * reward
         totals[episode] += reward
         lengths[episode] += 1
         # Subnormal numbers are slow, and a discount would stick at the least of them.
-        discount = discount * gamma if discount > 1e-290 else 0.0
-        if terminated[episode] or lengths[episode] >= limit:
-            episode += 1
-            if episode == len(returns):
-                break
-    return episode, discount
+        discounts[episode] = discounts[episode] * gamma if discounts[episode] > 1e-290 else 0.0
+    return episode

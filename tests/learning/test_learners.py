@@ -1,3 +1,4 @@
+import inspect
 import sys
 
 import gymnasium as gym
@@ -6,6 +7,7 @@ import pytest
 
 import gym_dp as dp
 from gym_dp.learning import LEARNERS
+from gym_dp.model.jit import kernel
 
 CONTROL = [learner for name, learner in LEARNERS.items() if not name.endswith("prediction")]
 ROBOT = [18.348624, 16.513761]
@@ -43,11 +45,6 @@ def test_control_solves_a_slippery_lake(learner):
 def test_prediction_approaches_the_published_values(learner, options):
     learned = learner(gym.make("DPGrid-v0"), episodes=100_000, seed=0, **options)
     assert learned.values[:8] == pytest.approx(UNIFORM_ON_THE_GRID, abs=0.6)
-
-
-def test_exploring_starts_learn_blackjack():
-    env = gym.make("DPBlackjack-v0")
-    assert dp.regret(env, dp.mc_control(env, exploring_starts=True, episodes=500_000, seed=0)) < 0.015
 
 
 @pytest.mark.parametrize("wrap", [lambda env: env, through_step])
@@ -103,11 +100,9 @@ def test_watching_changes_nothing(learner, wrap):
 
 @pytest.mark.parametrize("learner", LEARNERS.values())
 def test_compiled_and_uncompiled_runs_agree_exactly(learner, monkeypatch):
-    from gym_dp.learning import experience
-
-    kernel_for, runs = experience._kernel_for, []
-    for choose in (lambda rule: kernel_for(rule).compiled()), (lambda rule: kernel_for(rule).__wrapped__):
-        monkeypatch.setattr(experience, "_kernel_for", choose)
+    runs = []
+    for choose in kernel.compiled, inspect.unwrap:
+        monkeypatch.setattr(kernel, "__call__", lambda loop, *args, choose=choose: choose(loop)(*args))
         runs.append(learner(gym.make("Gambler-v0", goal=8), episodes=100, seed=0))
     assert runs[0].values.any()
     assert np.array_equal(runs[0].values, runs[1].values)

@@ -2,74 +2,57 @@
 
 from __future__ import annotations
 
-import functools
-from collections.abc import Callable
+import inspect
 from dataclasses import replace
-from types import FunctionType
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
 
-from gym_dp.learning.learner import (
-    ACTION,
-    EPISODE,
-    STATE,
-    UNDECIDED,
-    Learner,
-    Transition,
-    begin_episode,
-    move_on,
-)
-from gym_dp.learning.rule import Rule
+from gym_dp.learning.loop.learner import Learner
+from gym_dp.learning.loop.rule import Rule
 from gym_dp.learning.trust import masks_of
-from gym_dp.model.from_env import Source
-from gym_dp.model.jit import kernel
+from gym_dp.model.from_env import Source, claimed_model
 from gym_dp.model.mdp import MDP
 from gym_dp.model.rows import Flags
-from gym_dp.model.sampling import Sampler, sample_start, sample_step, sampler_of, starts_from
+from gym_dp.model.sampling import sampler_of, starts_from
 from gym_dp.model.start import start_distribution
+from gym_dp.model.truncation import allowing
 from gym_dp.planning.solution import Solution
 from gym_dp.simulation.agents import Agent, as_function, is_table
-from gym_dp.simulation.draws import can_step, draw
+from gym_dp.simulation.draws import draw
 from gym_dp.simulation.observer import Observer
 from gym_dp.simulation.outline import as_observed
 from gym_dp.simulation.tabulate import action_number, as_probabilities, refuse_random_agent, tabulate
 
-learn: Callable[[Learner, Any, Transition], int]  # Each rule's copy of `_run_on_model` has its own.
+
+def masks_are_advice(source: Source) -> bool:
+    """Whether the environment's own masks hide actions of a model that allows every action, as Taxi's do."""
+    if not isinstance(source, gym.Env) or not callable(
+        getattr(inner := source.unwrapped, "action_mask", None)
+    ):
+        return False
+    if not hasattr(inner, "P") or isinstance(getattr(inner, "mdp", None), MDP):
+        return False
+    return bool(claimed_model(inner).legal.all())
 
 
-def _run_on_model(learner: Learner, memory: Any, model: Sampler, limit: int, steps: int, until: int) -> None:
-    now = learner.now
-    for _ in range(steps):
-        if now[ACTION] == UNDECIDED:
-            begin_episode(learner, sample_start(model.starts, draw(learner.draws)))
-        state, action = int(now[STATE]), int(now[ACTION])
-        next_state, reward, terminated = sample_step(model, state, action, draw(learner.draws))
-        truncated = learner.lengths[now[EPISODE]] + 1 >= limit
-        step = Transition(state, action, reward, next_state, terminated, truncated)
-        move_on(learner, step, learn(learner, memory, step))  # noqa: F821
-        if now[EPISODE] == until or not can_step(learner.draws):
-            return
-
-
-@functools.cache
-def _kernel_for(rule: Callable[..., int]) -> Callable[..., None]:
-    """`_run_on_model` with one rule built in. Numba's cache would miss if the rule were an argument."""
-    loop = FunctionType(_run_on_model.__code__, globals() | {"learn": rule})
-    loop.__qualname__ = rule.__name__
-    return kernel(loop)
+def _for_python(fields: Any) -> Any:
+    """A named tuple with its arrays as memory views, which Python indexes in half the time."""
+    if isinstance(fields, tuple):
+        return type(fields)(*map(_for_python, fields))
+    return fields.data if isinstance(fields, np.ndarray) else fields
 
 
 class FromModel:
     """Experience drawn from a model."""
 
-    def __init__(self, source: Source, mdp: MDP, limit: int, exploring_starts: bool) -> None:
+    def __init__(self, source: Source, mdp: MDP, exploring_starts: bool) -> None:
         self.legal = masks_of(source, mdp)
-        self._source, self._mdp, self._limit, self._model = source, mdp, limit, sampler_of(mdp)
+        self._source, self._mdp, self.simulator = source, mdp, sampler_of(mdp)
         if exploring_starts:
             anywhere = start_distribution(None, mdp.state_names, mdp.terminal)
-            self._model = self._model._replace(starts=starts_from(anywhere))
+            self.simulator = self.simulator._replace(starts=starts_from(anywhere))
 
     @property
     def terminal(self) -> Flags:
@@ -79,9 +62,9 @@ class FromModel:
         """The (S, A) probabilities of a policy that is to be evaluated."""
         return as_probabilities(self._mdp, tabulate(agent, self._mdp, self._source))
 
-    def run(self, rule: Rule, learner: Learner, memory: Any, steps: int, until: int) -> None:
-        """Learn for up to so many steps, or until so many episodes are over."""
-        _kernel_for(rule.learn)(learner, memory, self._model, self._limit, steps, until)
+    def run(self, rule: Rule, learner: Learner, memory: Any) -> None:
+        """Call the rule's loop once."""
+        rule.loop(learner, None, memory)
 
     def mdp(self) -> MDP:
         return self._mdp
@@ -90,10 +73,13 @@ class FromModel:
 class FromSteps:
     """Experience from `env.reset` and `env.step`. Its methods mean the same as `FromModel`'s."""
 
+    simulator: Any = None
+
     def __init__(
         self, env: gym.Env[Any, Any], outline: MDP, limit: int, exploring_starts: bool, seed: int | None
     ) -> None:
-        self._env, self._outline, self._observer = env, outline, Observer(env, outline, limit, seed)
+        self._env, self._outline, self._limit = env, outline, limit
+        self._observer = Observer(env, outline, limit, seed)
         self.legal = self._observer.legal
         inner = getattr(env.unwrapped, "mdp", None)
         # Only our own environments can be told where to start.
@@ -122,19 +108,11 @@ class FromSteps:
         self._observer.on_arrival = ask
         return probabilities
 
-    def run(self, rule: Rule, learner: Learner, memory: Any, steps: int, until: int) -> None:
-        now = learner.now
-        for _ in range(steps):
-            if now[ACTION] == UNDECIDED:
-                options = None
-                if len(self._starts):
-                    options = {"state": int(self._starts[int(draw(learner.draws) * len(self._starts))])}
-                begin_episode(learner, self._observer.reset(options))
-            action = int(now[ACTION])
-            step = Transition(int(now[STATE]), action, *self._observer.step(action))
-            move_on(learner, step, rule.learn(learner, memory, step))
-            if now[EPISODE] == until or not can_step(learner.draws):
-                return
+    def run(self, rule: Rule, learner: Learner, memory: Any) -> None:
+        if len(starts := self._starts):
+            self._observer.choose_start = lambda: int(starts[int(draw(learner.draws) * len(starts))])
+        with allowing(self._env, self._limit):
+            inspect.unwrap(rule.loop)(_for_python(learner), self._observer, memory)
 
     def mdp(self) -> MDP:
         if not self._outline.stand_in:

@@ -1,32 +1,19 @@
-"""What a learner knows, and the small moves that every update rule is made of.
-
-These functions and the rules run as Python when experience comes through `env.step`, and compiled when it
-comes from a model.
-"""
+"""What a learner knows, and the small moves that every update rule is made of."""
 
 from __future__ import annotations
 
 import math
 from typing import NamedTuple
 
+from gym_dp.learning.loop.evidence import Evidence
 from gym_dp.model.jit import helper
 from gym_dp.model.rows import Flags, Floats, Integers
-from gym_dp.model.sampling import sample_action
+from gym_dp.model.sampling import Sampler, sample_action
 from gym_dp.simulation.draws import Draws, draw
 
-EPISODE, STATE, ACTION = range(3)
-UNDECIDED = -1
+EPISODE, STATE, STEPS_LEFT, UNTIL = range(4)
 DRAWS_A_STEP = 6
 """The most: for a start, an outcome, and two actions that each explore or not and break a tie."""
-
-
-class Transition(NamedTuple):
-    state: int
-    action: int
-    reward: float
-    next_state: int
-    terminated: bool
-    truncated: bool
 
 
 class Learner(NamedTuple):
@@ -39,32 +26,53 @@ class Learner(NamedTuple):
     """(S, A) probabilities to act by. If it is empty, the learner is ε-greedy."""
     gamma: float
     alphas: Floats
-    """By episode. If it is empty, an entry's n-th update has the step size m / (m + n - 1)."""
+    """By episode. If it is empty, each update takes its default step size."""
     forgetting: float
-    """That m. 1 gives the plain average of the targets; more gives the later ones more weight."""
+    """See `fading`."""
+    evidence: Evidence
+    """It is empty in prediction, which has no use for it."""
     epsilons: Floats
-    exploring_starts: bool
+    simulator: Sampler
+    """The model that stands in for the environment in a compiled loop. No update reads it."""
+    limit: int
+    """After how many steps the simulator truncates an episode."""
     draws: Draws
     now: Integers
-    """The current EPISODE, STATE and ACTION. The action is UNDECIDED between episodes."""
+    """The current EPISODE and STATE; the STEPS_LEFT in this call, and the episode UNTIL which it runs."""
     returns: Floats
     lengths: Integers
 
 
 @helper
-def step_size(learner: Learner, state: int, column: int) -> float:
-    """α for one more update of this entry, which it counts."""
-    learner.updates[state, column] += 1
-    if len(learner.alphas):
-        return float(learner.alphas[learner.now[EPISODE]])
-    return float(learner.forgetting / (learner.forgetting + learner.updates[state, column] - 1))
+def move_towards(learner: Learner, state: int, column: int, target: float) -> None:
+    update(learner, state, column, target, default_step(learner, state, column))
 
 
 @helper
-def move_towards(learner: Learner, state: int, column: int, target: float) -> None:
-    learner.table[state, column] += step_size(learner, state, column) * (
-        target - learner.table[state, column]
-    )
+def update(learner: Learner, state: int, column: int, target: float, default: float) -> None:
+    """Move an entry towards a target, by the caller's α or else by this one."""
+    alpha = step_size(learner, state, column, default)
+    learner.table[state, column] += alpha * (target - learner.table[state, column])
+
+
+@helper
+def step_size(learner: Learner, state: int, column: int, default: float) -> float:
+    """α for one more update of this entry, which it counts."""
+    learner.updates[state, column] += 1
+    return float(learner.alphas[learner.now[EPISODE]]) if len(learner.alphas) else default
+
+
+@helper
+def default_step(learner: Learner, state: int, column: int) -> float:
+    """The default α for a target that bootstraps."""
+    alpha = fading(learner.forgetting, learner.updates[state, column])
+    return float(min(alpha, learner.evidence.largest_step[0]))
+
+
+@helper
+def fading(forgetting: float, earlier_updates: int) -> float:
+    """With a `forgetting` of 1, this α gives the mean of the targets; more gives later ones more weight."""
+    return float(forgetting / (forgetting + earlier_updates))
 
 
 @helper
@@ -95,13 +103,21 @@ def choose_action(learner: Learner, state: int) -> int:
 
 
 @helper
+def random_action(learner: Learner, state: int) -> int:
+    return _one_of(learner, state, True)
+
+
+@helper
 def _one_of(learner: Learner, state: int, any_action: bool) -> int:
     """One of the legal actions, or of the best among them, each equally likely."""
-    best = 0.0 if any_action else best_value(learner, state)
-    chosen, count = 0, 0
+    best, chosen, count = -math.inf, 0, 0
     for action in range(learner.legal.shape[1]):
-        if learner.legal[state, action] and (any_action or learner.table[state, action] == best):
-            chosen, count = action, count + 1
+        if learner.legal[state, action]:
+            value = 0.0 if any_action else learner.table[state, action]
+            if value > best:
+                best, chosen, count = value, action, 1
+            elif value == best:
+                count += 1
     if count > 1:
         skip = int(draw(learner.draws) * count)
         for action in range(learner.legal.shape[1]):
@@ -110,25 +126,3 @@ def _one_of(learner: Learner, state: int, any_action: bool) -> int:
                     return action
                 skip -= 1
     return chosen
-
-
-@helper
-def begin_episode(learner: Learner, state: int) -> None:
-    learner.now[STATE] = state
-    if learner.exploring_starts:
-        learner.now[ACTION] = _one_of(learner, state, True)
-    else:
-        learner.now[ACTION] = choose_action(learner, state)
-
-
-@helper
-def move_on(learner: Learner, step: Transition, next_action: int) -> None:
-    """Count a step that has been learned from, and get ready for the next."""
-    episode = learner.now[EPISODE]
-    learner.returns[episode] += step.reward
-    learner.lengths[episode] += 1
-    if step.terminated or step.truncated:
-        learner.now[EPISODE], learner.now[ACTION] = episode + 1, UNDECIDED
-    else:
-        learner.now[STATE] = step.next_state
-        learner.now[ACTION] = choose_action(learner, step.next_state) if next_action < 0 else next_action

@@ -1,0 +1,74 @@
+"""The moves that carry a learner's loop through its episodes.
+
+A loop runs compiled when `env` is None, and then draws its steps from `learner.simulator`. Given an `env`,
+the same loop runs as Python. It stops now and then, for Ctrl-C and for watchers, and is called again.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple, TypeAlias
+
+from gym_dp.learning.loop.evidence import ENDED, note_outcome
+from gym_dp.learning.loop.learner import EPISODE, STATE, STEPS_LEFT, UNTIL, Learner
+from gym_dp.model.jit import helper
+from gym_dp.model.sampling import sample_start, sample_step
+from gym_dp.simulation.draws import can_step, draw
+from gym_dp.simulation.observer import Observer
+
+Env: TypeAlias = Observer | None
+
+NOT_STARTED, JUST_ENDED = -1, -2
+"""What stands for the current state between two episodes."""
+
+
+class Transition(NamedTuple):
+    state: int
+    action: int
+    reward: float
+    next_state: int
+    terminated: bool
+    truncated: bool
+
+
+@helper
+def goes_on(learner: Learner) -> bool:
+    """Whether to take another step in this call of the loop."""
+    now = learner.now
+    # Only now is the episode over, since its last update still needed its α and ε.
+    if now[STATE] == JUST_ENDED:
+        now[EPISODE], now[STATE] = now[EPISODE] + 1, NOT_STARTED
+    now[STEPS_LEFT] -= 1
+    return bool(now[STEPS_LEFT] >= 0 and now[EPISODE] < now[UNTIL] and can_step(learner.draws))
+
+
+@helper
+def observe(learner: Learner, env: Env) -> int:
+    """The current state. If no episode is under way, one starts."""
+    if learner.now[STATE] == NOT_STARTED:
+        if env is None:
+            learner.now[STATE] = sample_start(learner.simulator.starts, draw(learner.draws))
+        else:
+            learner.now[STATE] = env.reset()
+    return int(learner.now[STATE])
+
+
+@helper
+def is_first_step(learner: Learner) -> bool:
+    return bool(learner.lengths[learner.now[EPISODE]] == 0)
+
+
+@helper
+def take(learner: Learner, env: Env, action: int) -> Transition:
+    """Take an action in the current state."""
+    state, episode = int(learner.now[STATE]), learner.now[EPISODE]
+    learner.lengths[episode] += 1
+    if env is None:
+        next_state, reward, terminated = sample_step(learner.simulator, state, action, draw(learner.draws))
+        truncated = learner.lengths[episode] >= learner.limit
+    else:
+        reward, next_state, terminated, truncated = env.step(action)
+    if len(learner.evidence.seen):
+        note_outcome(learner.evidence, state, action, ENDED if terminated else next_state)
+    learner.returns[episode] += reward
+    learner.now[STATE] = JUST_ENDED if terminated or truncated else next_state
+    return Transition(state, action, reward, next_state, terminated, truncated)

@@ -1,0 +1,89 @@
+"""The steps of the current episode, which Monte Carlo methods keep until it ends."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gym_dp.learning.loop.episodes import Env
+from gym_dp.learning.loop.learner import EPISODE, Learner
+from gym_dp.learning.loop.room import with_room
+from gym_dp.learning.loop.rule import Rule
+from gym_dp.model.jit import helper, kernel
+from gym_dp.model.rows import Flags, Floats, Integers
+
+LOWEST, HIGHEST = range(2)
+
+
+class Visits(NamedTuple):
+    first_visit: bool
+    exploring_starts: bool
+    states: Integers
+    actions: Integers
+    """The column of the table, which is 0 in prediction."""
+    rewards: Floats
+    counts: Flags
+    """Whether the return after this visit is learned from."""
+    length: Integers
+    last_seen: Integers
+    """The latest episode in which each entry of the table was visited."""
+    samples: Floats
+    """How many whole returns each state's value rests on."""
+    all_steps: Integers
+    """Of all episodes so far."""
+    bounds: Floats
+    """The LOWEST and the HIGHEST sum of rewards that has followed any visit so far."""
+
+
+def monte_carlo_rule(
+    loop: kernel[[Learner, Env, Visits], None], first_visit: bool, exploring_starts: bool = False
+) -> Rule:
+    for name, flag in ("first_visit", first_visit), ("exploring_starts", exploring_starts):
+        if flag not in (True, False):
+            raise ValueError(f"{name} is {flag!r}, but must be True or False")
+    return Rule(loop, partial(_new_visits, bool(first_visit), bool(exploring_starts)), _make_room)
+
+
+def _new_visits(first_visit: bool, exploring_starts: bool, learner: Learner) -> Visits:
+    steps = (
+        np.zeros(0, np.int64),
+        np.zeros(0, np.int64),
+        np.zeros(0),
+        np.zeros(0, bool),
+        np.zeros(1, np.int64),
+    )
+    never, samples = np.full(learner.table.shape, -1, np.int64), np.zeros(len(learner.table))
+    totals = np.zeros(1, np.int64), np.array([np.inf, -np.inf])
+    return Visits(first_visit, exploring_starts, *steps, never, samples, *totals)
+
+
+def _make_room(visits: Visits, steps: int) -> Visits:
+    needed, names = visits.length[0] + steps, ("states", "actions", "rewards", "counts")
+    longer: dict[str, Any] = {name: with_room(getattr(visits, name), needed) for name in names}
+    return visits._replace(**longer)
+
+
+@helper
+def remember(learner: Learner, visits: Visits, state: int, action: int, reward: float) -> None:
+    episode = learner.now[EPISODE]
+    at = learner.lengths[episode] - 1
+    visits.states[at], visits.actions[at], visits.rewards[at] = state, action, reward
+    visits.counts[at] = not visits.first_visit or visits.last_seen[state, action] != episode
+    visits.last_seen[state, action], visits.length[0] = episode, at + 1
+    visits.all_steps[0] += 1
+
+
+@helper
+def widen_bounds(visits: Visits) -> None:
+    """Take the episode that has just ended into the `bounds`."""
+    earned, bounds = 0.0, visits.bounds
+    for at in range(visits.length[0] - 1, -1, -1):
+        earned += visits.rewards[at]
+        bounds[LOWEST], bounds[HIGHEST] = min(bounds[LOWEST], earned), max(bounds[HIGHEST], earned)
+
+
+@helper
+def within_bounds(visits: Visits, value: float) -> float:
+    return float(min(max(value, visits.bounds[LOWEST]), visits.bounds[HIGHEST]))

@@ -1,0 +1,86 @@
+"""Monte Carlo control (Sutton and Barto, sections 5.3 and 5.4)."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from gym_dp.learning.loop.episodes import Env, Transition, goes_on, is_first_step, observe, take
+from gym_dp.learning.loop.learner import (
+    EPISODE,
+    Learner,
+    choose_action,
+    expected_value,
+    fading,
+    random_action,
+    update,
+)
+from gym_dp.learning.loop.visits import Visits, monte_carlo_rule, remember, widen_bounds, within_bounds
+from gym_dp.learning.schedules import Schedule
+from gym_dp.learning.training import EPSILON, Training, control
+from gym_dp.learning.trust import can_start_anywhere
+from gym_dp.model.from_env import Source
+from gym_dp.model.jit import helper, kernel
+from gym_dp.planning.solution import Solution
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+MOST_FORGETTING = 30.0
+
+
+@kernel
+def _mc_control(learner: Learner, env: Env, visits: Visits) -> None:
+    while goes_on(learner):
+        state = observe(learner, env)
+        explores = visits.exploring_starts and is_first_step(learner)
+        action = random_action(learner, state) if explores else choose_action(learner, state)
+        step = take(learner, env, action)
+        remember(learner, visits, state, action, step.reward)
+        if step.terminated or step.truncated:
+            _average_returns(learner, visits, step)
+
+
+@helper
+def _average_returns(learner: Learner, visits: Visits, last: Transition) -> None:
+    # The more decisions a return spans, the sooner a better policy outdates it.
+    forgetting = min(visits.all_steps[0] / (learner.now[EPISODE] + 1), MOST_FORGETTING)
+    has_returns = last.terminated or learner.gamma < 1
+    widen_bounds(visits)
+    earned, next_state = 0.0 if last.terminated else expected_value(learner, last.next_state), last.next_state
+    for at in range(visits.length[0] - 1, -1, -1):
+        state, action, reward = visits.states[at], visits.actions[at], visits.rewards[at]
+        # G ← R + γ G, and Q(S, A) ← the mean of G
+        earned = reward + learner.gamma * earned
+        if visits.counts[at]:
+            target = earned if has_returns else _one_step_target(learner, visits, reward, next_state)
+            update(learner, state, action, target, fading(forgetting, learner.updates[state, action]))
+        next_state = state
+
+
+@helper
+def _one_step_target(learner: Learner, visits: Visits, reward: float, next_state: int) -> float:
+    """Without a discount, the sum over a truncated episode tells only when it was cut, not what was good."""
+    return within_bounds(visits, reward + expected_value(learner, next_state))
+
+
+def mc_control(
+    source: Source,
+    *,
+    epsilon: Schedule | None = None,
+    exploring_starts: bool = False,
+    first_visit: bool = True,
+    **options: Unpack[Training],
+) -> Solution:
+    """Learn action values from whole episodes of an ε-soft policy, or from exploring starts.
+
+    With `exploring_starts`, an episode begins with a random action in a random state, and ε is 0 by
+    default. An environment that cannot be told where to start keeps its own starts, and the usual ε.
+
+    >>> import gymnasium as gym
+    >>> int(mc_control(gym.make("DPGrid-v0"), episodes=500, seed=0).policy[1])  # Left, into the corner.
+    3
+    """
+    rule = monte_carlo_rule(_mc_control, first_visit, exploring_starts)
+    if epsilon is None:
+        epsilon = 0.0 if exploring_starts and can_start_anywhere(source) else EPSILON
+    return control(mc_control, rule, source, epsilon, options, bool(exploring_starts))

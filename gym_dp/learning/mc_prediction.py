@@ -1,0 +1,66 @@
+"""Monte Carlo prediction (Sutton and Barto, section 5.1)."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from gym_dp.learning.loop.episodes import Env, Transition, goes_on, observe, take
+from gym_dp.learning.loop.learner import (
+    Learner,
+    choose_action,
+    update,
+)
+from gym_dp.learning.loop.visits import Visits, monte_carlo_rule, remember
+from gym_dp.learning.training import Training, predict
+from gym_dp.model.from_env import Source
+from gym_dp.model.jit import helper, kernel
+from gym_dp.planning.solution import Solution
+from gym_dp.simulation.agents import Agent
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+
+@kernel
+def _mc_prediction(learner: Learner, env: Env, visits: Visits) -> None:
+    while goes_on(learner):
+        state = observe(learner, env)
+        step = take(learner, env, choose_action(learner, state))
+        remember(learner, visits, state, 0, step.reward)
+        if step.terminated or step.truncated:
+            _average_returns(learner, visits, step)
+
+
+@helper
+def _average_returns(learner: Learner, visits: Visits, last: Transition) -> None:
+    earned, estimated = _rest_of_return(learner, visits, last), 0.0 if last.terminated else 1.0
+    for at in range(visits.length[0] - 1, -1, -1):
+        # G ← R + γ G
+        earned, estimated = visits.rewards[at] + learner.gamma * earned, learner.gamma * estimated
+        if visits.counts[at]:
+            # V(S) ← the mean of G. The share of G that is only an estimate does not count as a sample.
+            state = visits.states[at]
+            visits.samples[state] += 1 - estimated
+            update(learner, state, 0, earned, 1 / max(visits.samples[state], 1.0))
+
+
+@helper
+def _rest_of_return(learner: Learner, visits: Visits, last: Transition) -> float:
+    # Without a discount, an estimate that rests on no finished episode would grow without bound.
+    if last.terminated or (learner.gamma == 1 and visits.samples[last.next_state] == 0):
+        return 0.0
+    return float(learner.table[last.next_state, 0])
+
+
+def mc_prediction(
+    source: Source, policy: Agent = None, *, first_visit: bool = True, **options: Unpack[Training]
+) -> Solution:
+    """Average the returns that follow each state under a policy, by default the uniform one.
+
+    `first_visit=False` counts every visit. A truncated episode is completed by the current estimate.
+
+    >>> import gymnasium as gym
+    >>> mc_prediction(gym.make("DPGrid-v0"), [3, 3, 3, 3] + [0] * 12, episodes=50, seed=0).value_of(3)
+    -3.0
+    """
+    return predict(mc_prediction, monte_carlo_rule(_mc_prediction, first_visit), source, policy, options)

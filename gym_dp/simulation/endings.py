@@ -1,0 +1,54 @@
+"""How far an episode has to be played for its return to be known."""
+
+from __future__ import annotations
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gym_dp.model.mdp import MDP
+from gym_dp.model.policies import pair_weights
+from gym_dp.model.rows import Flags, owners
+
+NEGLIGIBLE_DISCOUNT = 1e-9
+
+
+def steps_that_count(gamma: float) -> float:
+    """After how many steps the discount leaves nothing of the rewards."""
+    if gamma in (0, 1):
+        return math.inf if gamma else 1
+    return math.ceil(math.log(NEGLIGIBLE_DISCOUNT) / math.log(gamma))
+
+
+class Fates(NamedTuple):
+    """What a policy has ahead of it, in each state."""
+
+    idle: Flags
+    """It never ends, and earns nothing more."""
+    endless: Flags
+    """It never ends, and never stops earning or paying."""
+
+
+def fates(mdp: MDP, policy: NDArray[Any]) -> Fates:
+    rows, n_states = mdp.rows, mdp.n_states
+    taken, state_of_pair = pair_weights(mdp, policy) > 0, owners(rows.first_pair)
+    pair = owners(rows.first_outcome)
+    state, successor = state_of_pair[pair[taken[pair]]], rows.successor[taken[pair]]
+    goes_on = successor < n_states
+    moves = state[goes_on], successor[goes_on]
+    can_end = _reaching(n_states, *moves, state[~goes_on])
+    idle = ~can_end & ~_reaching(n_states, *moves, state_of_pair[taken & (rows.reward != 0)])
+    return Fates(idle, ~can_end & ~_reaching(n_states, *moves, np.flatnonzero(idle)))
+
+
+def _reaching(n_states: int, states: NDArray[Any], next_states: NDArray[Any], targets: NDArray[Any]) -> Flags:
+    """The states from which these moves can lead to a target."""
+    from scipy.sparse import csr_array
+    from scipy.sparse.csgraph import dijkstra
+
+    edges = next_states.astype(np.int32), states.astype(np.int32)
+    backwards = csr_array((np.ones(len(states)), edges), shape=(n_states, n_states))
+    distances = dijkstra(backwards, indices=np.unique(targets), unweighted=True, min_only=True)
+    return np.asarray(np.isfinite(distances))
