@@ -19,9 +19,12 @@ from gym_dp.model.implicit import ImplicitMDP as ImplicitMDP
 from gym_dp.model.labels import suggestion as _suggestion
 from gym_dp.model.mdp import MDP as MDP
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 if TYPE_CHECKING:
+    from gym_dp.adapters import *  # noqa: F403
+    from gym_dp.analysis import *  # noqa: F403
+    from gym_dp.engine import *  # noqa: F403
     from gym_dp.envs import *  # noqa: F403
     from gym_dp.formats import *  # noqa: F403
     from gym_dp.learning import *  # noqa: F403
@@ -30,7 +33,17 @@ if TYPE_CHECKING:
     from gym_dp.view import *  # noqa: F403
 else:
     # Each folder's `__all__` is public here too. They load on first use, to keep the import quick.
-    _FOLDERS = ("envs", "planning", "simulation", "formats", "learning", "view")
+    _FOLDERS = (
+        "envs",
+        "adapters",
+        "engine",
+        "planning",
+        "simulation",
+        "formats",
+        "learning",
+        "analysis",
+        "view",
+    )
 
     def __getattr__(name: str) -> Any:
         if name == "__all__":

@@ -10,14 +10,14 @@ import gymnasium as gym
 import typer
 
 import gym_dp
+from gym_dp.adapters.from_env import as_mdp
 from gym_dp.cli import report
 from gym_dp.cli.endless import check_discount, check_values
 from gym_dp.cli.methods import learners, method_named, planners
 from gym_dp.cli.settings import only_settings, split, value_of
 from gym_dp.cli.sources import creator, open_all, open_one
 from gym_dp.formats.files import SOLUTION_SUFFIXES
-from gym_dp.formats.frames import check_plan_size
-from gym_dp.model.from_env import as_mdp
+from gym_dp.formats.tables.frames import check_plan_size
 from gym_dp.model.mdp import MDP
 from gym_dp.model.signatures import signature_of
 

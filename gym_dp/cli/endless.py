@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from gym_dp.engine.solution import Solution
 from gym_dp.model.errors import ModelError
 from gym_dp.model.mdp import MDP
 from gym_dp.planning import solve
-from gym_dp.planning.solution import Solution
 
 _WHY = (
     "since an episode may go on costing for ever. Give a discount, as in --gamma 0.95, or solve for a "

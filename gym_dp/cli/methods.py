@@ -6,10 +6,11 @@ from collections.abc import Callable
 from typing import Any
 
 import gym_dp.planning
-from gym_dp.formats.frames import MOST_CELLS
-from gym_dp.model.from_env import as_mdp
+from gym_dp.adapters.from_env import as_mdp
+from gym_dp.engine import uniform_policy
+from gym_dp.engine.solution import Solution
+from gym_dp.formats.tables.frames import MOST_CELLS
 from gym_dp.model.labels import quoted, suggestion
-from gym_dp.planning.solution import Solution
 
 Method = Callable[..., Solution]
 
@@ -22,7 +23,7 @@ def evaluate_policy(source: Any, **options: Any) -> Solution:
             f"the uniform policy would be a table of {mdp.n_states:,} states by {mdp.n_actions:,} actions, "
             "most of them illegal. Reuse the actions' names from state to state, or leave out --planner"
         )
-    return gym_dp.planning.evaluate_policy(source, gym_dp.planning.uniform_policy(source), **options)
+    return gym_dp.planning.evaluate_policy(source, uniform_policy(source), **options)
 
 
 def planners() -> dict[str, Method]:

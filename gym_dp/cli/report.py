@@ -12,13 +12,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from gym_dp.formats.atomic import replacing
-from gym_dp.formats.frames import unadvised
 from gym_dp.model.labels import printable
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from gym_dp.planning.solution import Solution
+    from gym_dp.engine.solution import Solution
 
 MOST_ROWS_PRINTED = 200
 
@@ -60,7 +59,7 @@ def solution_fields(solution: Solution) -> dict[str, Any]:
         *("sweeps", "improvements", "backups", "episodes", "seconds"),
     )
     policy = solution.policy
-    if (blank := unadvised(solution)).any():
+    if (blank := solution.unadvised).any():
         policy = np.where(blank, np.array(None), policy.T).T
     return {name: getattr(solution, name) for name in names} | {
         "states": mdp.state_labels or np.arange(mdp.n_states),
@@ -110,7 +109,7 @@ def comparison(runs: pd.DataFrame) -> str:
 
 
 def write_runs(runs: pd.DataFrame, target: Path) -> None:
-    from gym_dp.formats.write_table import write_frame
+    from gym_dp.formats.tables.write_table import write_frame
 
     with replacing(target) as file:
         write_frame(runs, file, target.suffix.lower())

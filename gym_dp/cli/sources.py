@@ -13,11 +13,11 @@ import gymnasium as gym
 import numpy as np
 from gymnasium.envs.registration import load_env_creator
 
+from gym_dp.adapters.from_env import as_mdp, step_limit
 from gym_dp.cli.settings import split, value_of
 from gym_dp.envs import TabularEnv
 from gym_dp.formats.files import check_suffix, load
 from gym_dp.model.errors import ModelError
-from gym_dp.model.from_env import as_mdp, step_limit
 from gym_dp.model.labels import quoted, suggestion
 from gym_dp.model.layout import Cell, GridLayout
 from gym_dp.model.mdp import MDP

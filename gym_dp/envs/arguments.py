@@ -9,9 +9,9 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from gym_dp.model.assemble import ROUNDING_SLACK
 from gym_dp.model.errors import ModelError
 from gym_dp.model.labels import quoted, suggestion
+from gym_dp.model.start import ROUNDING_SLACK
 
 MAX_TRANSITIONS = 30_000_000
 LARGEST = 1e290  # Leaves room for the sums and products that rewards are made of.

@@ -10,10 +10,10 @@ import numpy as np
 from gym_dp.envs.arguments import check_size, number, pair, whole
 from gym_dp.envs.demand import LARGEST_MEAN, capped, poisson
 from gym_dp.envs.tabular import MaxSteps, TabularEnv
-from gym_dp.model.assemble import Pairs, assemble
+from gym_dp.model.build.assemble import Pairs, assemble
 from gym_dp.model.labels import Names
 from gym_dp.model.layout import TableLayout
-from gym_dp.model.rows import Floats, offsets
+from gym_dp.numerics.arrays import Floats, offsets
 
 
 class JacksCarRentalEnv(TabularEnv):

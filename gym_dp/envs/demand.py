@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from gym_dp.model.rows import Floats
+from gym_dp.numerics.arrays import Floats
 
 LARGEST_MEAN = 10_000
 

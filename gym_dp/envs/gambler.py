@@ -6,7 +6,7 @@ import numpy as np
 
 from gym_dp.envs.arguments import check_size, flag, probability, whole
 from gym_dp.envs.tabular import MaxSteps, TabularEnv
-from gym_dp.model.assemble import from_outcomes
+from gym_dp.model.build.assemble import from_outcomes
 from gym_dp.model.labels import Names
 from gym_dp.model.layout import LineLayout
 from gym_dp.model.start import Start

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import numpy as np
 
-from gym_dp.model.assemble import from_outcomes
-from gym_dp.model.from_env import Source, as_mdp
+from gym_dp.adapters.from_env import Source, as_mdp
+from gym_dp.model.build.assemble import from_outcomes
 from gym_dp.model.labels import Names
-from gym_dp.model.rows import Floats, owners
+from gym_dp.numerics.arrays import ROUNDING, Floats, owners
+
+MOST_SWEEPS = 200
 
 
 def min_min_heuristic(source: Source, *, gamma: float | None = None) -> Floats:
@@ -20,7 +22,7 @@ def min_min_heuristic(source: Source, *, gamma: float | None = None) -> Floats:
     >>> min_min_heuristic(gym.make("DPGrid-v0", map=["S.T"], slip=0.5)).round(6).tolist()
     [-2.0, -1.0, 0.0]
     """
-    from gym_dp.planning import solve
+    from gym_dp.planning import solve, value_iteration
 
     mdp = as_mdp(source).replace(gamma=gamma)
     rows, n_states = mdp.rows, mdp.n_states
@@ -40,4 +42,7 @@ def min_min_heuristic(source: Source, *, gamma: float | None = None) -> Floats:
         gamma=mdp.gamma,
     )
     solution = solve(lucky)
-    return np.where(mdp.terminal, 0.0, solution.values + solution.error_bound)
+    # RTDP takes values that no backup raises on trust, so sweeps remove what the solver has left over.
+    theta = 16 * ROUNDING * np.abs(solution.values[np.isfinite(solution.values)]).max(initial=1e-280)
+    settled = value_iteration(lucky, initial_values=solution.values, theta=theta, max_sweeps=MOST_SWEEPS)
+    return np.where(mdp.terminal, 0.0, settled.values + solution.error_bound)

@@ -5,8 +5,8 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
+from gym_dp.adapters.model_owner import register_model
 from gym_dp.formats.files import check_options, register_reader
-from gym_dp.model.from_env import register_model
 from gym_dp.model.mdp import MDP
 
 

@@ -9,11 +9,11 @@ import numpy as np
 from gym_dp.envs.arguments import check_size, number, probability, refuse, whole
 from gym_dp.envs.demand import LARGEST_MEAN, capped, poisson
 from gym_dp.envs.tabular import MaxSteps, TabularEnv
-from gym_dp.model.assemble import Pairs, assemble
+from gym_dp.model.build.assemble import Pairs, assemble
 from gym_dp.model.labels import Names
 from gym_dp.model.layout import LineLayout
-from gym_dp.model.rows import Floats, items_of, offsets
 from gym_dp.model.start import SUM_TOLERANCE
+from gym_dp.numerics.arrays import Floats, items_of, offsets
 
 
 class InventoryEnv(TabularEnv):

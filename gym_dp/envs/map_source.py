@@ -8,8 +8,8 @@ from os import PathLike, path
 from typing import Any, TypeAlias
 
 from gym_dp.envs import arguments
-from gym_dp.formats.maps import rows_as_text
-from gym_dp.formats.maps_lines import Document
+from gym_dp.formats.maps.grid_text import rows_as_text
+from gym_dp.formats.maps.lines import Document
 
 Map: TypeAlias = str | PathLike[str] | Iterable[Any]
 """A file, text, or a list of rows."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from gym_dp.envs.arguments import number, probability
 from gym_dp.envs.tabular import MaxSteps, TabularEnv
-from gym_dp.model.assemble import from_outcomes
+from gym_dp.model.build.assemble import from_outcomes
 from gym_dp.model.labels import Names
 from gym_dp.model.layout import BatteryLayout
 

@@ -12,15 +12,15 @@ import numpy as np
 from gymnasium.envs.registration import EnvSpec
 from numpy.typing import NDArray
 
+from gym_dp.adapters.from_env import Source, as_mdp
+from gym_dp.adapters.truncation import stated_limit
 from gym_dp.envs.make_limit import limit_asked_of_make
-from gym_dp.model.from_env import Source, as_mdp
 from gym_dp.model.limits import checked_count, default_step_limit
 from gym_dp.model.mdp import MDP
 from gym_dp.model.observations import state_of
-from gym_dp.model.rows import Floats
 from gym_dp.model.sampling import sample_start, sampler_of, step_table
 from gym_dp.model.table_view import TableView
-from gym_dp.model.truncation import stated_limit
+from gym_dp.numerics.arrays import Floats
 
 MaxSteps: TypeAlias = int | Literal["auto"] | None
 Move: TypeAlias = tuple[list[float], list[tuple[int, float, bool]]]

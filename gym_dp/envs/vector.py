@@ -15,14 +15,14 @@ from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
+from gym_dp.adapters.from_env import Source
 from gym_dp.envs.tabular import TabularEnv, chosen_start
-from gym_dp.model.from_env import Source
-from gym_dp.model.jit import helper, kernel
 from gym_dp.model.limits import checked_count
 from gym_dp.model.mdp import MDP
 from gym_dp.model.observations import state_of
-from gym_dp.model.rows import Flags, Floats, Indices, Integers
 from gym_dp.model.sampling import Sampler, sample_start, sample_step, sampler_of
+from gym_dp.numerics.arrays import Flags, Floats, Indices, Integers
+from gym_dp.numerics.jit import helper, kernel
 
 Info: TypeAlias = dict[str, Any]
 

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from gym_dp.model.jit import kernel
+from gym_dp.model.legality import nearest_pair
 from gym_dp.model.mdp import MDP
-from gym_dp.model.rows import Floats, Integers, owners, run_sums
-from gym_dp.model.sampling import Sampler, nearest_pair, sampler_of
+from gym_dp.numerics.arrays import Floats, Indices, Integers, owners, run_sums
+from gym_dp.numerics.jit import kernel
 
 FORMS = ("quantecon", "pymdptoolbox", "from_arrays")
 MOST_DENSE_ENTRIES = 2**28
@@ -31,7 +31,7 @@ def to_arrays(mdp: MDP, form: str = "quantecon", *, sparse: bool = True) -> tupl
         return reward[order], matrix[order], mdp.gamma, state[order], action[order]
     _check_size(mdp, n_states, sparse)
     pair = np.empty((n_states, n_actions), np.int64)
-    _fill_nearest_pairs(sampler_of(mdp), pair)
+    _fill_nearest_pairs(mdp.rows.first_pair, mdp.pair_action, pair)
     idle = len(mdp.pair_action)
     pair[state[idle:]] = np.arange(idle, len(state))[:, None]
     R = reward[pair]
@@ -84,8 +84,8 @@ def _check_size(mdp: MDP, n_states: int, sparse: bool) -> None:
 
 
 @kernel
-def _fill_nearest_pairs(model: Sampler, pair: Integers) -> None:
-    for state in range(len(model.terminal)):
-        if model.rows.first_pair[state] < model.rows.first_pair[state + 1]:
+def _fill_nearest_pairs(first_pair: Indices, pair_action: Indices, pair: Integers) -> None:
+    for state in range(len(first_pair) - 1):
+        if first_pair[state] < first_pair[state + 1]:
             for action in range(pair.shape[1]):
-                pair[state, action] = nearest_pair(model, state, action)
+                pair[state, action] = nearest_pair(first_pair, pair_action, state, action)

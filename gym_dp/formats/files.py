@@ -9,7 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from gym_dp.formats.headings import REQUIRED, Chosen, positions
+from gym_dp.formats.tables.headings import REQUIRED, Chosen, positions
 from gym_dp.model.errors import ModelError
 from gym_dp.model.labels import suggestion
 from gym_dp.model.mdp import MDP, checked_gamma
@@ -17,7 +17,7 @@ from gym_dp.model.signatures import signature_of
 from gym_dp.model.start import Start
 
 if TYPE_CHECKING:
-    from gym_dp.planning.solution import Solution
+    from gym_dp.engine.solution import Solution
 
 MODEL_SUFFIXES = (".npz", ".csv", ".tsv")
 SOLUTION_SUFFIXES = (*MODEL_SUFFIXES, ".html")
@@ -32,13 +32,13 @@ def _read_table(
     decimal: str | None = None,
     encoding: str = "utf-8-sig",
 ) -> MDP:
-    from gym_dp.formats.read_csv import read_csv
+    from gym_dp.formats.tables.read_csv import read_csv
 
     return read_csv(path, columns or {}, normalize, decimal, encoding)
 
 
 def _read_archive(path: Path) -> MDP | Solution:
-    from gym_dp.formats.npz import read_npz
+    from gym_dp.formats.saved.npz import read_npz
 
     return read_npz(path)
 
@@ -132,10 +132,10 @@ def save(thing: MDP | Solution, path: str | os.PathLike[str]) -> None:
     suffix = check_suffix(path, MODEL_SUFFIXES if isinstance(thing, MDP) else SOLUTION_SUFFIXES)
     with replacing(path) as file:
         if suffix == ".npz":
-            from gym_dp.formats.npz import write_npz
+            from gym_dp.formats.saved.npz import write_npz
 
             write_npz(thing, file)
         else:
-            from gym_dp.formats.write_table import write_table
+            from gym_dp.formats.tables.write_table import write_table
 
             write_table(thing, file, suffix)

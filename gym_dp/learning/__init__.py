@@ -1,35 +1,29 @@
-"""Learning from experience, and scoring what was learned against the exact answer."""
+"""Learning from experience: a file for each learner, and in loop/ what they share."""
 
 from collections.abc import Callable
 
-from gym_dp.learning.compare import compare
-from gym_dp.learning.discretize import Discretize
+from gym_dp.engine.solution import Solution
 from gym_dp.learning.dyna_q import dyna_q
 from gym_dp.learning.estimate_model import estimate_model
 from gym_dp.learning.expected_sarsa import expected_sarsa
+from gym_dp.learning.loop.schedules import Decay
 from gym_dp.learning.mc_control import mc_control
 from gym_dp.learning.mc_prediction import mc_prediction
 from gym_dp.learning.q_learning import q_learning
-from gym_dp.learning.regret import regret
 from gym_dp.learning.sarsa import sarsa
-from gym_dp.learning.schedules import Decay
 from gym_dp.learning.td_prediction import td_prediction
 from gym_dp.model.estimated import EstimatedMDP
-from gym_dp.planning.solution import Solution
 
 __all__ = [
     "LEARNERS",
     "Decay",
-    "Discretize",
     "EstimatedMDP",
-    "compare",
     "dyna_q",
     "estimate_model",
     "expected_sarsa",
     "mc_control",
     "mc_prediction",
     "q_learning",
-    "regret",
     "sarsa",
     "td_prediction",
 ]

@@ -5,16 +5,16 @@ from __future__ import annotations
 from functools import partial
 from typing import TYPE_CHECKING
 
+from gym_dp.adapters.from_env import Source
+from gym_dp.engine.solution import Solution
 from gym_dp.learning.loop.dyna_model import Model, make_room, new_model, recall, remember
 from gym_dp.learning.loop.episodes import Env, Transition, goes_on, observe, take
 from gym_dp.learning.loop.learner import Learner, best_value, choose_action, default_step, update
 from gym_dp.learning.loop.rule import Rule
-from gym_dp.learning.schedules import Schedule
-from gym_dp.learning.training import EPSILON, Training, control
-from gym_dp.model.from_env import Source
-from gym_dp.model.jit import helper, kernel
+from gym_dp.learning.loop.schedules import Schedule
+from gym_dp.learning.loop.training import EPSILON, Training, control
 from gym_dp.model.limits import checked_count
-from gym_dp.planning.solution import Solution
+from gym_dp.numerics.jit import helper, kernel
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack

@@ -9,16 +9,16 @@ import gymnasium as gym
 import numpy as np
 
 from gym_dp import planning
+from gym_dp.adapters.observer import Observer
+from gym_dp.adapters.outline import outline
+from gym_dp.adapters.table_limits import check_table_size
+from gym_dp.adapters.truncation import allowing, limit_with
+from gym_dp.engine.driver.listeners import Listeners
 from gym_dp.learning.tally import Tally
 from gym_dp.model.estimated import EstimatedMDP
 from gym_dp.model.limits import checked_count, default_step_limit
-from gym_dp.model.rows import Flags
-from gym_dp.model.truncation import allowing, limit_with
-from gym_dp.planning.steps import Audience
-from gym_dp.simulation.draws import generator
-from gym_dp.simulation.observer import Observer
-from gym_dp.simulation.outline import outline
-from gym_dp.simulation.table_limits import check_table_size
+from gym_dp.model.seeds import generator
+from gym_dp.numerics.arrays import Flags
 
 # An optimistic model has no values at gamma = 1, so exploring looks only this far ahead.
 LARGEST_EXPLORING_GAMMA = 0.99
@@ -60,7 +60,7 @@ def estimate_model(
     tally, best = Tally(spaces, gamma), np.ones_like(observer.legal)
 
     state: int | None = None
-    with Audience("estimate_model", progress=progress) as audience, allowing(env, limit):
+    with Listeners("estimate_model", progress=progress) as listeners, allowing(env, limit):
         for step in range(steps):
             if step * rounds // steps > max(step - 1, 0) * rounds // steps:
                 seen = observer.legal, observer.terminal, observer.start
@@ -76,8 +76,8 @@ def estimate_model(
             reward, next_state, terminated, truncated = observer.step(action)
             tally.add(state, action, reward, next_state, terminated)
             state = None if terminated or truncated else next_state
-            if audience.progress_is_due():
-                audience.progress(step / steps, f"step {step:,}")
+            if listeners.progress_is_due():
+                listeners.progress(step / steps, f"step {step:,}")
     return tally.cautious(observer.legal, observer.terminal | spaces.terminal, observer.start)
 
 

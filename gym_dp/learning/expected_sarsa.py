@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from gym_dp.adapters.from_env import Source
+from gym_dp.engine.solution import Solution
 from gym_dp.learning.loop.episodes import Env, goes_on, observe, take
 from gym_dp.learning.loop.learner import Learner, choose_action, expected_value, move_towards
 from gym_dp.learning.loop.rule import Rule
-from gym_dp.learning.schedules import Schedule
-from gym_dp.learning.training import EPSILON, Training, control
-from gym_dp.model.from_env import Source
-from gym_dp.model.jit import kernel
-from gym_dp.planning.solution import Solution
+from gym_dp.learning.loop.schedules import Schedule
+from gym_dp.learning.loop.training import EPSILON, Training, control
+from gym_dp.numerics.jit import kernel
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from gym_dp.adapters.from_env import Source
+from gym_dp.engine.solution import Solution
 from gym_dp.learning.loop.episodes import Env, Transition, goes_on, is_first_step, observe, take
 from gym_dp.learning.loop.learner import (
     EPISODE,
@@ -14,13 +16,11 @@ from gym_dp.learning.loop.learner import (
     random_action,
     update,
 )
+from gym_dp.learning.loop.schedules import Schedule
+from gym_dp.learning.loop.training import EPSILON, Training, control
+from gym_dp.learning.loop.trust import can_start_anywhere
 from gym_dp.learning.loop.visits import Visits, monte_carlo_rule, remember, widen_bounds, within_bounds
-from gym_dp.learning.schedules import Schedule
-from gym_dp.learning.training import EPSILON, Training, control
-from gym_dp.learning.trust import can_start_anywhere
-from gym_dp.model.from_env import Source
-from gym_dp.model.jit import helper, kernel
-from gym_dp.planning.solution import Solution
+from gym_dp.numerics.jit import helper, kernel
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack

@@ -4,18 +4,18 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from gym_dp.adapters.from_env import Source
+from gym_dp.engine.solution import Solution
 from gym_dp.learning.loop.episodes import Env, Transition, goes_on, observe, take
 from gym_dp.learning.loop.learner import (
     Learner,
     choose_action,
     update,
 )
+from gym_dp.learning.loop.training import Training, predict
 from gym_dp.learning.loop.visits import Visits, monte_carlo_rule, remember
-from gym_dp.learning.training import Training, predict
-from gym_dp.model.from_env import Source
-from gym_dp.model.jit import helper, kernel
-from gym_dp.planning.solution import Solution
-from gym_dp.simulation.agents import Agent
+from gym_dp.model.agents import Agent
+from gym_dp.numerics.jit import helper, kernel
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack

@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from gym_dp.adapters.from_env import Source
+from gym_dp.engine.solution import Solution
 from gym_dp.learning.loop.episodes import Env, goes_on, is_first_step, observe, take
 from gym_dp.learning.loop.learner import Learner, choose_action, move_towards
 from gym_dp.learning.loop.rule import Rule
-from gym_dp.learning.schedules import Schedule
-from gym_dp.learning.training import EPSILON, Training, control
-from gym_dp.model.from_env import Source
-from gym_dp.model.jit import kernel
-from gym_dp.model.rows import Integers
-from gym_dp.planning.solution import Solution
+from gym_dp.learning.loop.schedules import Schedule
+from gym_dp.learning.loop.training import EPSILON, Training, control
+from gym_dp.numerics.arrays import Integers
+from gym_dp.numerics.jit import kernel
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack

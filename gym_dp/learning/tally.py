@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from gym_dp.model.assemble import from_outcomes
+from gym_dp.model.build.assemble import from_outcomes
 from gym_dp.model.estimated import EstimatedMDP, estimated
 from gym_dp.model.mdp import MDP
-from gym_dp.model.rows import Flags, Floats
+from gym_dp.numerics.arrays import Flags, Floats
 
 
 class Tally:

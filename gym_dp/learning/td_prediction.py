@@ -6,15 +6,15 @@ from functools import partial
 from numbers import Real
 from typing import TYPE_CHECKING
 
+from gym_dp.adapters.from_env import Source
+from gym_dp.engine.solution import Solution
 from gym_dp.learning.loop.episodes import Env, goes_on, observe, take
 from gym_dp.learning.loop.learner import EPISODE, Learner, choose_action, fading, step_size
 from gym_dp.learning.loop.rule import Rule
 from gym_dp.learning.loop.traces import Traces, follow_traces, mark, new_traces
-from gym_dp.learning.training import Training, predict
-from gym_dp.model.from_env import Source
-from gym_dp.model.jit import helper, kernel
-from gym_dp.planning.solution import Solution
-from gym_dp.simulation.agents import Agent
+from gym_dp.learning.loop.training import Training, predict
+from gym_dp.model.agents import Agent
+from gym_dp.numerics.jit import helper, kernel
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack

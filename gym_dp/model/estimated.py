@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from gym_dp.model.mdp import MDP
-from gym_dp.model.rows import Flags, Integers
+from gym_dp.numerics.arrays import Flags, Integers
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -7,12 +7,12 @@ from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
-from gym_dp.model.assemble import ROUNDING_SLACK, wrong_sum
+from gym_dp.model.build.assemble import wrong_sum
+from gym_dp.model.build.from_table import is_outcome
 from gym_dp.model.errors import ModelError
-from gym_dp.model.from_table import is_outcome
 from gym_dp.model.labels import quoted
 from gym_dp.model.mdp import Outcome, checked_gamma
-from gym_dp.model.start import SUM_TOLERANCE
+from gym_dp.model.start import ROUNDING_SLACK, SUM_TOLERANCE
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from gym_dp.model.rows import Floats, Integers
+from gym_dp.numerics.arrays import Floats, Integers
 
 
 class Cell(IntEnum):

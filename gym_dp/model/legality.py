@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from gym_dp.model.jit import helper, kernel
-from gym_dp.model.rows import Indices, Integers
+from gym_dp.numerics.arrays import Indices, Integers
+from gym_dp.numerics.jit import helper, kernel
 
 
 @helper

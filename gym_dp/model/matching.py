@@ -13,7 +13,7 @@ from gym_dp.model.layout import GridLayout
 from gym_dp.model.mdp import MDP
 from gym_dp.model.observations import label_as_observed
 from gym_dp.model.per_state import numbers_of
-from gym_dp.model.rows import Integers
+from gym_dp.numerics.arrays import Integers
 
 
 def is_solution(given: Any) -> bool:

@@ -17,9 +17,10 @@ from gym_dp.model.labels import Names
 from gym_dp.model.layout import Layout
 from gym_dp.model.legality import make_legal, nearest_pair
 from gym_dp.model.numbering import Numbering
-from gym_dp.model.rows import Flags, Floats, Indices, Integers, Rows, frozen, make_rows, owners
+from gym_dp.model.rows import Rows, make_rows
 from gym_dp.model.start import Start, start_distribution
 from gym_dp.model.table_view import TableView
+from gym_dp.numerics.arrays import Flags, Floats, Indices, Integers, frozen, owners
 
 if TYPE_CHECKING:
     import gymnasium as gym
@@ -196,7 +197,7 @@ class MDP:
         >>> MDP.from_env(gym.make("FrozenLake-v1")).n_states
         16
         """
-        from gym_dp.model.from_env import from_env
+        from gym_dp.adapters.from_env import from_env
 
         return from_env(env)
 
@@ -212,7 +213,7 @@ class MDP:
         >>> MDP.from_P({"up": {"fall": [(1.0, "down", -1.0, True)]}}).state_labels
         ('up', 'down')
         """
-        from gym_dp.model.from_table import from_table
+        from gym_dp.model.build.from_table import from_table
 
         return from_table(P, gamma=gamma, start=start, normalize=normalize)
 
@@ -232,13 +233,15 @@ class MDP:
         """From transition probabilities `T` and rewards `R`.
 
         `T` is dense (S, A, S), or SciPy-sparse (S·A, S) with row `s*A + a`. With `axes="ASS"` it is
-        (A, S, S), or a list of one sparse matrix per action. `R` is (S, A), with `-inf` for an illegal
-        action, or has the shape of a dense `T`. `terminal` lists the states that end an episode.
+        (A, S, S), or a list of one sparse matrix per action; `"SSA"` is the third order. With as many
+        actions as states, `axes` must say which. `R` is (S, A), with `-inf` for an illegal action, or has
+        the shape of a dense `T`, or is (S,): paid in each state, and once in a terminal one. `terminal`
+        lists the states that end an episode.
 
         >>> MDP.from_arrays([[[0.5, 0.5]], [[0.0, 1.0]]], [[-1.0], [0.0]]).terminal.tolist()
         [False, True]
         """
-        from gym_dp.model.from_arrays import from_arrays
+        from gym_dp.model.build.from_arrays import from_arrays
 
         labels = state_labels, action_labels
         return from_arrays(T, R, axes, terminal, labels, gamma=gamma, start=start, normalize=normalize)
@@ -261,7 +264,7 @@ class MDP:
         >>> MDP.from_function(3, lambda n: ["down"], lambda n, _: [(1.0, n - 1, -1.0, n == 1)]).P[2]
         {0: [(1.0, 1, -1.0, False)]}
         """
-        from gym_dp.model.from_function import from_function
+        from gym_dp.model.build.from_function import from_function
 
         return from_function(start, actions, transitions, gamma, max_states, normalize)
 
@@ -272,12 +275,13 @@ class MDP:
         gamma: float | None = None,
         start: Start | None = None,
         normalize: bool = False,
+        columns: Mapping[str, object] | None = None,
     ) -> MDP:
         """From a DataFrame with columns state, action, next_state, probability, reward and, if needed,
-        terminated."""
+        terminated. `columns` gives other headings for those, as in `{"state": "from"}`."""
         from gym_dp.formats import from_frame
 
-        return from_frame(frame, gamma=gamma, start=start, normalize=normalize)
+        return from_frame(frame, gamma=gamma, start=start, normalize=normalize, columns=columns)
 
     def to_arrays(self, form: str = "quantecon", *, sparse: bool = True) -> Any:
         """The model as the arrays that `"quantecon"`, `"pymdptoolbox"` or `"from_arrays"` take."""

@@ -14,7 +14,7 @@ import numpy as np
 
 from gym_dp.model.errors import ModelError
 from gym_dp.model.labels import Names
-from gym_dp.model.rows import Flags, Integers
+from gym_dp.numerics.arrays import Flags, Integers
 
 
 class Entries(NamedTuple):

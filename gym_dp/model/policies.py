@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping, Sequence
 from functools import partial
 from numbers import Integral, Real
 from typing import Any, NamedTuple
 
-import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
 
@@ -17,8 +16,8 @@ from gym_dp.model.matching import is_solution, matching_actions, matching_states
 from gym_dp.model.mdp import MDP
 from gym_dp.model.observations import observation_of
 from gym_dp.model.per_state import Entries, is_blank, is_labelled, number_of, read_entries
-from gym_dp.model.rows import Floats, Integers, owners
 from gym_dp.model.start import SUM_TOLERANCE, without_rounding_below_zero
+from gym_dp.numerics.arrays import Floats, Integers, owners
 
 # Each state is asked at least twice, and a small model more often, to notice an agent that acts at random.
 FEWEST_QUESTIONS = 200
@@ -107,7 +106,7 @@ def _by_label(mdp: MDP, found: Entries) -> _Choices:
 
 
 def _by_asking(mdp: MDP, agent: Agent, source: object) -> _Choices:
-    on_env, ask = isinstance(source, gym.Env), asking(agent)
+    on_env, ask = not isinstance(source, MDP | Mapping | Sequence | None), asking(agent)
     shown = partial(observation_of, mdp, source=source) if on_env or mdp.observation_numbering else None
 
     def ask_all() -> _Choices:
@@ -199,6 +198,3 @@ def pair_weights(mdp: MDP, policy: NDArray[Any]) -> Floats:
     owner = owners(mdp.rows.first_pair)
     taken = policy[owner] == mdp.pair_action if policy.ndim == 1 else policy[owner, mdp.pair_action]
     return np.asarray(taken, np.float64)
-
-
-policy_array = read_policy

@@ -2,17 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike, NDArray
+from numpy.typing import ArrayLike
 
-Floats: TypeAlias = NDArray[np.float64]
-Indices: TypeAlias = NDArray[np.uint32]  # Unsigned, which spares Numba its checks for negative indices.
-Integers: TypeAlias = NDArray[np.int64]
-Flags: TypeAlias = NDArray[np.bool_]
+from gym_dp.numerics.arrays import ROUNDING, Floats, Indices, frozen, run_sums
 
-ROUNDING = 2.0**-53
 MAX_STATES = 2**31 - 1
 MAX_OUTCOMES = 2**32 - 1
 
@@ -35,13 +31,6 @@ class Rows(NamedTuple):
     """The expected reward of each pair."""
 
 
-def frozen(array: ArrayLike, dtype: DTypeLike) -> NDArray[Any]:
-    """A contiguous read-only view, copied only if the type or the order requires it."""
-    view = np.ascontiguousarray(array, dtype=dtype).view()
-    view.flags.writeable = False
-    return view
-
-
 def make_rows(
     first_pair: ArrayLike,
     first_outcome: ArrayLike,
@@ -57,36 +46,6 @@ def make_rows(
         frozen(probability, np.float64),
         frozen(reward, np.float64),
     )
-
-
-def offsets(counts: ArrayLike) -> Indices:
-    """Where each run begins, and the last one ends, given the lengths of the runs."""
-    lengths = np.asarray(counts)
-    first = np.zeros(len(lengths) + 1, np.uint32)
-    np.cumsum(lengths, out=first[1:], dtype=np.uint32)
-    return first
-
-
-def owners(first: Indices) -> Indices:
-    """The run that each item belongs to: the state of each pair, or the pair of each outcome."""
-    return np.repeat(np.arange(len(first) - 1, dtype=np.uint32), np.diff(first))
-
-
-def items_of(first: Indices, runs: NDArray[np.integer[Any]]) -> tuple[Indices, Integers]:
-    """The given runs laid end to end: their new offsets, and the old position of each item."""
-    counts = first[runs + 1] - first[runs]
-    new_first = offsets(counts)
-    shift = first[runs].astype(np.int64) - new_first[:-1]
-    return new_first, np.arange(new_first[-1], dtype=np.int64) + np.repeat(shift, counts)
-
-
-def run_sums(first: Indices, items: NDArray[Any]) -> Floats:
-    """The sum of each run; 0 for an empty one."""
-    filled = first[1:] > first[:-1]
-    sums = np.zeros(len(filled))
-    if len(items):
-        sums[filled] = np.add.reduceat(items, first[:-1][filled], dtype=np.float64)
-    return sums
 
 
 def expected_rewards(first: Indices, probability: Floats, reward: Floats) -> tuple[Floats, float]:

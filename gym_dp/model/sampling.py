@@ -8,9 +8,11 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from gym_dp.model.jit import helper
+from gym_dp.model.legality import nearest_pair
 from gym_dp.model.mdp import MDP
-from gym_dp.model.rows import Flags, Floats, Indices, Rows, frozen
+from gym_dp.model.rows import Rows
+from gym_dp.numerics.arrays import Flags, Floats, Indices, frozen
+from gym_dp.numerics.jit import helper
 
 
 class Starts(NamedTuple):
@@ -56,24 +58,6 @@ def sample_start(starts: Starts, draw: float) -> int:
 
 
 @helper
-def nearest_pair(model: Sampler, state: int, action: int) -> int:
-    """The pair that an action stands for: its own, or the nearest legal action's, the lower of two."""
-    first, last = int(model.rows.first_pair[state]), int(model.rows.first_pair[state + 1]) - 1
-    if first + action <= last and model.pair_action[first + action] == action:
-        return first + action
-    low, high = first, last
-    while low < high:
-        middle = (low + high) // 2
-        if model.pair_action[middle] < action:
-            low = middle + 1
-        else:
-            high = middle
-    if low > first and action - int(model.pair_action[low - 1]) <= int(model.pair_action[low]) - action:
-        return low - 1
-    return low
-
-
-@helper
 def sample_outcome(rows: Rows, pair: int, draw: float) -> int:
     outcome = int(rows.first_outcome[pair])
     # The last outcome takes whatever rounding leaves over.
@@ -89,7 +73,7 @@ def sample_step(model: Sampler, state: int, action: int, draw: float) -> tuple[i
     """(next_state, reward, terminated)"""
     if model.terminal[state]:
         return state, 0.0, True
-    pair = nearest_pair(model, state, action)
+    pair = nearest_pair(model.rows.first_pair, model.pair_action, state, action)
     outcome = sample_outcome(model.rows, pair, draw)
     reward = model.outcome_reward[outcome] if len(model.outcome_reward) else model.rows.reward[pair]
     successor, n_states = int(model.rows.successor[outcome]), len(model.terminal)
@@ -113,7 +97,7 @@ def step_table(model: Sampler, state: int, action: int) -> tuple[list[float], li
     """`sample_step` as lists, for Python: the same draw gives `outcomes[bisect_right(edges, draw)]`."""
     if model.terminal[state]:
         return [], [(state, 0.0, True)]
-    pair = nearest_pair(model, state, action)
+    pair = nearest_pair(model.rows.first_pair, model.pair_action, state, action)
     first, end = model.rows.first_outcome[pair : pair + 2].tolist()
     edges = list(accumulate(model.rows.probability[first : end - 1].tolist()))
     rewards = model.outcome_reward[first:end].tolist() or [float(model.rows.reward[pair])] * (end - first)

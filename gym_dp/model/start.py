@@ -11,12 +11,14 @@ import numpy as np
 from gym_dp.model.errors import ModelError
 from gym_dp.model.labels import Names
 from gym_dp.model.per_state import is_labelled, read_entries
-from gym_dp.model.rows import Flags, Floats
+from gym_dp.numerics.arrays import Flags, Floats
 
 Start: TypeAlias = Hashable | Mapping[Any, float] | Floats
 """One state, or the probability of each in any form that `per_state` reads."""
 
 SUM_TOLERANCE = 1e-6
+ROUNDING_SLACK = 1e-12
+"""How far rounding may take a probability, such as 1 - 0.8 - 0.2, below 0 or above 1."""
 
 
 def start_distribution(start: Start | None, states: Names, terminal: Flags) -> Floats:
@@ -57,4 +59,4 @@ def _weights(start: Any, states: Names, terminal: Flags) -> Floats:
 
 def without_rounding_below_zero(probabilities: Floats) -> Floats:
     """What `1 - 0.8 - 0.2` leaves is 0."""
-    return np.where((probabilities < 0) & (probabilities > -1e-12), 0.0, probabilities)
+    return np.where((probabilities < 0) & (probabilities >= -ROUNDING_SLACK), 0.0, probabilities)

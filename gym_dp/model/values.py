@@ -12,7 +12,7 @@ from gym_dp.model.layout import GridLayout
 from gym_dp.model.matching import is_solution, matching_states
 from gym_dp.model.mdp import MDP
 from gym_dp.model.per_state import is_blank, read_entries
-from gym_dp.model.rows import Floats
+from gym_dp.numerics.arrays import Floats
 
 Values: TypeAlias = Any
 """One number, an array, a dict, a Series, a DataFrame, a `Solution`, or a function of the state's label."""

@@ -7,19 +7,31 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from gym_dp.model.from_env import Source
-from gym_dp.model.jit import kernel
-from gym_dp.model.policies import pair_weights, read_policy
-from gym_dp.model.rows import Floats, Indices, Rows
+from gym_dp.adapters.from_env import Source
+from gym_dp.engine import Backups, Start, Steps, Sweep, Task, back_up, drive
+from gym_dp.engine.options import Options, with_options_help
+from gym_dp.engine.solution import Solution
+from gym_dp.model.rows import Rows
 from gym_dp.model.sampling import sample_outcome
-from gym_dp.planning.bellman import largest_change, sweep
-from gym_dp.planning.options import Options, with_options_help
-from gym_dp.planning.problem import problem_of
-from gym_dp.planning.run import Run
-from gym_dp.planning.solution import Solution
+from gym_dp.numerics.arrays import Floats, Indices
+from gym_dp.numerics.jit import kernel
+from gym_dp.numerics.threads import ONE_THREAD, Workers
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
+
+
+def iterate_asynchronously(task: Task, next_states: Callable[[], Indices], workers: Workers) -> Steps:
+    """Value iteration in place, where a "sweep" is whichever states come next."""
+    problem, values, policy = task.textbook_problem, task.values, task.problem.first_choice()
+    yield Start(values)
+    while True:
+        delta = 0.0
+        for states in task.batches(next_states()):
+            change = back_up(problem, states, values, values, policy, workers)
+            delta = max(delta, change)
+            yield Backups(values, change=change, states=states)
+        yield Sweep(values, change=delta, is_complete=False)
 
 
 @with_options_help
@@ -50,22 +62,15 @@ def async_value_iteration(
     if not at_random and (isinstance(order, str) or guide is not None):
         raise ValueError('give order="random", or a list of states as order, or a policy as guide')
     kind = "given order" if not at_random else "random" if guide is None else "guided"
-    task = "value iteration" if policy is None else "policy evaluation"
-    with Run(source, f"asynchronous {task} ({kind})", options, policy=policy) as run:
-        problem, values = run.textbook_problem, run.values
-        next_states = _at_random(run, guide) if at_random else _as_given(run, order)
-        back_up = run.workers.sweep if at_random or options.get("threads") else sweep
-        while run.unfinished():
-            change = 0.0
-            for states in run.in_pieces(next_states(), whole=False):
-                changes = back_up(problem.rows, problem.gamma, states, values, values, run.choice)
-                change = max(change, largest_change(changes))
-            run.end_sweep(change, complete=False)
-        return run.solution()
+    goal = "value iteration" if policy is None else "policy evaluation"
+    task = Task(f"asynchronous {goal} ({kind})", source, options, policy=policy)
+    next_states = _at_random(task, guide) if at_random else _as_given(task, order)
+    workers = task.workers if at_random or options.get("threads") else ONE_THREAD
+    return drive(task, task.criterion, iterate_asynchronously(task, next_states, workers))
 
 
-def _as_given(run: Run, order: Any) -> Callable[[], Indices]:
-    names, live = run.mdp.state_names, run.problem.is_live
+def _as_given(task: Task, order: Any) -> Callable[[], Indices]:
+    names, live = task.mdp.state_names, task.problem.is_live
     if isinstance(order, np.ndarray) and names.labels is None and order.dtype.kind in "iu" and order.size:
         states = order.astype(np.uint32)
         for extreme in order.min(), order.max():
@@ -74,7 +79,7 @@ def _as_given(run: Run, order: Any) -> Callable[[], Indices]:
         states = np.array([names.number(state) for state in order], np.uint32)
     missed = live.copy()
     missed[states] = False
-    if missed.any() and run.max_sweeps is None:
+    if missed.any() and task.max_sweeps is None:
         raise ValueError(
             f"order leaves out state {names.show(int(missed.argmax()))}, so the values could never converge. "
             "List every state or give max_sweeps; a prior policy goes in guide="
@@ -83,8 +88,8 @@ def _as_given(run: Run, order: Any) -> Callable[[], Indices]:
     return lambda: states
 
 
-def _at_random(run: Run, guide: Any) -> Callable[[], Indices]:
-    generator, problem = np.random.default_rng(run.seed), run.problem
+def _at_random(task: Task, guide: Any) -> Callable[[], Indices]:
+    generator, problem = np.random.default_rng(task.seed), task.problem
     count = len(problem.states)
 
     def uniform(size: int) -> Indices:
@@ -92,8 +97,8 @@ def _at_random(run: Run, guide: Any) -> Callable[[], Indices]:
 
     if guide is None:
         return lambda: uniform(count)
-    chain = problem_of(run.mdp).following(pair_weights(run.mdp, read_policy(run.mdp, guide, run.source)))
-    start, length = np.cumsum(run.mdp.start), (count + 1) // 2
+    chain = task.criterion.unreduced.following(task.read_policy(guide).weights)
+    start, length = np.cumsum(task.mdp.start), (count + 1) // 2
 
     def guided() -> Indices:
         starts = np.searchsorted(start, generator.random(length) * start[-1], side="right").astype(np.uint32)

@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gym_dp.model.from_env import Source, as_mdp
+from gym_dp.adapters.from_env import Source, as_mdp
+from gym_dp.engine import Evaluation, Start, Steps, Task, drive
+from gym_dp.engine.compact import Compactor, matrix_of
+from gym_dp.engine.improvement import evaluate_choice
+from gym_dp.engine.options import Options, with_options_help
+from gym_dp.engine.solution import Solution
 from gym_dp.model.limits import checked_count
 from gym_dp.model.mdp import MDP
-from gym_dp.model.rows import Floats, Integers
-from gym_dp.planning.compact import Compactor
-from gym_dp.planning.improvement import evaluate
-from gym_dp.planning.linear import dense_moves
-from gym_dp.planning.options import Options, with_options_help
-from gym_dp.planning.run import Run
-from gym_dp.planning.solution import Solution
+from gym_dp.numerics.arrays import Floats, Integers
+from gym_dp.numerics.linear import dense
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -23,6 +23,26 @@ if TYPE_CHECKING:
 MOST_STATES = 2000
 MOST_OPERATIONS = 1e12
 CELLS_PER_BATCH = 1_000_000
+
+
+def try_every_policy(task: Task) -> Steps:
+    """Count through the policies, each a number with one digit per state, and evaluate them in batches."""
+    problem, values, choice = task.problem, task.values, task.problem.first_choice()
+    yield Start(values)
+    rows = Compactor(problem, problem.states).rows()
+    moves, counts = dense(matrix_of(rows)), np.diff(rows.first_pair).astype(np.int64)
+    moves[:, -1] += 1 - problem.gamma  # Discounting is a way of ending too.
+    place_value, total = np.cumprod(np.append(1, counts))[:-1], int(counts.prod())
+    batch, best = max(1, CELLS_PER_BATCH // (1 + len(counts) ** 2)), -np.inf
+    for first in range(0, total, batch):
+        digits = np.arange(first, min(first + batch, total))[:, None] // place_value % counts
+        worth = _total_values(moves, rows.reward, rows.first_pair[:-1] + digits)
+        if worth.max() > best:  # An optimal policy is best in every state, and so in their sum.
+            best = worth.max()
+            choice[problem.states] = problem.rows.first_pair[problem.states] + digits[worth.argmax()]
+            evaluate_choice(problem, choice, values, 0.0)
+        found = choice if best > -np.inf else None
+        yield Evaluation(values, found, sweeps=0, states=problem.states, times=len(digits))
 
 
 @with_options_help
@@ -35,34 +55,15 @@ def brute_force(source: Source, *, max_policies: int = 1_000_000, **options: Unp
     ValueError: this model has 268,435,456 deterministic policies, and max_policies is 1,000,000...
     """
     max_policies = checked_count("max_policies", max_policies)
-    mdp = as_mdp(source)
-    _refuse_if_too_large(mdp, max_policies)
-    with Run(source, "brute force", options, unused=("theta", "max_sweeps", "initial_values")) as run:
-        problem, choice = run.problem, run.problem.first_choice()
-        rows = Compactor(problem, problem.states).rows()
-        moves, counts = dense_moves(rows), np.diff(rows.first_pair).astype(np.int64)
-        place_value, total = np.cumprod(np.append(1, counts))[:-1], int(counts.prod())
-        batch, best = max(1, CELLS_PER_BATCH // (1 + len(counts) ** 2)), -np.inf
-        for first in range(0, total, batch):
-            if not run.unfinished():
-                return run.solution()
-            digits = np.arange(first, min(first + batch, total))[:, None] // place_value % counts
-            worth = _total_values(moves, rows.reward, rows.first_pair[:-1] + digits, problem.gamma)
-            run.count(times=len(digits))
-            if worth.max() > best:  # An optimal policy is best in every state, and so in their sum.
-                best = worth.max()
-                choice[problem.states] = problem.rows.first_pair[problem.states] + digits[worth.argmax()]
-                evaluate(problem, choice, run.values, 0.0)
-                run.follow(choice)
-            run.step("evaluation", 0.0)
-        run.finish()
-        return run.solution()
+    _refuse_if_too_large(as_mdp(source), max_policies)
+    task = Task("brute force", source, options, unused=("theta", "max_sweeps", "initial_values"))
+    return drive(task, task.criterion, try_every_policy(task))
 
 
-def _total_values(moves: Floats, reward: Floats, policies: Integers, gamma: float) -> Floats:
+def _total_values(moves: Floats, reward: Floats, policies: Integers) -> Floats:
     """The sum of the values of each policy; `-inf` for one that may never end."""
     chains = moves[policies]
-    can_end = np.full(policies.shape, True) if gamma < 1 else chains[..., -1] > 0
+    can_end = chains[..., -1] > 0
     while ((wider := can_end | ((chains[..., :-1] > 0) & can_end[:, None, :]).any(axis=2)) != can_end).any():
         can_end = wider
     matrices = np.eye(policies.shape[1]) - chains[..., :-1]

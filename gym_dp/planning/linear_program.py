@@ -6,19 +6,41 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gym_dp.model.from_env import Source
+from gym_dp.adapters.from_env import Source
+from gym_dp.engine import Candidate, Start, Steps, Task, drive
+from gym_dp.engine.bellman import largest
+from gym_dp.engine.chain import occupancy
+from gym_dp.engine.compact import Compactor, matrix_of
+from gym_dp.engine.options import Options, with_options_help
+from gym_dp.engine.solution import Solution
 from gym_dp.model.policies import pair_weights
-from gym_dp.planning.chain import occupancy
-from gym_dp.planning.compact import Compactor
-from gym_dp.planning.improvement import largest
-from gym_dp.planning.linear import sparse_moves
-from gym_dp.planning.options import Options, with_options_help
-from gym_dp.planning.run import Run
-from gym_dp.planning.solution import Solution
-from gym_dp.planning.workers import interruptibly
+from gym_dp.numerics.arrays import owners
+from gym_dp.numerics.linear import sparse
+from gym_dp.numerics.threads import interruptibly
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
+
+
+def solve_program(task: Task) -> Steps:
+    """HiGHS works to a tolerance of its own, so the driver may have to finish the run."""
+    from scipy.optimize import linprog
+    from scipy.sparse import eye_array
+
+    yield Start(task.values)
+    if len(states := task.problem.states):
+        rows = Compactor(task.problem, states).rows()
+        own = eye_array(len(states), format="csr")[owners(rows.first_pair)]
+        permitted = np.flatnonzero(rows.reward > -np.inf)
+        # One constraint for each pair: γ Σ p(s′ | s, a) V(s′) - V(s) ≤ -r(s, a)
+        matrix, reward = (sparse(matrix_of(rows)) - own)[permitted], rows.reward[permitted]
+        unit = float(np.median(np.abs(reward[reward != 0]))) if reward.any() else 1.0
+        result = interruptibly(
+            lambda: linprog(np.ones(len(states)), matrix, -reward / unit, bounds=(None, None))
+        )
+        if result.success:
+            task.values[states] = result.x * unit
+    yield Candidate(task.values, change=largest(task.values), phase="solution")
 
 
 @with_options_help
@@ -33,33 +55,7 @@ def linear_program(source: Source, **options: Unpack[Options]) -> Solution:
     >>> solution.values.round(6).tolist(), round(float(solution.occupancy.sum()), 6)
     ([18.348624, 16.513761], 10.0)
     """
-    with Run(source, "linear program", options, unused=("theta", "max_sweeps", "initial_values")) as run:
-        if run.unfinished():
-            if len(run.problem.states):
-                _solve(run)
-            run.check()
-            run.step("solution", largest(run.values))
-            if not run.converged:  # HiGHS works to a tolerance of its own.
-                run.polish()
-        solution = run.solution()
-    solution.occupancy = run.mdp.empty_table(np.float64)
-    visits = occupancy(run.mdp, pair_weights(run.mdp, solution.policy))
-    solution.occupancy[np.arange(run.mdp.n_states), solution.policy] = visits
+    task = Task("linear program", source, options, unused=("theta", "max_sweeps", "initial_values"))
+    solution = drive(task, task.criterion, solve_program(task))
+    solution.visits = occupancy(task.mdp, pair_weights(task.mdp, solution.policy))
     return solution
-
-
-def _solve(run: Run) -> None:
-    from scipy import sparse
-    from scipy.optimize import linprog
-
-    states = run.problem.states
-    rows = Compactor(run.problem, states).rows()
-    own = sparse.eye_array(len(states), format="csr")[
-        np.repeat(np.arange(len(states)), np.diff(rows.first_pair))
-    ]
-    permitted = np.flatnonzero(rows.reward > -np.inf)
-    matrix, reward = (sparse_moves(rows) - own)[permitted], rows.reward[permitted]
-    unit = float(np.median(np.abs(reward[reward != 0]))) if reward.any() else 1.0
-    result = interruptibly(lambda: linprog(np.ones(len(states)), matrix, -reward / unit, bounds=(None, None)))
-    if result.success:
-        run.values[states] = result.x * unit

@@ -2,32 +2,76 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, Literal
+from functools import partial
+from typing import TYPE_CHECKING, Literal
 
-from gym_dp.model.from_env import Source
-from gym_dp.planning.improvement import evaluate, largest
-from gym_dp.planning.options import Options, check_one_of, with_options_help
-from gym_dp.planning.run import Run
-from gym_dp.planning.solution import Solution
-from gym_dp.planning.value_iteration import sweep_until_finished
+from gym_dp.adapters.from_env import Source
+from gym_dp.engine import Backups, Candidate, Options, Solution, Start, Steps, Sweep, Task, drive
+from gym_dp.engine.bellman import q_value
+from gym_dp.engine.operators import evaluate
+from gym_dp.engine.options import check_one_of, with_options_help
+from gym_dp.model.agents import Agent
+from gym_dp.model.rows import Rows
+from gym_dp.numerics.arrays import Floats, Indices
+from gym_dp.numerics.jit import kernel
+from gym_dp.numerics.threads import ONE_THREAD
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 
+@kernel
+def back_up(rows: Rows, gamma: float, policy: Floats, old: Floats, values: Floats, states: Indices) -> float:
+    """V(s) ← Σₐ π(a | s) Σ p(s′, r | s, a) [r + γ V(s′)] for each state. Returns the largest change."""
+    delta = 0.0
+    for state in states:
+        value = 0.0
+        for pair in range(rows.first_pair[state], rows.first_pair[state + 1]):  # The state with each action.
+            if policy[pair] > 0:
+                value += policy[pair] * q_value(rows, gamma, pair, old)
+        delta = max(delta, abs(value - old[state]))
+        values[state] = value
+    return delta
+
+
+def evaluate_iteratively(task: Task, policy: Floats, in_place: bool) -> Steps:
+    """The book's loop. The driver ends it, once Δ < θ or the error is proven to be within `tol`."""
+    rows, values, workers = task.mdp.rows, task.values, ONE_THREAD if in_place else task.workers
+    values[task.reduction.merged_states] = 0.0  # Sweeps would never correct a loop that pays nothing.
+    yield Start(values)
+    while True:
+        old = values if in_place else task.problem.copy_of(values)
+        delta = 0.0
+        for states in task.batches(task.problem.states):
+            sweep = partial(back_up, rows, task.mdp.gamma, policy, old, values)
+            change = max(
+                workers.in_pieces(sweep, states, len(rows.successor) * len(states) // len(rows.first_pair))
+            )
+            delta = max(delta, change)
+            yield Backups(values, change=change, states=states)
+        yield Sweep(values, change=delta)
+
+
+def evaluate_exactly(task: Task) -> Steps:
+    """Solve the same equations as a linear system."""
+    yield Start(task.values)
+    change = evaluate(task, task.problem.first_choice(), task.values)
+    yield Candidate(task.values, change=change, phase="evaluation")
+
+
 @with_options_help
 def evaluate_policy(
     source: Source,
-    policy: Any,
+    policy: Agent,
     *,
     method: Literal["auto", "exact", "two-array", "in-place"] = "auto",
     **options: Unpack[Options],
 ) -> Solution:
     """The values of a policy: the solution of V(s) = Σₐ π(a | s) Σ p(s′, r | s, a) [r + γ V(s′)].
 
-    `policy` is (S,) actions, (S, A) probabilities, a dict of labels or a `Solution`. `"exact"` solves the
-    linear system. The other two apply the equation as an update, which is value iteration with no choice
-    left to make. `"auto"` is `"exact"`, or `"two-array"` if `theta` or `max_sweeps` asks for sweeps.
+    `policy` is (S,) actions, (S, A) probabilities, a dict or Series by label, a `Solution`, or a function.
+    `"exact"` solves the linear system, and the other two apply the equation as an update. `"auto"` is
+    `"exact"`, or `"two-array"` if `theta` or `max_sweeps` asks for sweeps.
 
     >>> import gymnasium as gym
     >>> import gym_dp as dp
@@ -39,18 +83,11 @@ def evaluate_policy(
     if policy is None:
         raise TypeError("evaluate_policy needs a policy; dp.uniform_policy gives the random one")
     if method == "auto":
-        method = (
-            "exact" if options.get("theta") is None and options.get("max_sweeps") is None else "two-array"
-        )
-    with Run(source, f"policy evaluation ({method})", options, policy=policy) as run:
-        if method != "exact":
-            sweep_until_finished(run, in_place=method == "in-place")
-        elif run.unfinished():
-            before = run.values.copy()
-            for _ in range(2):  # The precision needed is known only once the size of the values is.
-                evaluate(run.problem, run.problem.first_choice(), run.values, run.wanted_residual() / 4)
-            run.check()
-            run.step("evaluation", largest(run.values - before))
-            if not run.converged:
-                run.polish()
-        return run.solution()
+        by_sweeps = options.get("theta") is not None or options.get("max_sweeps") is not None
+        method = "two-array" if by_sweeps else "exact"
+    task = Task(f"policy evaluation ({method})", source, options, policy=policy)
+    assert task.criterion.evaluated is not None
+    if method == "exact":
+        return drive(task, task.criterion, evaluate_exactly(task))
+    steps = evaluate_iteratively(task, task.criterion.evaluated.weights, in_place=method == "in-place")
+    return drive(task, task.criterion, steps)

@@ -2,38 +2,112 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gym_dp.model.from_env import Source
+from gym_dp.adapters.from_env import Source
+from gym_dp.engine import Backups, Candidate, Options, Solution, Steps, Task, drive
+from gym_dp.engine.driver.settings import Settings
+from gym_dp.engine.options import with_options_help
+from gym_dp.engine.search.explicit import ExplicitSpace
+from gym_dp.engine.search.implicit import ImplicitSpace
+from gym_dp.engine.search.labelling import (
+    Search,
+    begin_trial,
+    can_go_on,
+    end_trial,
+    is_lost,
+    is_solved,
+    update,
+)
+from gym_dp.engine.search.space import Space
+from gym_dp.engine.steps import Update
 from gym_dp.model.implicit import ImplicitMDP
-from gym_dp.model.rows import ROUNDING, Flags, Indices, items_of
-from gym_dp.planning.bellman import relative_rounding
-from gym_dp.planning.enclosure import distance_to_policy
-from gym_dp.planning.graph import reached_by
-from gym_dp.planning.greedy import actions_of
-from gym_dp.planning.implicit_search import search_implicit
-from gym_dp.planning.improvement import largest
-from gym_dp.planning.optimism import Heuristic, start_optimistically
-from gym_dp.planning.options import Options, with_options_help
-from gym_dp.planning.problem import problem_of, state_list
-from gym_dp.planning.run import Run
-from gym_dp.planning.solution import Solution
-from gym_dp.planning.trials import BACKUPS, DEPTH, SOLVED, TRIALS, UNSOLVED_STARTS, Trials, new_search
+from gym_dp.model.rows import Rows
+from gym_dp.model.sampling import sample_outcome
+from gym_dp.model.values import Values
+from gym_dp.numerics.draws import Draws, can_step, draw, no_draws, stocked
+from gym_dp.numerics.jit import helper, kernel
+from gym_dp.numerics.stack import push, top
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-FIRST_THRESHOLD = 1e-3
-"""As a share of the largest reward. Most residuals end far below it, so the proof is tried early."""
+
+@helper
+def follow_trial(rows: Rows, gamma: float, search: Search, draws: Draws, theta: float, until: int) -> bool:
+    """Back up the state, act greedily, and go on from where that leads. Returns False if it has to pause."""
+    while not is_solved(search, top(search.path)):
+        state = top(search.path)
+        if not can_go_on(search, draws, state, until):
+            return False
+        change = update(rows, gamma, search, state)  # V(s) ← maxₐ Σ p(s′, r | s, a) [r + γ V(s′)]
+        next_state = rows.successor[sample_outcome(rows, search.choice[state], draw(draws))]
+        # Discounting is the same as ending with probability 1 - γ.
+        if draw(draws) >= gamma or is_lost(search, state, change > theta):
+            break
+        push(search.path, next_state)
+    return True
+
+
+@kernel
+def run_trials(
+    rows: Rows, gamma: float, search: Search, draws: Draws, theta: float, until: int, most_trials: int
+) -> None:
+    """Run trials from the start states until all are solved, or the work or the trials reach their limit."""
+    while search.trials[0] < most_trials and can_step(draws) and not search.wanted.size[0]:
+        if not search.path.size[0] and not begin_trial(search, draws):
+            return
+        if not follow_trial(rows, gamma, search, draws, theta, until):
+            return
+        end_trial(rows, gamma, search, theta)
+
+
+def search_by_trials(settings: Settings, space: Space) -> Steps:
+    """Solve the start states to a threshold, try to prove the result, and go on with a lower threshold."""
+    yield from space.start()
+    theta = space.first_threshold if settings.theta is None else settings.theta
+    random, draws = np.random.default_rng(settings.seed).spawn(1)[0], no_draws(per_step=3)
+    milestone = 256  # Decisions wait for a milestone of work, so that they do not depend on who watches.
+    while True:
+        draws = stocked(draws, random, 4096)
+        yield from _advance(settings, space, draws, theta, milestone)
+        if not space.search.starts.size[0]:
+            proof = space.prove(theta)
+            yield Candidate(space.search.values, proof=proof, phase=space.phase_of_proof)
+            if theta <= space.least_threshold():
+                return
+            theta = max(theta * min(max(settings.tol / proof.bound / 2, 1e-6), 0.1), space.least_threshold())
+            space.unlabel()
+        elif (work := int(space.search.work[0])) >= milestone:
+            milestone, theta = work + min(work, 500_000), max(theta, space.least_threshold())
+            if not space.is_getting_on():
+                return
+
+
+def _advance(settings: Settings, space: Space, draws: Draws, theta: float, milestone: int) -> Steps:
+    """One call of the kernel, which is one trial or one backup if somebody is watching those."""
+    search, watched = space.search, settings.is_watched
+    trials, work = int(search.trials[0]), int(search.work[0])
+    before = search.values.copy() if watched else search.values
+    most_trials = min(trials + 1 if watched else 2**62, settings.max_sweeps or 2**62)
+    until = min(work + 1, milestone) if settings.shows_backups else milestone
+    run_trials(space.rows, space.gamma, search, draws, theta, until, most_trials)
+
+    change = 0.0
+    if watched and (moved := search.values != before).any():
+        change = float(np.abs(search.values[moved] - before[moved]).max())
+    ended, state = int(search.trials[0]) - trials, space.latest_state()
+    space.explore_what_is_wanted()
+    if ended:
+        yield Update(space.search.values, None, change, phase="trial", sweeps=ended, tally=space.tally())
+    elif search.work[0] > work:
+        yield Backups(space.search.values, None, change, state=state, tally=space.tally())
 
 
 @with_options_help
-def rtdp(
-    source: Source | ImplicitMDP, *, heuristic: Heuristic | None = None, **options: Unpack[Options]
-) -> Solution:
+def rtdp(source: Source | ImplicitMDP, *, heuristic: Values = None, **options: Unpack[Options]) -> Solution:
     """Run greedy trials from the start, backing up each state that they visit, from optimistic values.
 
     It stops once the states that the policy can reach are proven; `solution.covered` marks them, and the
@@ -45,87 +119,10 @@ def rtdp(
     >>> solution.start_value, solution.backup_counts[4:].tolist()
     (-2.0, [0, 0, 0, 0])
     """
+    space: Space
     if isinstance(source, ImplicitMDP):
-        return search_implicit(source, heuristic, options)
-    if heuristic is not None and options.get("initial_values") is not None:
-        raise ValueError("heuristic and initial_values are both where RTDP starts; give only one")
-    with Run(source, "RTDP", options) as run:
-        problem, values = run.problem, run.values
-        shortfall = start_optimistically(run, heuristic)
-        settled = np.append(~problem.is_live, np.ones(problem.n_states, bool))
-        starts = _starts(run)
-        trials = Trials(new_search(values, np.arange(len(values)), settled, starts), run.seed)
-        search = trials.search
-        run.backup_counts = search.counts[: problem.n_states]
-        if run.bounds.horizon(0.0) == np.inf:  # Then nothing limits how far rounding could sink the values.
-            relative = 4 * relative_rounding(problem.longest_row)
-            search.lift[:] = relative, run.bounds.rounding(0.0), largest(values)
-        first = max(run.tol, FIRST_THRESHOLD * problem.largest_reward)
-        threshold = first if run.theta is None else run.theta
-        while run.unfinished():
-            passed_milestone = _advance(run, trials, threshold)
-            if solved := not trials.count(UNSOLVED_STARTS):
-                result = _result(run, trials, starts, shortfall)
-                if run.theta is not None or result["error_bound"] <= run.tol:
-                    run.converged = True
-                    if run.reduction.loops is not None:  # Their members have only now got their values.
-                        run.step("refinement", 0.0)
-                    return run.solution(**result)
-                threshold *= max(min(0.1, run.tol / result["error_bound"] / 2), 1e-6)
-                trials.unlabel(settled)
-            if not (passed_milestone or solved):
-                continue
-            stalled = threshold <= (ROUNDING + 2 * search.lift[0]) * largest(values)
-            if stalled or (run.max_sweeps is None and trials.is_crawling()):
-                run.polish()
-        return run.solution()
-
-
-def _advance(run: Run, trials: Trials, threshold: float) -> bool:
-    watched, search = run.audience.present, trials.search
-    before = run.values.copy() if watched else run.values
-    pause = "backup" if run.audience.wants_backups else "trial" if watched else None
-    passed_milestone = trials.advance(run.problem.rows, run.gamma, threshold, pause, run.max_sweeps)
-    ended = trials.count(TRIALS) > run.sweeps
-    moved = trials.count(BACKUPS) > run.backups
-    run.sweeps, run.backups, run.proof = trials.count(TRIALS), trials.count(BACKUPS), None
-    if ended or (moved and pause != "trial"):
-        state = int(search.path[trials.count(DEPTH) - 1]) if trials.count(DEPTH) else None
-        change = largest(run.values - before) if watched else 0.0
-        run.step("trial" if ended else "backup", change, state)
-    return passed_milestone
-
-
-def _starts(run: Run) -> Indices:
-    """The states that begin an episode, and those that the policy gets to by way of a hopeless start."""
-    starts = run.mdp.start > 0
-    if starts[run.hopeless].any():
-        doomed = replace(problem_of(run.mdp), states=run.hopeless)
-        passed = doomed.rows.first_pair[reached_by(doomed, doomed.first_choice(), state_list(starts))]
-        successors = doomed.rows.successor[items_of(doomed.rows.first_outcome, passed)[1]]
-        starts[successors[successors < len(starts)]] = True
-    return state_list(starts & run.problem.is_live)
-
-
-def _result(run: Run, trials: Trials, starts: Indices, shortfall: float) -> dict[str, Any]:
-    """The values lie above the optimal ones and the policy's below, so the gap between them is the bound."""
-    problem, values, search = run.problem, run.values, trials.search
-    choice = run.bounds.prove(values, run.workers).choice
-    solved = problem.states[search.label[problem.states] == SOLVED]
-    choice[solved] = search.choice[solved]
-    gap = distance_to_policy(
-        replace(problem, states=reached_by(problem, choice, starts)), values, choice, run.tol
-    )
-    # Rounding lets each backup sink a little below the optimum.
-    size = largest(values)
-    sunk = (
-        0.0 if search.lift[0] else run.bounds.rounding(size) * min(run.backups, 2 * run.bounds.horizon(size))
-    )
-
-    if (loops := run.reduction.loops) is not None:
-        values[loops.members] = values[loops.leader[loops.members]]
-    own_choice = run.reduction.original_choice(choice, values, None)
-    covered: Flags = ~problem.is_live
-    covered[reached_by(run.reduction.original, own_choice, starts)] = True
-    bound = max(gap, shortfall + sunk) * (1 if loops is None else 2)
-    return {"error_bound": bound, "covered": covered, "policy": actions_of(run.mdp, own_choice)}
+        settings = Settings("RTDP", source, options, unused=("initial_values",))
+        space = ImplicitSpace(settings, source, heuristic)
+    else:
+        space = ExplicitSpace(settings := Task("RTDP", source, options), heuristic)
+    return space.completed(drive(settings, space.criterion, search_by_trials(settings, space)))

@@ -6,18 +6,21 @@ from typing import Any
 
 import numpy as np
 
-from gym_dp.model.from_env import Source
+from gym_dp.adapters.from_env import Source
+from gym_dp.engine import Options, Solution, Start, Task, drive
+from gym_dp.engine.bellman import backup
+from gym_dp.engine.driver.settings import Settings
+from gym_dp.engine.greedy import actions_of
+from gym_dp.engine.search.implicit import ImplicitSpace
+from gym_dp.engine.search.labelling import UNEXPLORED, is_solved, update
+from gym_dp.engine.search.optimism import start_optimistically
+from gym_dp.engine.steps import Tally
 from gym_dp.model.implicit import ImplicitMDP
 from gym_dp.model.observations import action_for_step, state_of
-from gym_dp.model.rows import Floats, Integers
-from gym_dp.planning.bellman import backup
-from gym_dp.planning.explorer import Explorer
-from gym_dp.planning.greedy import discount
-from gym_dp.planning.implicit_search import solution_of
-from gym_dp.planning.optimism import Heuristic, start_optimistically
-from gym_dp.planning.run import Run
-from gym_dp.planning.solution import Solution
-from gym_dp.planning.trials import BACKUPS, SOLVED, UNEXPLORED
+from gym_dp.model.values import Values
+from gym_dp.numerics.arrays import Floats, Integers
+
+METHOD = "RTDP (live)"
 
 
 class RTDPAgent:
@@ -34,14 +37,15 @@ class RTDPAgent:
     """
 
     def __init__(
-        self, source: Source | ImplicitMDP, *, heuristic: Heuristic | None = None, gamma: float | None = None
+        self, source: Source | ImplicitMDP, *, heuristic: Values = None, gamma: float | None = None
     ) -> None:
         self._planner: _OnModel | _OnImplicit
+        # With no sweeps to spend, the driver only makes a solution of the present values.
+        options: Options = {"gamma": gamma, "threads": 1, "max_sweeps": 0}
         if isinstance(source, ImplicitMDP):
-            gamma = discount(source, gamma)
-            self._planner = _OnImplicit(Explorer(source, heuristic, gamma))
+            self._planner = _OnImplicit(Settings(METHOD, source, options), source, heuristic)
         else:
-            self._planner = _OnModel(Run(source, "RTDP (live)", {"gamma": gamma, "threads": 1}), heuristic)
+            self._planner = _OnModel(Task(METHOD, source, options), heuristic)
 
     def act(self, observation: Any) -> Any:
         return self._planner.act(observation)
@@ -65,61 +69,57 @@ class RTDPAgent:
 
 
 class _OnModel:
-    def __init__(self, run: Run, heuristic: Heuristic | None) -> None:
-        self.run = run
-        start_optimistically(run, heuristic)
+    def __init__(self, task: Task, heuristic: Values) -> None:
+        self.task, self.choice = task, task.problem.first_choice()
+        self.counts = start_optimistically(task, heuristic).rounds * task.problem.is_live.astype(np.int64)
+        self.is_merged = np.isin(np.arange(task.mdp.n_states), task.reduction.merged_states)
         self.routes: Integers | None = None
 
     def act(self, observation: Any) -> Any:
-        run = self.run
-        mdp, loops, state = run.mdp, run.reduction.loops, state_of(run.mdp, observation)
-        if not run.problem.is_live[state]:
+        task, mdp, state = self.task, self.task.mdp, state_of(self.task.mdp, observation)
+        if not task.problem.is_live[state]:
             return action_for_step(mdp, mdp.legal_actions(state)[0])
-        leader = state if loops is None else int(loops.leader[state])
-        value, pair = backup(run.problem.rows, run.gamma, leader, run.values)
-        run.values[[state, leader]] = value
-        run.backup_counts[state] += 1
-        run.backups, run.proof = run.backups + 1, None
-        if loops is None:
-            return action_for_step(mdp, int(mdp.pair_action[pair]))
-        if not loops.inner[mdp.rows.first_pair[state] : mdp.rows.first_pair[state + 1]].any():
-            return action_for_step(mdp, int(mdp.pair_action[loops.origin[pair]]))
+        (leader,) = task.reduction.leaders_of(np.array([state], np.uint32))
+        value, pair = backup(task.problem.rows, mdp.gamma, leader, task.values)
+        task.values[[state, leader]] = value
+        self.counts[state] += 1
+        if not self.is_merged[state]:
+            return action_for_step(mdp, int(mdp.pair_action[task.reduction.original_pair(pair)]))
         # In a zero-reward loop every move ties, so the agent needs a route to the exit that it has chosen.
-        if self.routes is None or run.choice[leader] != pair:
-            run.choice[leader] = pair
-            self.routes = run.actions(run.choice)
+        if self.routes is None or self.choice[leader] != pair:
+            self.choice[leader] = pair
+            self.routes = actions_of(mdp, task.reduction.original_choice(self.choice, task.values))
         return action_for_step(mdp, int(self.routes[state]))
 
     def arrays(self) -> tuple[Floats, Integers]:
-        return self.run.visible_values(), self.run.backup_counts.copy()
+        return self.task.criterion.values_of(Start(self.task.values)), self.counts.copy()
 
     def solution(self) -> Solution:
-        self.run.converged = False
-        return self.run.solution()
+        now = Start(self.task.values, tally=Tally(int(self.counts.sum()), self.counts))
+        return drive(self.task, self.task.criterion, iter([now]))
 
 
 class _OnImplicit:
-    def __init__(self, explorer: Explorer) -> None:
-        self.explorer = explorer
+    def __init__(self, settings: Settings, model: ImplicitMDP, heuristic: Values) -> None:
+        self.settings, self.space = settings, ImplicitSpace(settings, model, heuristic)
 
     def act(self, state: Any) -> Any:
-        explorer = self.explorer
+        explorer = self.space.explorer
         node = explorer.node(state)
         if explorer.search.row[node] == UNEXPLORED:
             explorer.explore(node)
-        search = explorer.search
-        if search.label[node] == SOLVED:
+        if is_solved(explorer.search, node):
             return next(iter(explorer.model.actions(state)), None)
-        search.values[node], search.choice[node] = backup(
-            explorer.rows, explorer.gamma, search.row[node], search.values
-        )
-        search.counts[node] += 1
-        search.counters[BACKUPS] += 1
-        return list(explorer.actions)[explorer.pair_action.filled[search.choice[node]]]
+        with np.errstate(invalid="ignore"):
+            update(explorer.rows, explorer.gamma, explorer.search, node)
+        return list(explorer.actions)[explorer.pair_action.filled[explorer.search.choice[node]]]
 
     def arrays(self) -> tuple[Floats, Integers]:
-        states = slice(0, 2 * len(self.explorer.labels), 2)
-        return self.explorer.search.values[states].copy(), self.explorer.search.counts[states].copy()
+        explorer = self.space.explorer
+        return explorer.by_state(explorer.search.values).copy(), explorer.by_state(
+            explorer.search.counts
+        ).copy()
 
     def solution(self) -> Solution:
-        return solution_of(self.explorer, None, error_bound=np.inf, converged=False)
+        now = Start(self.space.search.values, tally=self.space.tally())
+        return self.space.completed(drive(self.settings, self.space.criterion, iter([now])))

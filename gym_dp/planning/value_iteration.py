@@ -4,14 +4,29 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Literal
 
-from gym_dp.model.from_env import Source
-from gym_dp.planning.bellman import largest_change, sweep
-from gym_dp.planning.options import Options, check_one_of, with_options_help
-from gym_dp.planning.run import Run
-from gym_dp.planning.solution import Solution
+from gym_dp.adapters.from_env import Source
+from gym_dp.engine import Backups, Options, Solution, Start, Steps, Sweep, Task, back_up, drive
+from gym_dp.engine.options import check_one_of, with_options_help
+from gym_dp.numerics.threads import ONE_THREAD
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
+
+
+def iterate_values(task: Task, in_place: bool) -> Steps:
+    """The book's loop. The driver ends it, once Δ < θ or the error is proven to be within `tol`."""
+    problem, values, policy = task.textbook_problem, task.values, task.problem.first_choice()
+    workers = ONE_THREAD if in_place else task.workers
+    yield Start(values)
+    while True:
+        old = values if in_place else problem.copy_of(values)
+        delta = 0.0
+        for states in task.batches(problem.states):
+            # V(s) ← maxₐ Σ p(s′, r | s, a) [r + γ V(s′)]
+            change = back_up(problem, states, old, values, policy, workers)
+            delta = max(delta, change)
+            yield Backups(values, change=change, states=states)
+        yield Sweep(values, change=delta)
 
 
 @with_options_help
@@ -28,20 +43,5 @@ def value_iteration(
     array([3.71, 1.9 ])
     """
     check_one_of("method", method, ("in-place", "two-array"))
-    with Run(source, f"value iteration ({method})", options) as run:
-        sweep_until_finished(run, in_place=method == "in-place")
-        return run.solution()
-
-
-def sweep_until_finished(run: Run, *, in_place: bool) -> None:
-    problem, values = run.textbook_problem, run.values
-    back_up = sweep if in_place else run.workers.sweep
-    old = values if in_place else problem.zero_values()
-    while run.unfinished():
-        if not in_place:
-            old[: problem.n_states] = values[: problem.n_states]
-        change = 0.0
-        for states in run.in_pieces(problem.states):
-            changes = back_up(problem.rows, problem.gamma, states, old, values, run.choice)
-            change = max(change, largest_change(changes))
-        run.end_sweep(change)
+    task = Task(f"value iteration ({method})", source, options)
+    return drive(task, task.criterion, iterate_values(task, in_place=method == "in-place"))

@@ -8,17 +8,17 @@ from typing import Any, TypeAlias
 
 import gymnasium as gym
 
+from gym_dp.adapters.from_env import Source, as_mdp
+from gym_dp.adapters.outline import outline
+from gym_dp.engine.solution import Solution
 from gym_dp.model.agents import Agent as Agent
 from gym_dp.model.agents import asking, is_asked
 from gym_dp.model.errors import ModelError
-from gym_dp.model.from_env import Source, as_mdp
 from gym_dp.model.matching import same_pairs
 from gym_dp.model.mdp import MDP
 from gym_dp.model.observations import action_for_step, state_of
 from gym_dp.model.policies import read_policy, read_schedule
-from gym_dp.planning.solution import Solution
-from gym_dp.simulation.draws import generator
-from gym_dp.simulation.outline import outline
+from gym_dp.model.seeds import generator
 
 Act: TypeAlias = Callable[[Any, int], Any]
 """(observation, steps taken so far in this episode) -> the action to pass to `env.step`."""

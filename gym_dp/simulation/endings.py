@@ -9,8 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gym_dp.model.mdp import MDP
-from gym_dp.model.policies import pair_weights
-from gym_dp.model.rows import Flags, owners
+from gym_dp.numerics.arrays import Flags, Floats, owners
 
 NEGLIGIBLE_DISCOUNT = 1e-9
 
@@ -31,9 +30,9 @@ class Fates(NamedTuple):
     """It never ends, and never stops earning or paying."""
 
 
-def fates(mdp: MDP, policy: NDArray[Any]) -> Fates:
+def fates(mdp: MDP, weights: Floats) -> Fates:
     rows, n_states = mdp.rows, mdp.n_states
-    taken, state_of_pair = pair_weights(mdp, policy) > 0, owners(rows.first_pair)
+    taken, state_of_pair = weights > 0, owners(rows.first_pair)
     pair = owners(rows.first_outcome)
     state, successor = state_of_pair[pair[taken[pair]]], rows.successor[taken[pair]]
     goes_on = successor < n_states

@@ -8,14 +8,15 @@ from typing import Any
 
 import gymnasium as gym
 
-from gym_dp.model.from_env import stated_gamma, step_limit
+from gym_dp.adapters.from_env import stated_gamma, step_limit
+from gym_dp.adapters.observer import check_discount, pays_for
+from gym_dp.adapters.truncation import allowing, limit_with
+from gym_dp.engine.solution import Solution
+from gym_dp.model.agents import Agent
 from gym_dp.model.limits import FEWEST_EPISODIC_STEPS, default_step_limit
 from gym_dp.model.mdp import MDP, checked_gamma, counted
-from gym_dp.model.truncation import allowing, limit_with
-from gym_dp.planning.solution import Solution
-from gym_dp.simulation.agents import Agent, as_function, horizon_of
-from gym_dp.simulation.draws import checked_seed
-from gym_dp.simulation.observer import check_discount, pays_for
+from gym_dp.model.seeds import checked_seed
+from gym_dp.simulation.agents import as_function, horizon_of
 
 
 @dataclass(frozen=True, repr=False)

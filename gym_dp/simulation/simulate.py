@@ -9,20 +9,23 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gym_dp.model.from_env import Source, as_mdp
-from gym_dp.model.jit import kernel
+from gym_dp.adapters.from_env import Source, as_mdp
+from gym_dp.adapters.truncation import limit_with, stated_limit
+from gym_dp.engine.driver.listeners import Listeners
+from gym_dp.engine.solution import Solution
+from gym_dp.model.agents import Agent
+from gym_dp.model.labels import for_output
 from gym_dp.model.limits import checked_count, default_step_limit
 from gym_dp.model.mdp import MDP, checked_gamma, counted
-from gym_dp.model.rows import Flags, Floats, Integers
-from gym_dp.model.sampling import Sampler, sample_action, sample_start, sample_step, sampler_of
-from gym_dp.model.truncation import limit_with, stated_limit
-from gym_dp.planning.solution import Solution
-from gym_dp.planning.steps import Audience
-from gym_dp.simulation.agents import Agent, horizon_of
-from gym_dp.simulation.draws import Draws, can_step, draw, generator, no_draws, stocked
+from gym_dp.model.policies import pair_weights, read_policy, read_schedule, uniform_weights
+from gym_dp.model.sampling import Sampler, sample_start, sample_step, sampler_of
+from gym_dp.model.seeds import generator
+from gym_dp.numerics.arrays import Flags, Floats, Integers
+from gym_dp.numerics.draws import Draws, can_step, draw, no_draws, stocked
+from gym_dp.numerics.jit import helper, kernel
+from gym_dp.numerics.pacing import call_sizes
+from gym_dp.simulation.agents import horizon_of
 from gym_dp.simulation.endings import fates, steps_that_count
-from gym_dp.simulation.pacing import call_sizes
-from gym_dp.simulation.tabulate import same_numbers, tabulate
 
 MOST_EPISODES = 100_000_000
 # With no stated limit, an episode gets its share of the first, but at least the second.
@@ -54,7 +57,7 @@ class Episodes:
 
     def __repr__(self) -> str:
         cut = self.lengths[~self.terminated]
-        return (
+        return for_output(
             f"<{counted(len(self.returns), 'episode')}: mean return {self.mean_return:.6g} ± "
             f"{self.standard_error:.2g} at gamma {self.gamma:.15g}, mean length {self.lengths.mean():.4g}, "
             f"{len(cut):,} truncated{f' by step {cut.max():,}' if len(cut) else ''}>"
@@ -66,7 +69,8 @@ class Plan(NamedTuple):
 
     actions: Integers
     """Row `k - 1` for `k` steps left, or one row for all times."""
-    probabilities: Floats
+    weights: Floats
+    """The probability of each pair."""
 
 
 def simulate(
@@ -92,8 +96,8 @@ def simulate(
     mdp = mdp.replace(gamma=discount_for(policy, mdp, gamma))
     stated = stated_limit(source) if max_steps is None else limit_with(source, max_steps)
     limit = min(filter(None, (stated, horizon)), default=None)
-    with Audience("simulate", progress=progress) as audience:
-        batch = _Batch(mdp, _plan(policy, mdp, source), episodes, generator(seed), audience)
+    with Listeners("simulate", progress=progress) as listeners:
+        batch = _Batch(mdp, _plan(policy, mdp, source), episodes, generator(seed), listeners)
         batch.play(limit or default_step_limit(mdp), np.zeros(mdp.n_states, bool))
         if limit is None:
             _complete(batch, mdp)
@@ -113,8 +117,10 @@ class Results(NamedTuple):
 class _Batch:
     """Episodes that can be played up to a limit, and then further."""
 
-    def __init__(self, mdp: MDP, plan: Plan, episodes: int, random: np.random.Generator, audience: Audience):
-        self.plan, self._mdp, self._random, self._audience = plan, mdp, random, audience
+    def __init__(
+        self, mdp: MDP, plan: Plan, episodes: int, random: np.random.Generator, listeners: Listeners
+    ):
+        self.plan, self._mdp, self._random, self._listeners = plan, mdp, random, listeners
         kinds = float, float, np.int64, bool, np.int64
         self.results = Results._make([*(np.zeros(episodes, kind) for kind in kinds), np.ones(episodes)])
         self._draws = no_draws(per_step=3)
@@ -129,8 +135,8 @@ class _Batch:
             )
             if episode == episodes:
                 return
-            if self._audience.progress_is_due():
-                self._audience.progress(episode / episodes, f"episode {episode:,}")
+            if self._listeners.progress_is_due():
+                self._listeners.progress(episode / episodes, f"episode {episode:,}")
 
 
 def _complete(batch: _Batch, mdp: MDP) -> None:
@@ -138,7 +144,7 @@ def _complete(batch: _Batch, mdp: MDP) -> None:
     results, plan, needed = batch.results, batch.plan, steps_that_count(mdp.gamma)
     if not (~results.terminated & (results.lengths < needed)).any():
         return
-    idle, endless = fates(mdp, plan.actions[0] if len(plan.actions) else plan.probabilities)
+    idle, endless = fates(mdp, pair_weights(mdp, plan.actions[0]) if len(plan.actions) else plan.weights)
     most = max(STEPS_TO_SHARE // len(results.returns), STEPS_FOR_EACH)
     batch.play(int(min(needed, most)), idle | (endless & (mdp.gamma == 1)))
     cut = ~results.terminated & (results.lengths < needed) & ~idle[results.states]
@@ -168,13 +174,25 @@ def discount_for(policy: Agent, mdp: MDP, gamma: float | None) -> float:
 
 def _plan(policy: Agent, mdp: MDP, source: Any) -> Plan:
     if isinstance(policy, Solution) and policy.policies is not None:
-        if not same_numbers(policy.mdp, mdp):
-            raise ValueError(f"the solution is for {policy.mdp!r}, which is not {mdp!r}")
-        return Plan(np.array(policy.policies, np.int64, order="C"), np.empty((0, 0)))
-    table = tabulate(policy, mdp, source)
-    if table.ndim == 1:
-        return Plan(table.astype(np.int64).reshape(1, -1), np.empty((0, 0)))
-    return Plan(np.empty((0, 0), np.int64), np.ascontiguousarray(table))
+        schedule = np.array(read_schedule(mdp, policy), np.int64, order="C")
+        return Plan(schedule, np.empty(0))
+    table = None if policy is None else read_policy(mdp, policy, source)
+    if table is not None and table.ndim == 1:
+        return Plan(table.reshape(1, -1), np.empty(0))
+    return Plan(
+        np.empty((0, 0), np.int64), uniform_weights(mdp) if table is None else pair_weights(mdp, table)
+    )
+
+
+@helper
+def _sample_action(model: Sampler, weights: Floats, state: int, share: float) -> int:
+    chosen, total = 0, 0.0
+    for pair in range(model.rows.first_pair[state], model.rows.first_pair[state + 1]):
+        if weights[pair] > 0:
+            chosen, total = int(model.pair_action[pair]), total + weights[pair]
+            if share < total:
+                break
+    return chosen
 
 
 @kernel
@@ -201,7 +219,7 @@ def _play(
         if len(plan.actions):
             action = int(plan.actions[max(len(plan.actions) - 1 - lengths[episode], 0), state])
         else:
-            action = sample_action(plan.probabilities, state, draw(draws))
+            action = _sample_action(model, plan.weights, state, draw(draws))
         states[episode], reward, terminated[episode] = sample_step(model, state, action, draw(draws))
         returns[episode] += discounts[episode] * reward
         totals[episode] += reward

@@ -10,9 +10,9 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
+from gym_dp.engine.options import check_one_of
 from gym_dp.model.limits import checked_count
-from gym_dp.planning.options import check_one_of
-from gym_dp.simulation.draws import checked_seed
+from gym_dp.model.seeds import checked_seed
 from gym_dp.view.pictures.scene import VIEWS, View
 
 if TYPE_CHECKING:

@@ -1,6 +1,7 @@
 import collections
 import dataclasses
 import errno
+import inspect
 import io
 import json
 import math
@@ -16,6 +17,7 @@ import numpy as np
 import pytest
 
 import gym_dp as dp
+from gym_dp.formats.saved.schema import RECORDS
 from gym_dp.model.labels import Names
 
 FIXTURES = Path(__file__).parent / "version_1"
@@ -150,7 +152,7 @@ def header_with(arrays, change):
         ("mdp.pair_action", lambda old: old + 1, "actions"),
         ("mdp.start", lambda old: old[:, 1:], "states"),
         ("mdp.start", lambda old: old.astype(object), "nothing is ever unpickled"),
-        ("gym_dp", lambda header: header.update(version=2), "version 2.*newer"),
+        ("gym_dp", lambda header: header.update(version=99), "version 99.*newer"),
         ("gym_dp", lambda header: header["content"].update({"class": "Popen"}), "unknown form"),
         (
             "gym_dp",
@@ -201,3 +203,25 @@ def test_the_files_of_version_1_still_open():
     assert robot.values == pytest.approx([5.1761, 3.339])
     assert [step.values[0] for step in robot.history] == pytest.approx([0, 2, 3.71, 5.1761])
     assert (robot.action_of("low"), robot.mdp.start.tolist(), robot.converged) == ("recharge", [1, 0], False)
+
+
+def test_solutions_of_version_1_are_migrated():
+    program, waiting, plan, search, learned = (
+        dp.load(FIXTURES / f"{name}.npz")
+        for name in ("program", "evaluation", "horizon", "track_search", "learned")
+    )
+    when_high = 1 / (1 - 0.9 * 0.9 - 0.1 * 0.81)
+    assert program.occupancy == pytest.approx(np.array([[when_high, 0, 0], [0, 0, 10 - when_high]]))
+    assert (waiting.is_evaluation, program.is_evaluation) == (True, False)
+    assert plan.q_values[0, :2] == pytest.approx([3.71, 2.8])
+    assert "trial" in str(search)
+    assert dp.solve(search.mdp, gamma=0.5).start_value == pytest.approx(-1.75)
+    assert dp.solve(search.mdp).start_value == pytest.approx(-2)
+    assert (learned.act(0), learned.value_of(0), learned.episodes) == (1, -2, 200)
+    with pytest.raises(dp.ModelError, match="no model"):
+        dp.solve(learned.mdp)
+
+
+def test_the_schema_leaves_no_field_out():
+    for record in RECORDS.values():
+        assert set(record.attributes.values()) == set(inspect.signature(record.kind).parameters)

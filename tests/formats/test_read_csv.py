@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import gym_dp as dp
-from gym_dp.formats import read_csv
+from gym_dp.formats.tables import read_csv
 
 HEADER = "state,action,next_state,probability,reward"
 MACHINE = f"""{HEADER},terminated

@@ -108,7 +108,7 @@ def test_a_long_plan_takes_a_byte_a_cell_and_a_longer_one_is_refused(tmp_path):
 
 
 def test_a_plan_is_written_in_pieces_with_its_labels_as_text(tmp_path, monkeypatch):
-    monkeypatch.setattr("gym_dp.formats.write_table.CELLS_AT_ONCE", 1)
+    monkeypatch.setattr("gym_dp.formats.tables.write_table.CELLS_AT_ONCE", 1)
     table = {0: {"=é": [(1.0, 1, 1.0, False)]}, 1: {(0, 1): [(1.0, 2, 1.0, True)]}}
     solution = dp.solve(table, horizon=2)
     solution.save(tmp_path / "plan.csv")

@@ -7,7 +7,7 @@ import pytest
 
 import gym_dp as dp
 from gym_dp.learning import LEARNERS
-from gym_dp.model.jit import kernel
+from gym_dp.numerics.jit import kernel
 
 CONTROL = [learner for name, learner in LEARNERS.items() if not name.endswith("prediction")]
 ROBOT = [18.348624, 16.513761]
@@ -133,7 +133,7 @@ def test_episodes_end_on_an_environment_without_a_limit():
         ({"epsilon": lambda episode: 1 - episode / 4}, "epsilon is -0.25 in episode 5"),
         ({"epsilon": [0.1, 0.2]}, "10,000 numbers"),
         ({"gamma": 2}, "gamma is 2"),
-        ({"initial_values": [1, 2]}, r"shape \(16,\) or \(16, 4\)"),
+        ({"initial_values": [1, 2]}, r"shape \(2,\), but the model has 16 states"),
         ({"every": "episode"}, "every is 'episode'"),
     ],
 )

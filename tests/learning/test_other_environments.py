@@ -6,9 +6,9 @@ import pytest
 from gymnasium.envs.toy_text import FrozenLakeEnv
 
 import gym_dp as dp
+from gym_dp.adapters.outline import outline
 from gym_dp.learning import LEARNERS
-from gym_dp.learning.trust import is_trusted
-from gym_dp.simulation.outline import outline
+from gym_dp.learning.loop.trust import is_trusted
 
 
 class Corridor(gym.Env):

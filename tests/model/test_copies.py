@@ -6,7 +6,7 @@ import gymnasium as gym
 import pytest
 from gymnasium.envs.toy_text import FrozenLakeEnv
 
-from gym_dp.model.copies import copy_of
+from gym_dp.adapters.copies import copy_of
 
 
 class Rebuilt(FrozenLakeEnv, gym.utils.EzPickle):

@@ -6,7 +6,7 @@ from gymnasium import wrappers
 from gymnasium.envs.toy_text import FrozenLakeEnv
 
 import gym_dp as dp
-from gym_dp.model.from_env import step_limit
+from gym_dp.adapters.from_env import step_limit
 from gym_dp.model.layout import Cell
 
 TAXI = "Taxi-v4" if "Taxi-v4" in gym.registry else "Taxi-v3"

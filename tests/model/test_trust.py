@@ -7,7 +7,7 @@ from gymnasium import wrappers
 from gymnasium.envs.toy_text import FrozenLakeEnv
 
 import gym_dp as dp
-from gym_dp.model.trust import Trust, trust_in
+from gym_dp.adapters.trust import Trust, trust_in
 
 
 def lake(**arguments):

@@ -1,6 +1,7 @@
 import pytest
 
-from gym_dp.planning import pace, trials
+from gym_dp.engine.driver import pace
+from gym_dp.engine.search import explicit
 
 
 @pytest.fixture
@@ -8,4 +9,4 @@ def impatient(monkeypatch):
     """Hand slow runs over early, which keeps the tests quick and covers the hand-over too."""
     monkeypatch.setattr(pace, "FEWEST_SWEEPS", 32)
     monkeypatch.setattr(pace, "MOST_SWEEPS_AHEAD", 200)
-    monkeypatch.setattr(trials, "PATIENCE", 20)
+    monkeypatch.setattr(explicit, "PATIENCE", 20)

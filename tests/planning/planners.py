@@ -1,9 +1,11 @@
 """Every way to find an optimal policy, so that shared tests cover each."""
 
 from functools import partial
+from importlib import import_module
 
 import gym_dp as dp
 from gym_dp.planning import PLANNERS
+from gym_dp.planning.strategies import moving_window
 
 
 def _backwards(source, **options):
@@ -25,3 +27,14 @@ VARIANTS = PLANNERS | {
     "given order": _backwards,
     "guided": _guided,
 }
+
+STRATEGIES = ["one_pass", "sweep_from_goals", "modified_policy_iteration", "inexact_policy_iteration"]
+
+
+def force(patch, *strategies):
+    """Have `solve` try just these, even on a model that is too small for them."""
+    solve = import_module("gym_dp.planning.solve")
+    patch.setattr(solve, "strategies_for", lambda task: [getattr(solve, name) for name in strategies])
+    patch.setattr(moving_window, "shallowest", lambda n_states: 0)
+    patch.setattr(moving_window, "BLOCK", 2)
+    patch.setattr(moving_window, "STRIDE", 1)

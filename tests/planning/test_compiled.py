@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import gym_dp as dp
-from gym_dp.model import jit
+from gym_dp.numerics import jit
 from tests.planning.planners import VARIANTS
 
 # Free loops, a dead end behind a risky move, and a loop of mixed signs that loses.

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 import gym_dp as dp
-from gym_dp.planning import estimate
-from gym_dp.planning.enclosure import Enclosure
+from gym_dp.engine.criteria import infinite_horizon
+from gym_dp.engine.proofs.enclosure import Enclosure
 from tests.planning.planners import VARIANTS
 
 
@@ -194,7 +194,7 @@ def test_a_failed_refinement_does_not_replace_better_values(monkeypatch):
     def fail(problem, values, choice, tol):
         return Enclosure(-values, np.inf, choice)
 
-    monkeypatch.setattr(estimate, "enclose", fail)
+    monkeypatch.setattr(infinite_horizon, "enclose", fail)
     with pytest.warns(dp.PrecisionWarning):
         solution = dp.value_iteration({0: {0: [(1.0, 0, 1.0, False)]}}, gamma=0.5, tol=0)
     assert abs(solution.values[0] - 2) <= solution.error_bound < 1e-12
@@ -205,3 +205,9 @@ def test_one_gamble_does_not_spoil_the_bound_on_a_long_wait(planner):
     solution = planner({0: {0: wait}, 1: {0: [(0.5, 1, 1.0, True), (0.5, 1, -0.9, True)]}})
     assert solution.converged
     assert solution.values == pytest.approx([1, 0.05], abs=1e-6)
+
+
+def test_a_hand_over_is_recorded():
+    solution = dp.value_iteration(stay_or_leave(-1.0, stay=-1e-9))
+    assert solution.handed_over
+    assert solution.method == "value iteration (in-place), finished by policy iteration"

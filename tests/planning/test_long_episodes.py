@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import gym_dp as dp
-from gym_dp.planning import elimination
+from gym_dp.numerics import elimination
 from tests.planning import oracle, walks
 from tests.planning.planners import VARIANTS
 

@@ -53,7 +53,7 @@ def test_nothing_of_size_states_by_actions_is_built_unasked(build, value):
 def test_repeated_factorisations_leak_no_address_space():
     program = """
 import resource, gymnasium as gym, gym_dp as dp
-from gym_dp.planning import linear
+from gym_dp.numerics import linear
 resource.setrlimit(resource.RLIMIT_AS, (8 * 2**30,) * 2)
 maze = gym.make("DPGrid-v0", layout="maze", size=101)
 made, factorise = [], linear.LinearSystem._factorise

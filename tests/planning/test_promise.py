@@ -2,7 +2,6 @@
 
 import os
 from fractions import Fraction
-from importlib import import_module
 
 import numpy as np
 import pytest
@@ -10,8 +9,9 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import gym_dp as dp
+from gym_dp.numerics import linear
 from tests.planning import oracle
-from tests.planning.planners import VARIANTS
+from tests.planning.planners import STRATEGIES, VARIANTS, force
 
 batch = settings(
     max_examples=int(os.environ.get("GYM_DP_EXAMPLES", "150")), suppress_health_check=list(HealthCheck)
@@ -147,23 +147,17 @@ def test_backward_induction_is_optimal_for_the_steps_left(table, gamma, horizon)
     )
 
 
-@pytest.mark.parametrize("strategy", ["in_one_pass", "from_goals", "by_mixing", "by_policy_iteration"])
+@pytest.mark.parametrize("strategy", STRATEGIES)
 @batch
 @given(table=oracle.tables(), gamma=oracle.GAMMAS, dense=st.booleans())
 def test_each_strategy_of_solve_keeps_the_promise(strategy, table, gamma, dense):
-    solve = import_module("gym_dp.planning.solve")
     try:
         truth = oracle.optimal_values(table, gamma)
     except oracle.Unbounded:
         return
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(
-            solve, "strategies_for", lambda run: [getattr(solve, strategy), solve.by_policy_iteration]
-        )
-        patch.setattr(solve, "shallowest", lambda n_states: 0)
-        patch.setattr(import_module("gym_dp.planning.moving_window"), "BLOCK", 2)
-        patch.setattr(import_module("gym_dp.planning.moving_window"), "STRIDE", 1)
-        for module in () if dense else ("linear", "policy_system", "improvement", "enclosure", "solve"):
-            patch.setattr(import_module(f"gym_dp.planning.{module}"), "LARGEST_DENSE_AT_ONCE", 0)
+        force(patch, strategy, "inexact_policy_iteration")
+        if not dense:
+            patch.setattr(linear, "LARGEST_DENSE_AT_ONCE", 0)
         solution = dp.solve(oracle.as_floats(table), gamma=gamma)
     assert_keeps_promise(solution, table, truth, gamma, strategy)

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import gym_dp as dp
-from gym_dp.planning import optimism
-from gym_dp.planning.enclosure import Enclosure
+from gym_dp.engine.proofs.enclosure import Enclosure
+from gym_dp.engine.search import optimism
 
 SIDE = 10**6
 START, GOAL = (500_000, 500_000), (500_012, 499_982)

@@ -8,7 +8,7 @@ from scipy import sparse
 from scipy.sparse.linalg import spsolve
 
 import gym_dp as dp
-from gym_dp.planning import linear
+from gym_dp.numerics import linear
 from scripts.benchmarks import families
 
 

@@ -5,8 +5,9 @@ import numpy as np
 import pytest
 
 import gym_dp as dp
-from gym_dp.planning import PLANNERS, steps
-from gym_dp.planning.options import Options
+from gym_dp.engine.driver import listeners as steps
+from gym_dp.engine.options import Options
+from gym_dp.planning import PLANNERS
 from tests.planning.planners import VARIANTS
 
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import gym_dp as dp
-from gym_dp.simulation import pacing
+from gym_dp.numerics import pacing
 
 
 def assert_near(episodes, expected):

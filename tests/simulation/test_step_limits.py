@@ -6,7 +6,7 @@ import pytest
 from gymnasium.wrappers import RecordEpisodeStatistics, TimeLimit
 
 import gym_dp as dp
-from gym_dp.model.from_env import step_limit
+from gym_dp.adapters.from_env import step_limit
 
 ROBOT = "RecyclingRobot-v0"
 

@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 from gym_dp.envs import arguments
 from gym_dp.envs.grid.dynamics import MOVES, grid_mdp
 from gym_dp.envs.map_source import Map, map_document
-from gym_dp.formats.maps import SETTINGS, read_grid, write_grid
-from gym_dp.formats.maps_cells import USUAL_REWARDS, Legend, read_legend
+from gym_dp.formats.maps.cells import USUAL_REWARDS, Legend, read_legend
+from gym_dp.formats.maps.grid_text import SETTINGS, read_grid, write_grid
 from gym_dp.model.errors import ModelError
 from gym_dp.model.layout import Cell, GridLayout
 from gym_dp.model.mdp import MDP, checked_gamma
-from gym_dp.model.rows import Floats, frozen
+from gym_dp.numerics.arrays import Floats, frozen
 
 BRUSHES = {
     "floor": Cell.FLOOR,

@@ -11,7 +11,8 @@ from gym_dp.model.errors import ModelError
 from gym_dp.model.labels import Names
 from gym_dp.model.layout import Cell
 from gym_dp.model.mdp import MDP
-from gym_dp.model.rows import Flags, Floats, Indices, Integers, expected_rewards, make_rows, offsets
+from gym_dp.model.rows import expected_rewards, make_rows
+from gym_dp.numerics.arrays import Flags, Floats, Indices, Integers, offsets
 
 if TYPE_CHECKING:
     from gym_dp.envs.grid.description import Grid

@@ -13,7 +13,7 @@ from gym_dp.envs.grid.layouts import LAYOUTS
 from gym_dp.envs.grid.mazes import RANDOM_LAYOUTS, random_grid
 from gym_dp.envs.map_source import Map
 from gym_dp.envs.tabular import MaxSteps, TabularEnv
-from gym_dp.formats.maps_cells import Legend
+from gym_dp.formats.maps.cells import Legend
 from gym_dp.model.errors import ModelError
 from gym_dp.model.layout import Cell
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from gym_dp.envs import arguments
 from gym_dp.envs.grid.description import Grid
-from gym_dp.formats.maps_lines import MAX_CELLS
+from gym_dp.formats.maps.lines import MAX_CELLS
 from gym_dp.model.layout import Cell
-from gym_dp.model.rows import Flags, Integers
+from gym_dp.numerics.arrays import Flags, Integers
 
 RANDOM_LAYOUTS = ("maze", "random")
 

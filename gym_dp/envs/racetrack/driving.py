@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from gym_dp.envs.arguments import check_size
 from gym_dp.model.layout import Cell
-from gym_dp.model.rows import Integers
+from gym_dp.numerics.arrays import Integers
 
 STRONGEST_PUSH = 2
 

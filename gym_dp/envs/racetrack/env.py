@@ -8,7 +8,7 @@ from gym_dp.envs.arguments import flag, given, probability
 from gym_dp.envs.map_source import Map, map_document
 from gym_dp.envs.racetrack.model import track_mdp
 from gym_dp.envs.tabular import MaxSteps, TabularEnv
-from gym_dp.formats.maps_racetrack import read_track
+from gym_dp.formats.maps.racetrack import read_track
 
 HAIRPIN = """
     @@@@@@@@@@@@@@@@@@@@@@@@@

@@ -8,12 +8,12 @@ from itertools import product
 import numpy as np
 
 from gym_dp.envs.racetrack.driving import Road, distinct, explore
-from gym_dp.formats.maps_racetrack import Track
-from gym_dp.model.assemble import Pairs, assemble
+from gym_dp.formats.maps.racetrack import Track
+from gym_dp.model.build.assemble import Pairs, assemble
 from gym_dp.model.labels import Names
 from gym_dp.model.layout import Cell, TrackLayout
 from gym_dp.model.mdp import MDP
-from gym_dp.model.rows import Floats, Integers, offsets
+from gym_dp.numerics.arrays import Floats, Integers, offsets
 
 ACCELERATIONS = list(product((-1, 0, 1), repeat=2))
 START, FINISH, FIRST_CAR = range(3)

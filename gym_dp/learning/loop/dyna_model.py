@@ -9,9 +9,9 @@ import numpy as np
 from gym_dp.learning.loop.episodes import Transition
 from gym_dp.learning.loop.learner import Learner
 from gym_dp.learning.loop.room import with_room
-from gym_dp.model.jit import helper
-from gym_dp.model.rows import Floats, Integers
-from gym_dp.simulation.draws import Draws, draw
+from gym_dp.numerics.arrays import Floats, Integers
+from gym_dp.numerics.draws import Draws, draw
+from gym_dp.numerics.jit import helper
 
 NEXT_STATE, TERMINATED, TIMES, LINK = range(4)
 PAIRS, OUTCOMES = range(2)

@@ -8,12 +8,12 @@ from __future__ import annotations
 
 from typing import NamedTuple, TypeAlias
 
+from gym_dp.adapters.observer import Observer
 from gym_dp.learning.loop.evidence import ENDED, note_outcome
 from gym_dp.learning.loop.learner import EPISODE, STATE, STEPS_LEFT, UNTIL, Learner
-from gym_dp.model.jit import helper
 from gym_dp.model.sampling import sample_start, sample_step
-from gym_dp.simulation.draws import can_step, draw
-from gym_dp.simulation.observer import Observer
+from gym_dp.numerics.draws import can_step, draw
+from gym_dp.numerics.jit import helper
 
 Env: TypeAlias = Observer | None
 

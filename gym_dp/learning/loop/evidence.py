@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from gym_dp.learning.loop.room import with_room
-from gym_dp.model.jit import helper
-from gym_dp.model.rows import Floats, Integers
+from gym_dp.numerics.arrays import Floats, Integers
+from gym_dp.numerics.jit import helper
 
 ENDED = -1
 """The successor of a step that terminates."""

@@ -9,21 +9,22 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
+from gym_dp.adapters.from_env import Source, claimed_model
+from gym_dp.adapters.observer import Observer
+from gym_dp.adapters.outline import as_observed
+from gym_dp.adapters.truncation import allowing
+from gym_dp.engine.solution import Solution
 from gym_dp.learning.loop.learner import Learner
 from gym_dp.learning.loop.rule import Rule
-from gym_dp.learning.trust import masks_of
-from gym_dp.model.from_env import Source, claimed_model
+from gym_dp.learning.loop.trust import masks_of
+from gym_dp.model.agents import Agent, action_number, refuse_random_agent
 from gym_dp.model.mdp import MDP
-from gym_dp.model.rows import Flags
+from gym_dp.model.policies import read_policy, uniform_probabilities
 from gym_dp.model.sampling import sampler_of, starts_from
 from gym_dp.model.start import start_distribution
-from gym_dp.model.truncation import allowing
-from gym_dp.planning.solution import Solution
-from gym_dp.simulation.agents import Agent, as_function, is_table
-from gym_dp.simulation.draws import draw
-from gym_dp.simulation.observer import Observer
-from gym_dp.simulation.outline import as_observed
-from gym_dp.simulation.tabulate import action_number, as_probabilities, refuse_random_agent, tabulate
+from gym_dp.numerics.arrays import Flags, Floats
+from gym_dp.numerics.draws import draw
+from gym_dp.simulation.agents import as_function, is_table
 
 
 def masks_are_advice(source: Source) -> bool:
@@ -60,7 +61,7 @@ class FromModel:
 
     def follow(self, agent: Agent) -> Any:
         """The (S, A) probabilities of a policy that is to be evaluated."""
-        return as_probabilities(self._mdp, tabulate(agent, self._mdp, self._source))
+        return _probabilities(self._mdp, agent, self._source)
 
     def run(self, rule: Rule, learner: Learner, memory: Any) -> None:
         """Call the rule's loop once."""
@@ -92,10 +93,10 @@ class FromSteps:
     def follow(self, agent: Agent) -> Any:
         outline = self._outline
         if is_table(agent) or (isinstance(agent, Solution) and (agent.policy.ndim == 2 or agent.horizon)):
-            return as_probabilities(outline, tabulate(agent, outline, self._env))
+            return _probabilities(outline, agent, self._env)
         # The agent is asked only about what really turns up; it may know nothing of the rest of the space.
         act, asked = as_function(agent, self._env), np.zeros(outline.n_states, bool)
-        probabilities = as_probabilities(outline, self.legal.argmax(axis=1))
+        probabilities = _one_hot(outline, self.legal.argmax(axis=1))
 
         def ask(state: int, observation: Any) -> None:
             action = action_number(outline, state, act(observation, 0))
@@ -118,3 +119,14 @@ class FromSteps:
         if not self._outline.stand_in:
             return self._outline
         return replace(as_observed(self._outline, self.legal, self._observer.start), terminal=self.terminal)
+
+
+def _probabilities(mdp: MDP, agent: Agent, source: Source) -> Floats:
+    policy = uniform_probabilities(mdp) if agent is None else read_policy(mdp, agent, source)
+    return policy if policy.ndim == 2 else _one_hot(mdp, policy)
+
+
+def _one_hot(mdp: MDP, actions: Any) -> Floats:
+    table = mdp.empty_table(np.float64)
+    table[np.arange(mdp.n_states), actions] = 1.0
+    return table

@@ -6,10 +6,10 @@ import math
 from typing import NamedTuple
 
 from gym_dp.learning.loop.evidence import Evidence
-from gym_dp.model.jit import helper
-from gym_dp.model.rows import Flags, Floats, Integers
 from gym_dp.model.sampling import Sampler, sample_action
-from gym_dp.simulation.draws import Draws, draw
+from gym_dp.numerics.arrays import Flags, Floats, Integers
+from gym_dp.numerics.draws import Draws, draw
+from gym_dp.numerics.jit import helper
 
 EPISODE, STATE, STEPS_LEFT, UNTIL = range(4)
 DRAWS_A_STEP = 6

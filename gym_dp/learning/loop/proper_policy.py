@@ -9,7 +9,7 @@ from __future__ import annotations
 import numpy as np
 
 from gym_dp.learning.loop.evidence import ENDED, MOVES, Evidence
-from gym_dp.model.rows import Floats, Integers
+from gym_dp.numerics.arrays import Floats, Integers
 
 # Lengths that only break ties. SciPy would take a length of 0 for no edge.
 NEXT_TO_NOTHING, LEAST_DEPARTURE = 1e-200, 1e-100

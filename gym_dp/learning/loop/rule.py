@@ -8,7 +8,7 @@ from typing import Any
 
 from gym_dp.learning.loop.episodes import Env
 from gym_dp.learning.loop.learner import Learner
-from gym_dp.model.jit import kernel
+from gym_dp.numerics.jit import kernel
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from gym_dp.learning.loop.learner import Learner
-from gym_dp.model.jit import helper
-from gym_dp.model.rows import Floats, Integers
+from gym_dp.numerics.arrays import Floats, Integers
+from gym_dp.numerics.jit import helper
 
 NEGLIGIBLE_TRACE = 1e-15
 

@@ -11,8 +11,8 @@ from gym_dp.learning.loop.episodes import Env
 from gym_dp.learning.loop.learner import EPISODE, Learner
 from gym_dp.learning.loop.room import with_room
 from gym_dp.learning.loop.rule import Rule
-from gym_dp.model.jit import helper, kernel
-from gym_dp.model.rows import Flags, Floats, Integers
+from gym_dp.numerics.arrays import Flags, Floats, Integers
+from gym_dp.numerics.jit import helper, kernel
 
 LOWEST, HIGHEST = range(2)
 

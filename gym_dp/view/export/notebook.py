@@ -7,8 +7,8 @@ import io
 from collections.abc import Iterable
 from html import escape
 
+from gym_dp.engine.solution import Solution
 from gym_dp.model.mdp import MDP
-from gym_dp.planning.solution import Solution
 from gym_dp.view.pictures.names import name_of
 from gym_dp.view.pictures.scene import Scene
 from gym_dp.view.pictures.style import number
@@ -27,7 +27,7 @@ def to_html(subject: MDP | Solution) -> str:
     True
     """
     if isinstance(subject, Solution):
-        from gym_dp.planning.text import summary
+        from gym_dp.engine.text import summary
 
         scene, words = Scene.of(subject).showing("values"), summary(subject)
     else:

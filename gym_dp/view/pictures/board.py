@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gym_dp.model.layout import Cell
-from gym_dp.model.rows import Flags, Floats, Integers
+from gym_dp.numerics.arrays import Flags, Floats, Integers
 from gym_dp.view.pictures import style
 from gym_dp.view.pictures.pen import BoardPen
 from gym_dp.view.pictures.scene import Scene

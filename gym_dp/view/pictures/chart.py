@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from gym_dp.model.labels import Names
 from gym_dp.model.layout import LineLayout
 from gym_dp.model.mdp import MDP
-from gym_dp.model.rows import Integers
+from gym_dp.numerics.arrays import Integers
 from gym_dp.view.pictures import style
 from gym_dp.view.pictures.names import name_of, shortened
 from gym_dp.view.pictures.scene import Scene

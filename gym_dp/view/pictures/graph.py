@@ -6,7 +6,7 @@ import numpy as np
 
 from gym_dp.model.layout import BatteryLayout
 from gym_dp.model.mdp import MDP
-from gym_dp.model.rows import Floats
+from gym_dp.numerics.arrays import Floats
 from gym_dp.view.pictures import style
 from gym_dp.view.pictures.graph_labels import Label, labels_of, place_labels
 from gym_dp.view.pictures.graph_layout import Places, arrange, ink_of

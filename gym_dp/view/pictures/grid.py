@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from gym_dp.model.layout import Cell, GridLayout
 from gym_dp.model.mdp import MDP
-from gym_dp.model.rows import Flags
+from gym_dp.numerics.arrays import Flags
 from gym_dp.view.pictures import style
 from gym_dp.view.pictures.board import SIDE_FOR_SIGNS, Board, Lettering, beacons_of, map_board
 from gym_dp.view.pictures.pen import BoardPen

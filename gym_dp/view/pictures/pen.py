@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from gym_dp.model.rows import Flags, Floats
+from gym_dp.numerics.arrays import Flags, Floats
 from gym_dp.view.pictures.shapes import DISC, Point, Shape, arrow_shape
 from gym_dp.view.pictures.style import Colour
 

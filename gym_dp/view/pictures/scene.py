@@ -11,12 +11,12 @@ from numpy.typing import NDArray
 
 from gym_dp.model.layout import Cell, GridLayout, TrackLayout
 from gym_dp.model.mdp import MDP
-from gym_dp.model.rows import Flags, Floats, Integers, items_of, owners, run_sums
+from gym_dp.numerics.arrays import Flags, Floats, Integers, items_of, owners, run_sums
 from gym_dp.view.pictures import style
 
 if TYPE_CHECKING:
-    from gym_dp.planning.solution import Solution
-    from gym_dp.planning.steps import Step
+    from gym_dp.engine.driver.listeners import Step
+    from gym_dp.engine.solution import Solution
 
 View: TypeAlias = Literal["values", "q", "backups", "visits"]
 VIEWS: dict[View, str] = {"values": "Values", "q": "Q-values", "backups": "Backups", "visits": "Visits"}

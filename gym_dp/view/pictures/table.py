@@ -8,7 +8,7 @@ import numpy as np
 
 from gym_dp.model.layout import TableLayout
 from gym_dp.model.mdp import MDP
-from gym_dp.model.rows import Integers
+from gym_dp.numerics.arrays import Integers
 from gym_dp.view.pictures import style
 from gym_dp.view.pictures.board import Board
 from gym_dp.view.pictures.names import name_of, shortened

@@ -8,7 +8,7 @@ import numpy as np
 
 from gym_dp.model.layout import Cell, TrackLayout
 from gym_dp.model.mdp import MDP
-from gym_dp.model.rows import Floats
+from gym_dp.numerics.arrays import Floats
 from gym_dp.view.pictures import style
 from gym_dp.view.pictures.board import SIDE_FOR_SIGNS, beacons_of, map_board
 from gym_dp.view.pictures.pen import BoardPen, Pen

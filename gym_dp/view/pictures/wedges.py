@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from gym_dp.model.rows import Flags, Floats
+from gym_dp.numerics.arrays import Flags, Floats
 from gym_dp.view.pictures import style
 from gym_dp.view.pictures.board import Board
 from gym_dp.view.pictures.scene import Scale, Scene

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from gym_dp.engine.solution import Solution
 from gym_dp.model.labels import suggestion
 from gym_dp.model.limits import checked_count
-from gym_dp.planning.solution import Solution
 from gym_dp.view.plots.lines import add_fonts, axes_for, line_style, literal, marker_of
 
 if TYPE_CHECKING:

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from gym_dp.model.rows import Floats
-from gym_dp.planning.options import check_one_of
-from gym_dp.planning.solution import Solution
+from gym_dp.engine.options import check_one_of
+from gym_dp.engine.solution import Solution
+from gym_dp.numerics.arrays import Floats
 from gym_dp.view.pictures.names import shortened
 from gym_dp.view.plots.history import distances, history_of, round_name, true_values
 from gym_dp.view.plots.lines import MOST_LINES, add_fonts, axes_for, line_style, literal, marker_of

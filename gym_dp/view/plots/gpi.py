@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from gym_dp.model.rows import Flags
-from gym_dp.planning.solution import Solution
-from gym_dp.planning.steps import Step
+from gym_dp.engine.driver.listeners import Step
+from gym_dp.engine.solution import Solution
+from gym_dp.numerics.arrays import Flags
 from gym_dp.view.pictures import style
 from gym_dp.view.pictures.scene import Scene
 from gym_dp.view.pictures.style import css

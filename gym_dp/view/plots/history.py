@@ -12,15 +12,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 import gym_dp.planning
-from gym_dp.learning.regret import difference
+from gym_dp.adapters.from_env import as_mdp
+from gym_dp.adapters.outline import outline
+from gym_dp.analysis.regret import difference
+from gym_dp.engine.driver.listeners import Step
+from gym_dp.engine.solution import Solution
 from gym_dp.model.errors import PrecisionWarning
-from gym_dp.model.from_env import as_mdp
 from gym_dp.model.mdp import MDP
 from gym_dp.model.observations import observation_of
-from gym_dp.model.rows import Floats
-from gym_dp.planning.solution import Solution
-from gym_dp.planning.steps import Step
-from gym_dp.simulation.outline import outline
+from gym_dp.numerics.arrays import Floats
 from gym_dp.view.pictures.scene import Scene
 
 

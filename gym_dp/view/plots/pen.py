@@ -12,7 +12,7 @@ from matplotlib.patches import Polygon, Rectangle
 from matplotlib.text import Text
 from numpy.typing import ArrayLike, NDArray
 
-from gym_dp.model.rows import Flags, Floats
+from gym_dp.numerics.arrays import Flags, Floats
 from gym_dp.view.fonts import drawable
 from gym_dp.view.pictures import style
 from gym_dp.view.pictures.board import SIDE_FOR_LINES, SIDE_FOR_SIGNS

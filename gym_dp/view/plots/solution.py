@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Literal
 
-from gym_dp.planning.options import check_one_of
-from gym_dp.planning.solution import Solution
+from gym_dp.engine.options import check_one_of
+from gym_dp.engine.solution import Solution
 from gym_dp.view.pictures.scene import Scene
 from gym_dp.view.plots.history import scene_at, with_fixed_states
 from gym_dp.view.plots.lines import add_fonts, literal

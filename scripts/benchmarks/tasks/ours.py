@@ -8,8 +8,8 @@ import gymnasium as gym
 import numpy as np
 
 import gym_dp as dp
-from gym_dp.model import jit
 from gym_dp.model.mdp import MDP
+from gym_dp.numerics import jit
 
 from . import Work, load_model
 from .environments import frozen_lake, maze_rows

@@ -7,7 +7,7 @@ import math
 import numpy as np
 
 from gym_dp.model.mdp import MDP
-from gym_dp.model.rows import Floats, Integers
+from gym_dp.numerics.arrays import Floats, Integers
 from gym_dp.view.pictures import style
 from gym_dp.view.pictures.chart import ChartPicture, Series, dot_radius
 from gym_dp.view.pictures.scene import VIEWS, Scale, Scene, Walk

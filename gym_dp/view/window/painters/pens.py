@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from gym_dp.model.rows import Flags, Floats
+from gym_dp.numerics.arrays import Flags, Floats
 from gym_dp.view.pictures import style
 from gym_dp.view.pictures.board import SIDE_FOR_LINES
 from gym_dp.view.pictures.pen import BoardPen, Pen

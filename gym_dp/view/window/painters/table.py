@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from gym_dp.model.mdp import MDP
-from gym_dp.model.rows import Integers
+from gym_dp.numerics.arrays import Integers
 from gym_dp.view.pictures import style
 from gym_dp.view.pictures.scene import VIEWS, Scene
 from gym_dp.view.pictures.shapes import Point

@@ -8,12 +8,12 @@ from functools import cached_property
 from numbers import Integral
 from typing import Any
 
+from gym_dp.engine.options import DEFAULT_TOL
+from gym_dp.engine.solution import Solution
 from gym_dp.envs.tabular import TabularEnv
 from gym_dp.model.layout import GridLayout
 from gym_dp.model.observations import action_for_step, state_of
-from gym_dp.planning.options import DEFAULT_TOL
 from gym_dp.planning.rtdp_agent import RTDPAgent
-from gym_dp.planning.solution import Solution
 from gym_dp.simulation.agents import as_function, horizon_of
 from gym_dp.simulation.rollout import episode_limit
 from gym_dp.view.pictures.scene import Scene, Walk

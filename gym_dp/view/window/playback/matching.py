@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gym_dp.engine.solution import Solution
 from gym_dp.model.errors import ModelError
 from gym_dp.model.labels import Names
 from gym_dp.model.mdp import MDP
-from gym_dp.model.rows import Integers
-from gym_dp.planning.solution import Solution
+from gym_dp.numerics.arrays import Integers
 
 
 def in_order_of(mdp: MDP, solution: Solution) -> Solution:

@@ -8,13 +8,14 @@ from typing import Any, TypeAlias
 
 import gym_dp.learning
 import gym_dp.planning
+from gym_dp.adapters.copies import copy_of
+from gym_dp.engine import uniform_policy
+from gym_dp.engine.driver.listeners import Step
+from gym_dp.engine.options import DEFAULT_TOL
+from gym_dp.engine.solution import Solution
 from gym_dp.model.labels import suggestion
 from gym_dp.model.mdp import MDP
 from gym_dp.model.signatures import signature_of
-from gym_dp.planning.options import DEFAULT_TOL
-from gym_dp.planning.solution import Solution
-from gym_dp.planning.steps import Step
-from gym_dp.simulation.copies import copy_of
 from gym_dp.view.pictures.scene import Scene
 from gym_dp.view.window.playback.timeline import Timeline
 
@@ -50,7 +51,7 @@ TITLES = {
 
 def evaluate_uniform_policy(source: Any, **options: Any) -> Solution:
     """Figure 4.1 of the book."""
-    uniform = gym_dp.planning.uniform_policy(source)
+    uniform = uniform_policy(source)
     return gym_dp.planning.evaluate_policy(source, uniform, method="two-array", **options)
 
 

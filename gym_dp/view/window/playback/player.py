@@ -6,10 +6,10 @@ import math
 from dataclasses import replace
 from typing import Literal
 
+from gym_dp.adapters.copies import copy_of
 from gym_dp.model.errors import ModelError
 from gym_dp.model.layout import GridLayout
 from gym_dp.simulation.agents import horizon_of
-from gym_dp.simulation.copies import copy_of
 from gym_dp.view.pictures.scene import Scene, View
 from gym_dp.view.window.playback.editor import Editor, next_in
 from gym_dp.view.window.playback.episode import Episode

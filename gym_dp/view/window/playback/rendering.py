@@ -9,8 +9,8 @@ from typing import Any
 
 import gymnasium as gym
 
+from gym_dp.adapters.copies import copy_of
 from gym_dp.envs.tabular import TabularEnv
-from gym_dp.simulation.copies import copy_of
 
 
 def draws_itself(env: gym.Env[Any, Any]) -> bool:

@@ -10,16 +10,17 @@ import gymnasium as gym
 import numpy as np
 
 import gym_dp.planning
+from gym_dp.adapters.from_env import as_mdp, step_limit
+from gym_dp.adapters.outline import outline
+from gym_dp.engine.solution import Solution
 from gym_dp.envs.tabular import TabularEnv
+from gym_dp.model.agents import Agent
 from gym_dp.model.errors import ModelError
-from gym_dp.model.from_env import as_mdp, step_limit
 from gym_dp.model.implicit import ImplicitMDP
 from gym_dp.model.mdp import MDP, checked_gamma
-from gym_dp.model.policies import policy_array
+from gym_dp.model.policies import read_policy
 from gym_dp.planning.rtdp_agent import RTDPAgent
-from gym_dp.planning.solution import Solution
-from gym_dp.simulation.agents import Agent, as_function, is_table
-from gym_dp.simulation.outline import outline
+from gym_dp.simulation.agents import as_function, is_table
 from gym_dp.view.pictures.scene import Scene
 from gym_dp.view.window.playback.matching import in_order_of
 from gym_dp.view.window.playback.rendering import off_screen
@@ -69,7 +70,7 @@ class Subject:
             return Scene.of(agent)
         if not (is_table(agent) and self.plannable):
             return Scene(mdp)
-        policy = policy_array(mdp, agent)
+        policy = read_policy(mdp, agent)
         with suppress(ValueError):  # A policy can be played even if it is illegal or has no finite value.
             return Scene.of(gym_dp.planning.evaluate_policy(mdp, policy, gamma=self.gamma))
         return Scene(mdp, policy=policy)

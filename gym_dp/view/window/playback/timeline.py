@@ -7,8 +7,8 @@ import threading
 from collections.abc import Callable
 from typing import NamedTuple
 
-from gym_dp.planning.solution import Solution
-from gym_dp.planning.steps import HISTORY_BYTES, Step
+from gym_dp.engine.driver.listeners import HISTORY_BYTES, Step
+from gym_dp.engine.solution import Solution
 
 Plan = Callable[[Callable[[Step], bool]], Solution]
 """Runs a planner with the given callback. It must give the same steps each time."""

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from gym_dp.model.from_env import step_limit
-from gym_dp.model.rows import Floats
-from gym_dp.planning.greedy import greedy_policy
-from gym_dp.planning.outcomes import outcomes
-from gym_dp.planning.solution import Solution
+from gym_dp.adapters.from_env import step_limit
+from gym_dp.analysis.outcomes import outcomes
+from gym_dp.engine.building_blocks import greedy_policy
+from gym_dp.engine.solution import Solution
+from gym_dp.numerics.arrays import Floats
 from gym_dp.view.pictures.scene import Scene
 from gym_dp.view.window.playback.background import Latest
 from gym_dp.view.window.playback.subject import Subject

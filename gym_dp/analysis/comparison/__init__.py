@@ -1,0 +1,1 @@
+"""`compare`: its settings, its runs and their scores."""

@@ -1,0 +1,49 @@
+"""The return within a number of steps. Nothing converges here, so the only error is rounding."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gym_dp.engine.bellman import largest
+from gym_dp.engine.criteria import problem_of
+from gym_dp.engine.criteria.criterion import Criterion
+from gym_dp.engine.greedy import actions_of
+from gym_dp.engine.proofs.residual import SAFETY, ResidualBounds
+from gym_dp.engine.steps import Proof, Update
+from gym_dp.model.mdp import MDP
+from gym_dp.model.values import Values, read_values
+from gym_dp.numerics.arrays import Floats
+
+
+class FiniteHorizon(Criterion):
+    def __init__(self, mdp: MDP, final: Values) -> None:
+        self._mdp, self.problem = mdp, problem_of(mdp)
+        self.states, self._bounds = self.problem.states, ResidualBounds(self.problem)
+        payments = read_values(mdp, 0.0 if final is None else final, "initial_values")
+        if payments.min() == -np.inf:
+            raise ValueError("under a horizon, initial_values are the final payments and must be finite")
+        self.final_values = np.append(payments, np.where(mdp.terminal, payments, 0.0))
+        self._waiting = np.flatnonzero(np.tile(mdp.terminal & (payments != 0), 2))
+
+    @property
+    def mdp(self) -> MDP:
+        return self._mdp
+
+    def wait(self, later: Floats, values: Floats) -> None:
+        """An episode that has ended in a terminal state waits there for its payment."""
+        values[self._waiting] = self.problem.gamma * later[self._waiting]
+
+    def one_step_more(self, proof: Proof, later: Floats, change: float) -> Proof:
+        """From the proof for the `later` values, that for their backup."""
+        rounding = SAFETY * self._bounds.rounding(largest(later) + change)
+        return Proof(self.problem.gamma * proof.bound + rounding, change)
+
+    def values_of(self, step: Update) -> Floats:
+        return step.values[: self.mdp.n_states] + 0.0
+
+    def policy_of(self, step: Update) -> NDArray[Any]:
+        assert isinstance(step.policy, np.ndarray)
+        return actions_of(self.mdp, step.policy)

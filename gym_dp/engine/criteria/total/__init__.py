@@ -1,0 +1,1 @@
+"""The total reward, without a discount."""

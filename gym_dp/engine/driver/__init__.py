@@ -1,0 +1,1 @@
+"""Consuming a planner's steps: counting the work, stopping, proving a bound and telling listeners."""

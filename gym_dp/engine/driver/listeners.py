@@ -1,0 +1,141 @@
+"""The one mechanism behind history, callbacks, progress bars and the viewer."""
+
+from __future__ import annotations
+
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal, TypedDict
+
+from numpy.typing import NDArray
+
+from gym_dp.numerics.arrays import Floats, Integers
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+HISTORY_BYTES = 256 * 2**20
+SECONDS_BEFORE_PROGRESS_BAR = 1.0
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Step:
+    """A planner or learner at one moment. The arrays are copies, safe to keep."""
+
+    index: int
+    """0 for the start. A long history is thinned, so this can exceed the position in it."""
+    phase: str
+    """Such as "start", "sweep", "backup", "evaluation", "improvement", "trial" or "episode"."""
+    values: Floats
+    policy: NDArray[Any]
+    change: float
+    """The largest change of a value in this step."""
+    error_bound: float
+    sweeps: int
+    backups: int
+    backup_counts: Integers
+    state: int | None = None
+    """The state that was backed up, if the step is a single backup."""
+    q_values: Floats | None = None
+    """(S, A): a learner's table of action values."""
+
+    @property
+    def nbytes(self) -> int:
+        """About how much memory it holds."""
+        arrays = self.values, self.policy, self.backup_counts, self.q_values
+        return 1000 + sum(array.nbytes for array in arrays if array is not None)
+
+
+class Watching(TypedDict, total=False):
+    """The options with which any planner or learner can be watched. None of them changes its answer."""
+
+    record: bool
+    """Keep the steps in `solution.history`."""
+    callback: Callable[[Step], object] | None
+    """Called with each step. If it returns `True`, the run stops."""
+    every: Literal["sweep", "backup"]
+    """How fine the steps are."""
+    progress: bool | None
+    """Show a progress bar. By default long runs do, on a terminal or in a notebook."""
+
+
+class Listeners:
+    """Whoever follows a run. Use it as a context manager, so that the progress bar is cleared."""
+
+    def __init__(
+        self,
+        title: str,
+        *,
+        record: bool = False,
+        callback: Callable[[Step], object] | None = None,
+        every: str = "sweep",
+        progress: bool | None = None,
+    ) -> None:
+        if every not in ("sweep", "backup"):
+            raise ValueError(f'every is {every!r}, but must be "sweep" or "backup"')
+        self.present = record or callback is not None
+        self.wants_backups = self.present and every == "backup"
+        self.asked_to_stop = False
+        self.started = time.perf_counter()
+        self._title, self._record, self._callback = title, record, callback
+        self._kept: list[Step] = []
+        self._latest: Step | None = None
+        self._stride = 1
+        self._bar: Progress | None = None
+        self._bar_wanted = progress
+        self._bar_due = self.started + (0.0 if progress else SECONDS_BEFORE_PROGRESS_BAR)
+
+    def __enter__(self) -> Listeners:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._bar is not None:
+            self._bar.stop()
+
+    def show(self, **fields: Any) -> None:
+        """Publish a `Step`, given all its fields but `index`. Call it only if `present`."""
+        step = self._latest = Step(index=0 if self._latest is None else self._latest.index + 1, **fields)
+        if self._record and step.index % self._stride == 0:
+            self._kept.append(step)
+            if len(self._kept) * step.nbytes > HISTORY_BYTES and len(self._kept) > 2:
+                self._kept, self._stride = self._kept[::2], self._stride * 2
+        if self._callback is not None:
+            answer = self._callback(step)
+            # Only a real boolean counts: `file.write`, say, returns a number that means nothing here.
+            self.asked_to_stop |= type(answer).__name__ == "bool" and bool(answer)
+
+    @property
+    def history(self) -> list[Step]:
+        """Evenly spaced steps, always with the first and the last."""
+        if self._kept and self._latest is not None and self._kept[-1] is not self._latest:
+            return [*self._kept, self._latest]
+        return self._kept
+
+    def progress_is_due(self) -> bool:
+        """Whether to call `progress` now. It is cheap enough to ask after every sweep."""
+        return self._bar_wanted is not False and time.perf_counter() >= self._bar_due
+
+    def progress(self, fraction: float | None, note: str) -> None:
+        """Move the bar; `fraction` is None when the end is not in sight."""
+        self._bar_due = time.perf_counter() + 0.1
+        if self._bar is None:
+            if not (self._bar_wanted or "ipykernel" in sys.modules or (sys.stderr and sys.stderr.isatty())):
+                self._bar_wanted = False
+                return
+            self._bar = _start_bar(self._title)
+        total = None if fraction is None else 1.0
+        self._bar.update(self._bar.task_ids[0], total=total, completed=fraction, note=note, refresh=True)
+
+
+def _start_bar(title: str) -> Progress:
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TimeElapsedColumn
+
+    # Rich's own notebook display needs ipywidgets; notebooks draw a terminal's bar without them.
+    console = Console(stderr=True, force_jupyter=False, force_terminal=True)
+    columns = "{task.description}", BarColumn(), "{task.fields[note]}", TimeElapsedColumn()
+    bar = Progress(*columns, console=console, transient=True, redirect_stdout=False, redirect_stderr=False)
+    bar.add_task(title, total=None, note="")
+    bar.start()
+    return bar

@@ -1,0 +1,208 @@
+"""Which states lead to which: predecessors, distances to the end, and policies that make progress."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gym_dp.engine.problem import Problem
+from gym_dp.model.rows import Rows
+from gym_dp.numerics.arrays import Flags, Indices
+from gym_dp.numerics.jit import kernel
+
+UNREACHED = 2**32 - 1
+EVERY_PAIR = np.empty(0, bool)
+"""In place of a mask: every pair that is not forbidden."""
+
+
+class Predecessors(NamedTuple):
+    """A linked list for each state, and at index `n_states` one for the end of the episode."""
+
+    head: Indices
+    """The first link of each list. Link 0 closes a list."""
+    source: Indices
+    following: Indices
+    pair: Indices
+    """With a link for each outcome, this and `outcome` say which. Otherwise they are empty."""
+    outcome: Indices
+
+
+@kernel
+def _link(rows: Rows, states: Indices, allowed: Flags, lists: Predecessors) -> None:
+    end, links, by_outcome = np.uint32(len(lists.head) - 1), np.uint32(0), len(lists.pair) > 0
+    for state in states:
+        for pair in range(rows.first_pair[state], rows.first_pair[state + 1]):
+            if not (allowed[pair] if len(allowed) else rows.reward[pair] > -np.inf):
+                continue
+            for outcome in range(rows.first_outcome[pair], rows.first_outcome[pair + 1]):
+                target = min(rows.successor[outcome], end)
+                first = lists.head[target]
+                if by_outcome or (lists.source[first] != state and target != state):
+                    links = np.uint32(links + 1)
+                    lists.source[links], lists.following[links], lists.head[target] = state, first, links
+                    if by_outcome:
+                        lists.pair[links], lists.outcome[links] = pair, outcome
+
+
+def predecessors(problem: Problem, allowed: Flags = EVERY_PAIR, *, by_outcome: bool = False) -> Predecessors:
+    """A link for each other state that leads there, or for each outcome that does."""
+    # Room for the worst case; the system lends only the pages that are written.
+    room = len(problem.rows.successor) + 1
+    sizes = room, room, room * by_outcome, room * by_outcome
+    lists = Predecessors(
+        np.zeros(problem.n_states + 1, np.uint32), *(np.empty(size, np.uint32) for size in sizes)
+    )
+    lists.source[0] = UNREACHED
+    _link(problem.rows, problem.states, allowed, lists)
+    return lists
+
+
+@kernel
+def _search(lists: Predecessors, queue: Indices, size: int, distance: Indices) -> int:
+    position = 0
+    while position < size:
+        state = queue[position]
+        position += 1
+        link = lists.head[state]
+        while link:
+            source = lists.source[link]
+            if distance[source] == UNREACHED:
+                distance[source] = distance[state] + 1
+                queue[size] = source
+                size += 1
+            link = lists.following[link]
+    return size
+
+
+class Distances(NamedTuple):
+    """The result of a breadth-first search backwards."""
+
+    order: Indices
+    """The targets, then the states that can reach them, nearest first."""
+    steps: Indices
+    """By state, with the end of the episode at index `n_states`; `UNREACHED` where there is no way."""
+
+
+def distances_to(lists: Predecessors, targets: np.ndarray | list[int]) -> Distances:
+    steps = np.full(len(lists.head), UNREACHED, np.uint32)
+    queue = np.empty(len(lists.head), np.uint32)
+    steps[targets], queue[: len(targets)] = 0, targets
+    return Distances(queue[: _search(lists, queue, len(targets), steps)], steps)
+
+
+def never_ending(problem: Problem, allowed: Flags = EVERY_PAIR) -> Indices:
+    """The states from which no run of allowed pairs ends the episode."""
+    steps = distances_to(predecessors(problem, allowed), [problem.n_states]).steps
+    return np.asarray(problem.states[steps[problem.states] == UNREACHED])
+
+
+@kernel
+def _choose_nearer(rows: Rows, states: Indices, allowed: Flags, steps: Indices, choice: Indices) -> None:
+    end = np.uint32(len(steps) - 1)
+    for state in states:
+        here, best = steps[state], np.inf
+        for pair in range(rows.first_pair[state], rows.first_pair[state + 1]):
+            if not allowed[pair]:
+                continue
+            nearer, expected = False, 0.0
+            for outcome in range(rows.first_outcome[pair], rows.first_outcome[pair + 1]):
+                there = steps[min(rows.successor[outcome], end)]
+                nearer |= there < here
+                expected += rows.probability[outcome] * there
+            if nearer and expected < best:
+                best, choice[state] = expected, pair
+
+
+def steer(
+    problem: Problem, choice: Indices, states: Indices, allowed: Flags, targets: np.ndarray | list[int]
+) -> Indices:
+    """Give these states allowed pairs that lead to the targets. Returns those that have no such way."""
+    steps = distances_to(predecessors(problem, allowed), targets).steps
+    _choose_nearer(problem.rows, states, allowed, steps, choice)
+    return np.asarray(states[steps[states] == UNREACHED])
+
+
+def make_progress(problem: Problem, choice: Indices, allowed: Flags | None = None) -> Indices:
+    """Redirect the states from which a choice never ends. Returns those that no allowed pair helps."""
+    stuck = never_ending(problem, problem.taken(choice))
+    if not len(stuck):
+        return stuck
+    return steer(
+        problem, choice, stuck, problem.permitted if allowed is None else allowed, [problem.n_states]
+    )
+
+
+@kernel
+def _finish_order(
+    successor: Indices,
+    begin: Indices,
+    end: Indices,
+    roots: Indices,
+    stop_at_cycle: bool,
+    mark: np.ndarray,
+    stack: Indices,
+    cursor: Indices,
+    order: Indices,
+) -> tuple[int, bool]:
+    done, self_loops = 0, False
+    for root in roots:
+        if mark[root]:
+            continue
+        depth = 0
+        stack[0], cursor[0], mark[root] = root, begin[root], 1
+        while depth >= 0:
+            state = stack[depth]
+            if cursor[depth] == end[state]:
+                order[done], mark[state] = state, 2
+                done += 1
+                depth -= 1
+                continue
+            target = successor[cursor[depth]]
+            cursor[depth] += 1
+            self_loops |= target == state
+            if target >= len(mark) or target == state or mark[target] == 2:
+                continue
+            if mark[target] == 0:
+                depth += 1
+                stack[depth], cursor[depth], mark[target] = target, begin[target], 1
+            elif stop_at_cycle:
+                return 0, self_loops
+    return done, self_loops
+
+
+class Order(NamedTuple):
+    states: Indices
+    has_self_loops: bool
+
+
+def successors_first(
+    problem: Problem, begin: Indices, end: Indices, roots: Indices, *, stop_at_cycle: bool
+) -> Order:
+    """The states reached from the roots, each after those that its outcomes `begin` to `end` lead to.
+
+    A cycle makes that impossible: then there are none, or else they are as a depth-first search ends them.
+    """
+    mark = (~problem.is_live).view(np.uint8) * np.uint8(2)
+    scratch = (np.empty(len(problem.states), np.uint32) for _ in range(3))
+    stack, cursor, order = scratch
+    done, loops = _finish_order(
+        problem.rows.successor, begin, end, roots, stop_at_cycle, mark, stack, cursor, order
+    )
+    return Order(order[:done], bool(loops))
+
+
+def topological_order(problem: Problem) -> Order:
+    """Every state after all that it can lead to; no states, if there is a cycle of two or more."""
+    first = problem.rows.first_outcome.take(problem.rows.first_pair)
+    return successors_first(problem, first[:-1], first[1:], problem.states, stop_at_cycle=True)
+
+
+def outcome_spans(problem: Problem, choice: Indices) -> tuple[Indices, Indices]:
+    first = problem.rows.first_outcome
+    return first.take(choice, mode="clip"), first.take(choice + 1, mode="clip")
+
+
+def reached_by(problem: Problem, choice: Indices, roots: Indices) -> Indices:
+    """The live states that a choice can visit from the roots."""
+    return successors_first(problem, *outcome_spans(problem, choice), roots, stop_at_cycle=False).states

@@ -1,0 +1,1 @@
+"""Error bounds. docs/promise.md says why they hold."""

@@ -1,0 +1,287 @@
+"""What every planner and learner returns."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from os import PathLike
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gym_dp.engine.bellman import ties
+from gym_dp.engine.driver.listeners import Step
+from gym_dp.engine.greedy import padded_values, pair_values
+from gym_dp.model.labels import for_output
+from gym_dp.model.mdp import MDP
+from gym_dp.model.observations import action_for_step, state_of
+from gym_dp.numerics.arrays import Flags, Floats, Integers, owners
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.axes import Axes
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Solution:
+    """Values and a policy, with a proven bound on their error. It is also an agent.
+
+    >>> import gym_dp as dp
+    >>> solution = dp.solve({"dry": {"water": [(1.0, "wet", 2.0, True)], "wait": [(1.0, "dry", 0.0, False)]}})
+    >>> solution.action_of("dry"), solution.value_of("dry"), solution.error_bound <= 1e-6
+    ('water', 2.0, True)
+    """
+
+    mdp: MDP
+    """The model that the arrays refer to."""
+    values: Floats
+    policy: NDArray[Any]
+    """(S,) actions; or (S, A) probabilities, after evaluating such a policy."""
+    method: str
+    gamma: float
+    error_bound: float
+    """No covered state's value is further than this from the truth."""
+    converged: bool
+    """Whether the requested rule, `tol` or `theta`, was met."""
+    tol: float = 1e-6
+    covered: Flags
+    """The states that `error_bound` speaks for: all of them, except after `rtdp`."""
+    sweeps: int = 0
+    improvements: int = 0
+    backups: int = 0
+    backup_counts: Integers
+    seconds: float = 0.0
+    history: list[Step] = field(default_factory=list)
+    is_evaluation: bool = False
+    """Whether the run sought the values of a given policy, and not the best policy."""
+    handed_over: bool = False
+    """Whether the method stalled, so that policy iteration had to finish the run."""
+    sweep_name: str = "sweep"
+    """What `sweeps` counts."""
+    visits: Floats | None = None
+    """`occupancy`, summed over the actions."""
+    policies: NDArray[Any] | None = None
+    """Under a horizon: row `k - 1` is the policy with `k` steps left."""
+    known_q_values: Floats | None = None
+    """A learner's (S, A) table."""
+    pair_q_values: Floats | None = None
+    """The Q-value of each legal pair where it does not follow from `values`, as under a horizon."""
+    step_limit: int | None = None
+    """After how many steps the environment truncates an episode. The values take no account of it."""
+    implicit: bool = False
+    """Whether `mdp` is only the explored part of an `ImplicitMDP`."""
+    learning_curve: Floats | None = None
+    """From a learner: the sum of the rewards of each episode, undiscounted."""
+    episode_lengths: Integers | None = None
+    """From a learner: the steps of each episode."""
+
+    @cached_property
+    def occupancy(self) -> Floats | None:
+        """From `linear_program`: (S, A) expected discounted visits, from the start distribution."""
+        if self.visits is None:
+            return None
+        table = self.mdp.empty_table(np.float64)
+        table[np.arange(len(table)), self.policy] = self.visits
+        return table
+
+    @property
+    def episodes(self) -> int:
+        """How many episodes a learner finished; 0 for a planner."""
+        return 0 if self.episode_lengths is None else len(self.episode_lengths)
+
+    @property
+    def steps(self) -> int:
+        """How many steps those episodes had."""
+        return 0 if self.episode_lengths is None else int(self.episode_lengths.sum())
+
+    @property
+    def states(self) -> tuple[Hashable, ...] | range:
+        """The state that each entry of the arrays refers to."""
+        return self.mdp.state_labels or range(len(self.values))
+
+    @property
+    def horizon(self) -> int | None:
+        return None if self.policies is None else len(self.policies)
+
+    @property
+    def unadvised(self) -> Flags:
+        """The states whose entry in the policy is arbitrary: those that are hopeless or not covered."""
+        return np.asarray((np.isneginf(self.values) & (not self.is_evaluation)) | ~self.covered)
+
+    @property
+    def start_value(self) -> float:
+        """The value of the start distribution."""
+        starts = self.mdp.start > 0
+        return float(self.mdp.start[starts] @ self.values[starts])
+
+    @property
+    def start_error(self) -> float:
+        """How far off `start_value` may be. Where the start was sampled, that holds 999 times in 1000."""
+        starts, samples = self.mdp.start > 0, self.mdp.start_samples
+        finite = self.values[np.isfinite(self.values) & ~self.mdp.terminal]
+        if not samples or not len(finite) or not np.isfinite(self.start_value):
+            return self.error_bound
+        # Maurer and Pontil's bound, whose second term allows for starts too rare to have been seen.
+        variance = float(self.mdp.start[starts] @ (self.values[starts] - self.start_value) ** 2)
+        surprise = np.log(4 / 1e-3) / max(samples - 1, 1)
+        return float(self.error_bound + np.sqrt(2 * variance * surprise) + 7 / 3 * np.ptp(finite) * surprise)
+
+    @cached_property
+    def q_by_pair(self) -> Floats:
+        """`q_values` for the legal pairs alone, in the order of `mdp.pair_action`."""
+        if self.known_q_values is not None:
+            return np.asarray(self.known_q_values[owners(self.mdp.rows.first_pair), self.mdp.pair_action])
+        if self.pair_q_values is not None:
+            return self.pair_q_values
+        return pair_values(
+            self.mdp.known().replace(gamma=self.gamma), padded_values(self.mdp, self.values, "values")
+        )
+
+    @cached_property
+    def q_values(self) -> Floats:
+        """(S, A): the value of each action, `-inf` where it is illegal."""
+        if self.known_q_values is not None:
+            return self.known_q_values
+        table = self.mdp.by_state_and_action(self.q_by_pair, -np.inf, 0.0)
+        actionless = np.diff(self.mdp.rows.first_pair) == 0
+        table[actionless] = self.values[actionless, None]
+        return table
+
+    def tied_actions(self, state: int) -> list[int]:
+        """The row of `greedy_actions` for the state with this number, as a list."""
+        pairs = slice(*self.mdp.rows.first_pair[state : state + 2].tolist())
+        q_values = self.q_by_pair[pairs]
+        return list(
+            self.mdp.pair_action[pairs][ties(q_values, q_values.max(initial=-np.inf), self.tol)].tolist()
+        )
+
+    @cached_property
+    def greedy_actions(self) -> Flags:
+        """(S, A): the legal actions within `tol`, or rounding, of the best."""
+        best = self.q_values.max(axis=1, keepdims=True)
+        return np.asarray(ties(self.q_values, best, self.tol) & self.mdp.legal)
+
+    def value_of(self, state: Hashable) -> float:
+        """The value of the state with this label."""
+        return float(self.values[self.mdp.state_names.number(state)])
+
+    def action_of(self, state: Hashable, *, steps_left: int | None = None) -> Hashable:
+        """The label of the action to take in the state with this label."""
+        number = self.mdp.state_names.number(state)
+        if self.implicit and self.mdp.terminal[number]:
+            raise ValueError(
+                f"the search found no action for state {self.mdp.state_names.show(number)}: it ends the "
+                "episode, or the policy never leads there. dp.RTDPAgent plans from any state"
+            )
+        return self.mdp.action_names.label(self._choose(number, steps_left))
+
+    def state_number(self, observation: Any) -> int:
+        """The state that an observation stands for. A whole number is the state's number."""
+        return state_of(self.mdp, observation)
+
+    def act(self, observation: Any, *, steps_left: int | None = None) -> Any:
+        """The action to pass to `env.step`. An implicit model has no numbers, so there it is `action_of`."""
+        if self.implicit:
+            return self.action_of(observation)
+        return action_for_step(self.mdp, self._choose(self.state_number(observation), steps_left))
+
+    def predict(
+        self, observation: Any, state: Any = None, episode_start: Any = None, deterministic: bool = True
+    ) -> tuple[NDArray[Any], None]:
+        """`act` as Stable-Baselines3 spells it, for one observation or a batch of them.
+
+        A stochastic policy gives its likeliest action, unless `deterministic` is false.
+        """
+        batch = self._unstacked(observation)
+        agent = self
+        if deterministic and self.policy.ndim == 2:
+            agent = replace(self, policy=self.policy.argmax(axis=1))
+        return np.array(agent.act(observation) if batch is None else list(map(agent.act, batch))), None
+
+    def _unstacked(self, observation: Any) -> list[Any] | None:
+        """The observations in a batch; None for a single one. A batch of tuples is a tuple of arrays."""
+        if not isinstance(observation, tuple | Mapping):
+            return list(observation) if self._is_batch(observation) else None
+        parts = _leaves(observation)
+        numbering = self.mdp.observation_numbering
+        components = len(parts) if numbering is None else len(numbering.sizes)
+        if not all(np.ndim(part) for part in parts) or len({len(part) for part in parts}) > 1:
+            return None
+        rows = np.hstack([np.reshape(part, (len(part), -1)) for part in parts])
+        return list(map(tuple, rows.tolist())) if rows.shape[1] == components else None
+
+    def _is_batch(self, observation: Any) -> bool:
+        if not isinstance(observation, np.ndarray | list) or np.ndim(observation) == 0:
+            return False
+        numbering, array = self.mdp.observation_numbering, np.asarray(observation)
+        if numbering is None or numbering.form == "number":
+            return True
+        if numbering.form == "bins" and array.dtype.kind in "iu":  # The numbers of bins, not raw values.
+            return True
+        return array.size != len(numbering.sizes) or (array.ndim > 1 and len(array) == 1)
+
+    def seed(self, seed: int | None) -> None:
+        """Restart the random numbers with which a stochastic policy acts."""
+        self._generator = np.random.default_rng(seed).spawn(1)[0]
+
+    @cached_property
+    def _generator(self) -> np.random.Generator:
+        # A stream apart from that of `env.reset(seed=0)`, which would tie the actions to the outcomes.
+        return np.random.default_rng(0).spawn(1)[0]
+
+    def _choose(self, state: int, steps_left: int | None) -> int:
+        if self.policies is not None:
+            if steps_left is None or not 1 <= steps_left <= len(self.policies):
+                raise ValueError(
+                    f"this policy depends on the time: pass steps_left= from 1 to {len(self.policies)}"
+                    + ("" if steps_left is None else f", not {steps_left}")
+                )
+            return int(self.policies[steps_left - 1, state])
+        if self.policy.ndim == 2:
+            return int(self._generator.choice(self.policy.shape[1], p=self.policy[state]))
+        return int(self.policy[state])
+
+    def to_frame(self) -> pd.DataFrame:
+        """One labelled row per state: its action and its value."""
+        from gym_dp.formats import to_frame
+
+        return to_frame(self)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write a `.npz` that `dp.load` reads back whole, or a `.csv` or `.html` policy table."""
+        from gym_dp.formats import save
+
+        save(self, path)
+
+    def plot(self, ax: Axes | None = None, **options: Any) -> Axes:
+        """Draw the values and the policy with Matplotlib."""
+        from gym_dp.view import plot_solution
+
+        return plot_solution(self, ax, **options)
+
+    def __str__(self) -> str:
+        from gym_dp.engine.text import describe
+
+        return describe(self)
+
+    def __repr__(self) -> str:
+        return for_output(
+            f"<Solution by {self.method}: start value {self.start_value:.6g} ± {self.start_error:.2g}>"
+        )
+
+    def _repr_html_(self) -> str:
+        from gym_dp.view import to_html
+
+        return to_html(self)
+
+
+def _leaves(observation: Any) -> list[Any]:
+    if isinstance(observation, Mapping):
+        observation = tuple(observation[key] for key in sorted(observation))
+    return (
+        [leaf for part in observation for leaf in _leaves(part)]
+        if isinstance(observation, tuple)
+        else [observation]
+    )

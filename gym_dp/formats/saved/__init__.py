@@ -1,0 +1,1 @@
+"""The `.npz` file of a model or a solution."""

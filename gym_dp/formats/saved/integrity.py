@@ -1,0 +1,82 @@
+"""Checking arrays that came from a file, since the kernels index with them unchecked."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gym_dp.engine.solution import Solution
+from gym_dp.model.layout import GridLayout, TableLayout, TrackLayout
+from gym_dp.model.mdp import MDP
+from gym_dp.model.rows import MAX_STATES
+from gym_dp.model.start import SUM_TOLERANCE
+from gym_dp.numerics.arrays import Indices, owners, run_sums
+
+
+def _require(holds: object, what: str) -> None:
+    if not holds:
+        raise ValueError(f"its {what} do not fit the rest, so it is damaged")
+
+
+def _are_offsets(first: Indices, runs: int, items: int) -> bool:
+    if first.shape != (runs + 1,):
+        return False
+    return bool(first[0] == 0 and first[-1] == items and (first[1:] >= first[:-1]).all())
+
+
+def _within(numbers: NDArray[Any], least: int, end: int) -> bool:
+    return numbers.dtype.kind in "iu" and (numbers.size == 0 or least <= numbers.min() <= numbers.max() < end)
+
+
+def check_model_arrays(mdp: MDP) -> None:
+    """Raise `ValueError` unless the store is one that a builder could have made."""
+    rows, n_states = mdp.rows, mdp.n_states
+    n_pairs, n_outcomes = rows.reward.size, rows.successor.size
+    sizes = n_states, mdp.n_actions
+    _require(all(type(size) is int and 0 < size <= MAX_STATES for size in sizes), "sizes")
+    _require(mdp.terminal.shape == mdp.start.shape == (n_states,), "states")
+    _require(_are_offsets(rows.first_pair, n_states, n_pairs), "states")
+    _require(_are_offsets(rows.first_outcome, n_pairs, n_outcomes), "transitions")
+    _require(rows.reward.shape == mdp.pair_action.shape == (n_pairs,), "actions")
+    _require(rows.successor.shape == rows.probability.shape == (n_outcomes,), "transitions")
+    _require(_within(rows.successor, 0, 2 * n_states), "next states")
+    state = owners(rows.first_pair)
+    ascending = (mdp.pair_action[1:] > mdp.pair_action[:-1]) | (state[1:] > state[:-1])
+    _require(_within(mdp.pair_action, 0, mdp.n_actions) and ascending.all(), "actions")
+    gaps = np.abs(run_sums(rows.first_outcome, rows.probability) - 1)
+    _require(rows.probability.min(initial=1) > 0 and gaps.max(initial=0) <= SUM_TOLERANCE, "probabilities")
+    _require(mdp.start.min() >= 0 and abs(mdp.start.sum() - 1) <= SUM_TOLERANCE, "start probabilities")
+    _require(mdp.outcome_reward.shape in ((0,), (n_outcomes,)) and 0 <= mdp.reward_error < np.inf, "rewards")
+    _require(np.isfinite(rows.reward).all() and np.isfinite(mdp.outcome_reward).all(), "rewards")
+    if (other := mdp.other_rewards) is not None:
+        _require(other.shape == (n_pairs,) and np.isfinite(other).all(), "rewards")
+    _require(type(mdp.start_samples) is int and mdp.start_samples >= 0, "start probabilities")
+    _require(mdp.stand_in or mdp.terminal[np.diff(rows.first_pair) == 0].all(), "terminal states")
+
+    layout = mdp.layout
+    if isinstance(layout, GridLayout):
+        _require(layout.cells.ndim == 2 and layout.cells.size <= n_states, "map's cells")
+    elif isinstance(layout, TableLayout):
+        _require(layout.states.ndim == 3 and _within(layout.states, -1, n_states), "table's cells")
+    elif isinstance(layout, TrackLayout):
+        _require(layout.cells.ndim == 2 and layout.cars.shape == (n_states, 4), "cars")
+
+
+def check_solution_arrays(solution: Solution) -> None:
+    """Raise `ValueError` unless the solution fits its model."""
+    mdp, policy, policies = solution.mdp, solution.policy, solution.policies
+    check_model_arrays(mdp)
+    by_state, by_action = (mdp.n_states,), (mdp.n_states, mdp.n_actions)
+    _require(
+        solution.values.shape == solution.covered.shape == solution.backup_counts.shape == by_state, "values"
+    )
+    _require(
+        policy.shape == by_action or (policy.shape == by_state and _within(policy, 0, mdp.n_actions)),
+        "actions",
+    )
+    _require(
+        policies is None or (policies.shape[1:] == by_state and _within(policies, 0, mdp.n_actions)),
+        "actions",
+    )

@@ -1,0 +1,58 @@
+"""What a saved file may hold. Reading one can build these classes and nothing else.
+
+The names here are those in the file, and stay when a class or a field is renamed. Any other change to them
+needs a new `VERSION`, with a step in migrations.py.
+"""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+from gym_dp.engine import Solution, Step
+from gym_dp.model import layout
+from gym_dp.model.estimated import EstimatedMDP
+from gym_dp.model.labels import Names
+from gym_dp.model.mdp import MDP
+from gym_dp.model.numbering import Numbering
+from gym_dp.model.rows import Rows
+
+VERSION = 2
+
+
+class Record(NamedTuple):
+    kind: Any
+    attributes: dict[str, str]
+    """The class's own name for each saved field."""
+
+
+def _record(kind: type, fields: str, **renamed: str) -> Record:
+    return Record(kind, {name: name for name in fields.split()} | renamed)
+
+
+_MODEL = (
+    "rows pair_action outcome_reward terminal start state_names action_names gamma layout reward_error "
+    "observation_numbering action_numbering stand_in start_samples other_rewards"
+)
+RECORDS = {
+    "MDP": _record(MDP, _MODEL),
+    "EstimatedMDP": _record(EstimatedMDP, f"{_MODEL} counts untried"),
+    "Rows": _record(Rows, "first_pair first_outcome successor probability reward"),
+    "Names": _record(Names, "kind count labels"),
+    "Numbering": _record(Numbering, "form sizes low high dtype"),
+    "Solution": _record(
+        Solution,
+        "mdp values policy method gamma error_bound converged tol covered sweeps improvements backups "
+        "backup_counts seconds history is_evaluation handed_over sweep_name visits policies known_q_values "
+        "pair_q_values step_limit implicit learning_curve episode_lengths",
+    ),
+    "Step": _record(
+        Step, "index phase values policy change error_bound sweeps backups backup_counts state q_values"
+    ),
+    "GridLayout": _record(layout.GridLayout, "cells moves rewards wind jumps"),
+    "TableLayout": _record(
+        layout.TableLayout, "states row_name row_labels column_name column_labels panel_names action_amounts"
+    ),
+    "LineLayout": _record(layout.LineLayout, "state_name action_name action_amounts"),
+    "TrackLayout": _record(layout.TrackLayout, "cells cars"),
+    "BatteryLayout": _record(layout.BatteryLayout, "charge"),
+}

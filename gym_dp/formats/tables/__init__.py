@@ -1,0 +1,1 @@
+"""Transition and policy tables, as text files and DataFrames."""

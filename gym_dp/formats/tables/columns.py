@@ -1,0 +1,233 @@
+"""The columns of a transition table: finding them by name, and reading their cells."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any, NoReturn
+
+import numpy as np
+import pandas as pd
+
+from gym_dp.formats.tables.cells import FLAGS, bare, readings, shortened
+from gym_dp.formats.tables.headings import OPTIONAL, REQUIRED, Chosen, positions, spelling_of
+from gym_dp.model.errors import ModelError
+from gym_dp.model.labels import quoted
+from gym_dp.numerics.arrays import Flags, Floats, Integers
+
+MOST_PLACES_NAMED = 6
+_MONEY = re.compile("reward|cost|penalt|bonus|payoff|profit|revenue|^r$")
+_NOTES = re.compile("note|comment|remark|descr|^$")
+
+
+@dataclass
+class Table:
+    """Cells as they were found, and what is needed to say where each came from."""
+
+    frame: pd.DataFrame
+    headings: Sequence[object]
+    source: str
+    unit: str
+    """"line" or "row"."""
+    place_of: Callable[[int], object]
+    tidy: Callable[[str], str] | None = None
+    decimal: str | None = None
+    separator: str | None = None
+
+    @property
+    def usually_point(self) -> bool:
+        """Whether 1.234 has a decimal point when no other number tells."""
+        return self.separator in (None, ",")
+
+    def locate(self, rows: Sequence[int] | Integers) -> str:
+        """Such as "machine.csv, lines 4-5"."""
+        if len(rows) == 1:
+            return f"{self.source}, {self.unit} {quoted(self.place_of(int(rows[0])))}"
+        if len(rows) == rows[-1] - rows[0] + 1:
+            first, last = (quoted(self.place_of(int(row))) for row in (rows[0], rows[-1]))
+            return f"{self.source}, {self.unit}s {first}-{last}"
+        named = ", ".join(quoted(self.place_of(int(row))) for row in rows[:MOST_PLACES_NAMED])
+        return f"{self.source}, {self.unit}s {named}{', ...' if len(rows) > MOST_PLACES_NAMED else ''}"
+
+
+@dataclass
+class Column:
+    """A column as its distinct cells, which are far fewer to interpret, and the cell of each row."""
+
+    name: str
+    table: Table
+    cells: list[Any]
+    """An empty one is ""."""
+    codes: Integers
+    rows: Integers
+    """Each entry's position in the table."""
+
+    @staticmethod
+    def read(table: Table, position: int, name: str) -> Column:
+        try:
+            codes, distinct = pd.factorize(table.frame.iloc[:, position])
+        except TypeError as error:
+            raise ModelError(f"{table.source}: {name} holds an {error}; use tuples for labels") from None
+        cells = distinct.tolist()
+        if table.tidy is not None:
+            cells = list(map(table.tidy, cells))
+        if codes.min(initial=0) < 0:
+            codes = np.where(codes < 0, len(cells), codes)
+            cells.append("")
+        return Column(name, table, cells, codes, np.arange(len(codes)))
+
+    def only(self, kept: Flags) -> Column:
+        if kept.all():
+            return self
+        codes, used = pd.factorize(self.codes[kept])
+        return Column(self.name, self.table, [self.cells[code] for code in used], codes, self.rows[kept])
+
+    def where(self, test: Callable[[Any], object]) -> Flags:
+        """Whether each row's cell passes the test."""
+        return np.fromiter(map(bool, map(test, self.cells)), bool, len(self.cells))[self.codes]
+
+    def refuse(self, wrong: Flags, problem: str) -> NoReturn:
+        """Complain of the first wrong row."""
+        at = int(np.argmax(wrong))
+        cell = self.cells[self.codes[at]]
+        shown = "empty" if cell == "" else quoted(cell)
+        raise ModelError(f"{self.table.locate([self.rows[at]])}: {self.name} is {shown}{problem}")
+
+    def flags(self) -> Flags:
+        if (wrong := self.where(lambda cell: _word(cell) not in FLAGS)).any():
+            self.refuse(wrong, ", but must be true or false")
+        return self.where(lambda cell: FLAGS[_word(cell)])
+
+
+def _word(cell: object) -> str:
+    return str(cell).strip().casefold()
+
+
+def find_columns(table: Table, chosen: Chosen) -> dict[str, Column]:
+    """The known columns by name. Others are ignored, unless one seems to be part of the model."""
+    found = positions(table.headings, chosen)
+    others = {
+        at: name for at, name in enumerate(table.headings) if not any(at in ats for ats in found.values())
+    }
+
+    def choose(**more: object) -> str:
+        text = json.dumps({**chosen, **more}, ensure_ascii=False, default=str)
+        return "columns=" + text.replace(": null", ": None")
+
+    for name in (*chosen, *REQUIRED, *OPTIONAL):
+        if len(found.get(name, ())) > 1:
+            raise ModelError(f'{table.source} has {len(found[name])} columns for "{name}"; keep one')
+        if name not in found and not (name == "reward" and "cost" in found):
+            _check_missing(table, name, chosen, list(others.values()), choose)
+    columns = {name: Column.read(table, at, name) for name, (at,) in found.items()}
+    filled = columns["action"].where(lambda cell: cell != "")
+    for at, heading in others.items():
+        cells = table.frame.iloc[filled, at]
+        place = f"{table.source}: the column {quoted(heading)}"
+        words = set(map(_word, cells.astype(str).where(cells.notna(), "").unique()))
+        ticked = words in ({"x", ""}, {"true"}) or {FLAGS.get(word) for word in words} == {True, False}
+        if (
+            not {"reward", "cost"} & chosen.keys()
+            and _MONEY.search(bare(heading))
+            and any(abs(number) > 0 for word in words for number in readings(word))
+        ):
+            reward = table.headings[found["reward"][0]]
+            raise ModelError(
+                f"{place} may count besides {quoted(reward)}. To ignore it, pass {choose(reward=reward)}; "
+                f"to subtract it, {choose(reward=reward, cost=heading)}; to add it, sum them in one column"
+            )
+        if ticked and bare(heading) and "terminated" not in {*found, *chosen}:
+            raise ModelError(
+                f"{place} holds true or false. If it says which moves end the episode, pass "
+                f"{choose(terminated=heading)}; if not, {choose(terminated=None)}"
+            )
+        for name in "probability", "reward", "cost":
+            if table.separator == "," and found.get(name) == [at - 1]:
+                _check_spill(columns[name], Column.read(table, at, str(heading)), words)
+    return columns
+
+
+def _check_missing(
+    table: Table, name: str, chosen: Chosen, unused: list[object], choose: Callable[..., str]
+) -> None:
+    listed = f"Those not in use are {', '.join(map(quoted, unused[:20]))}" if unused else "It has no other"
+    if chosen.get(name) is not None:
+        raise ModelError(f"{table.source} has no column {quoted(chosen[name])}. {listed}")
+    missing = f'{table.source} has no column "{name}"'
+    close = [heading for heading in unused if shortened(spelling_of(heading)[:99]) & shortened(bare(name))]
+    if len(close) == 1 and name not in chosen:
+        ways = choose(**{name: close[0]}) + (
+            "" if name in REQUIRED else f"; if not, {choose(**{name: None})}"
+        )
+        raise ModelError(f"{missing}; is {quoted(close[0])} meant for it? Then pass {ways}")
+    if name == "reward" and (costs := [heading for heading in unused if "cost" in bare(heading)]):
+        raise ModelError(
+            f"{missing}. A cost is a negative reward: pass {choose(cost=costs[0])} to find the cheapest "
+            "policy, whose values are then minus its costs"
+        )
+    if name in REQUIRED:
+        way_on = f". {listed}; name one as in {choose(**{name: '...'})}" if unused else ""
+        raise ModelError(f"{missing}: it needs {', '.join(REQUIRED)}{way_on}")
+
+
+def _check_spill(column: Column, beside: Column, words: set[str]) -> None:
+    """Without quotation marks, 1,200 is a 1, and a 200 in the next column, where nobody would miss it."""
+    notes = _NOTES.search(bare(beside.name)) or any(word[:1].isalpha() for word in words)
+    if notes or "" in words:
+        digits = re.compile(r"\d+(\.\d+)?\W*" if notes else r"\d{3}(\.\d+)?\W*")
+        if (wrong := beside.where(digits.fullmatch) & column.where(re.compile(r"\W*\d+").fullmatch)).any():
+            rest = beside.cells[beside.codes[np.argmax(wrong)]]
+            column.refuse(
+                wrong,
+                f", and the next cell {quoted(rest)}. If they are one number, write it without the comma; "
+                f"if not, add .0 to the {column.name}",
+            )
+
+
+def numbers(table: Table, columns: Sequence[Column]) -> list[Floats]:
+    """The numbers in some columns. Together their cells tell which decimal mark is used."""
+    if table.decimal == "." or (table.decimal is None and table.usually_point):
+        try:
+            return [np.array(column.cells, np.float64)[column.codes] for column in columns]
+        except (TypeError, ValueError):
+            pass
+    both = [
+        np.array([_readings(cell, column.name) for cell in column.cells]).reshape(-1, 2) for column in columns
+    ]
+    unreadable = np.isnan(np.concatenate(both))
+    marks = {mark for at, mark in enumerate(".,") if (unreadable[:, 1 - at] & ~unreadable[:, at]).any()}
+    return [_settle(column, read, marks) for column, read in zip(columns, both, strict=True)]
+
+
+def _readings(cell: object, name: str) -> tuple[float, float]:
+    if isinstance(cell, Real):
+        return float(cell), float(cell)
+    point, comma = readings(str(cell))
+    # A probability is never a thousand.
+    return (
+        (1.0, 1.0)
+        if name.endswith(("probability", "gamma")) and {point, comma} == {1, 1000}
+        else (point, comma)
+    )
+
+
+def _settle(column: Column, read: Floats, marks: set[str]) -> Floats:
+    table = column.table
+    point, comma = read.T
+    if table.decimal is not None:
+        values = point if table.decimal == "." else comma
+    else:
+        values = np.where(np.isnan(point) | ((marks == {","}) & ~np.isnan(comma)), comma, point)
+        doubtful = (point < comma) | (point > comma)
+        if not marks and table.usually_point:
+            doubtful &= np.abs(point) > np.abs(comma)
+        if len(marks) != 1 and doubtful.any():
+            wrong = doubtful[column.codes]
+            one, other = read[column.codes[np.argmax(wrong)]]
+            column.refuse(wrong, f', which could be {one:g} or {other:g}; pass decimal="." or decimal=","')
+    if np.isnan(values).any():
+        column.refuse(np.isnan(values)[column.codes], ", but must be a number")
+    return np.asarray(values[column.codes])
