@@ -22,6 +22,7 @@ from gym_dp.model.errors import ModelError
 from gym_dp.model.implicit import ImplicitMDP
 from gym_dp.model.labels import Names
 from gym_dp.model.mdp import MDP
+from gym_dp.model.outline import Outline
 from gym_dp.model.table_view import TableView
 
 
@@ -30,7 +31,7 @@ class HasTable(Protocol):
     def P(self) -> Any: ...
 
 
-Source: TypeAlias = MDP | gym.Env[Any, Any] | HasTable | Mapping[Any, Any] | Sequence[Any]
+Source: TypeAlias = Outline | gym.Env[Any, Any] | HasTable | Mapping[Any, Any] | Sequence[Any]
 """A model, an environment or other object that has one, or a P table."""
 
 
@@ -38,7 +39,7 @@ def is_environment(source: object) -> bool:
     """Whether this is a Gymnasium environment, or another object that has `P` or `step` in some layer."""
     if isinstance(source, gym.Env):
         return True
-    if isinstance(source, MDP | gym.vector.VectorEnv | type):
+    if isinstance(source, Outline | gym.vector.VectorEnv | type):
         return False
     return any(hasattr(layer, "P") or callable(getattr(layer, "step", None)) for layer in layers(source))
 
@@ -62,7 +63,7 @@ def step_limit(env: object) -> int | None:
 
 def as_mdp(source: Source) -> MDP:
     """The model behind a planner's first argument."""
-    if isinstance(source, MDP):
+    if isinstance(source, Outline):
         return source.known()
     if isinstance(source, ImplicitMDP):
         raise TypeError("only dp.rtdp takes an ImplicitMDP; dp.MDP.from_function enumerates one for the rest")

@@ -13,7 +13,8 @@ from gym_dp.adapters.simulator import Simulator, global_generators_seeded
 from gym_dp.adapters.step_samples import Sample, Samples, StepSamples, reachable_pairs
 from gym_dp.adapters.wrappers import Env
 from gym_dp.model.labels import quoted
-from gym_dp.model.mdp import MDP, counted
+from gym_dp.model.mdp import MDP
+from gym_dp.model.outline import counted
 
 FALSE_ALARMS = 1e-6
 """The chance that sampling alone makes a true model look wrong."""
@@ -84,7 +85,7 @@ def examine(
         samples[pair].update(counts)
 
     # A Chernoff bound for each side of each frequency, with the false alarms shared out among them.
-    threshold = math.log(2 * (len(mdp.rows.successor) + mdp.n_states) / FALSE_ALARMS)
+    threshold = math.log(2 * (mdp.rows.n_transitions + mdp.n_states) / FALSE_ALARMS)
     found = [
         Difference(mdp.state_names.label(state), mdp.action_names.label(action), problem)
         for (state, action), counts in sorted(samples.items())

@@ -12,6 +12,7 @@ import numpy as np
 from gym_dp.adapters.wrappers import layers
 from gym_dp.model.mdp import MDP
 from gym_dp.model.observations import action_for_step, state_of
+from gym_dp.model.outline import Outline
 from gym_dp.numerics.arrays import Flags, Floats
 
 
@@ -33,7 +34,7 @@ def check_discount(env: gym.Env[Any, Any], gamma: float) -> None:
 class Observer:
     """Plays an environment by the numbers of its `outline`, and notes masks, starts and endings."""
 
-    def __init__(self, env: gym.Env[Any, Any], outline: MDP, limit: int, seed: int | None) -> None:
+    def __init__(self, env: gym.Env[Any, Any], outline: Outline, limit: int, seed: int | None) -> None:
         check_discount(env, outline.gamma)
         self.legal = np.array(outline.legal)
         """The latest `action_mask` of each state."""
@@ -78,7 +79,7 @@ class Observer:
         self._steps += 1
         if not terminated:
             self._arrive(observation, info)
-        elif self._outline.stand_in or isinstance(observation, int | np.integer):
+        elif not isinstance(self._outline, MDP) or isinstance(observation, int | np.integer):
             # Other final observations need not be states of the model: a hand that has gone bust is none.
             self._state = state_of(self._outline, observation)
             self._ended_in[self._state] = True

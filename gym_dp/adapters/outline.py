@@ -18,16 +18,15 @@ from gym_dp.adapters.wrappers import known_change, layers
 from gym_dp.model.errors import ModelError
 from gym_dp.model.labels import Names
 from gym_dp.model.layout import TableLayout
-from gym_dp.model.mdp import MDP
 from gym_dp.model.numbering import Numbering
-from gym_dp.model.rows import make_rows
+from gym_dp.model.outline import Outline
 from gym_dp.numerics.arrays import Flags, Floats, offsets
 
 MOST_LABELS = 200_000
 
 
-def outline(source: Source) -> MDP:
-    """The source's model if it plainly has one, else a stand-in that numbers its states and actions.
+def outline(source: Source) -> Outline:
+    """The source's model if it plainly has one, else an outline that numbers its states and actions.
 
     Unlike `as_mdp`, this never calls `step` to test a model, since a learner's steps may be dear.
     """
@@ -37,56 +36,54 @@ def outline(source: Source) -> MDP:
     if trust_in(source) >= Trust.PLANNING and _counts_from_zero(source.observation_space):
         with suppress(ModelError):
             return as_mdp(source)
-    return _with_inner_names(_stand_in(source), source).replace(gamma=stated_gamma(source))
+    return _with_inner_names(_from_spaces(source), source).replace(gamma=stated_gamma(source))
 
 
 def _counts_from_zero(space: gym.Space[Any]) -> bool:
     return isinstance(space, gym.spaces.Discrete) and bool(space.start == 0)
 
 
-def _stand_in(env: gym.Env[Any, Any]) -> MDP:
+def _from_spaces(env: gym.Env[Any, Any]) -> Outline:
     observations, actions = numberings(env.observation_space, env.action_space)
     n_states = observations.count
-    return MDP(
-        make_rows(np.zeros(n_states + 1), [0], [], [], []),
-        np.empty(0, np.uint32),
-        np.empty(0),
-        np.zeros(n_states, bool),
-        np.full(n_states, 1 / n_states),
-        _names("state", observations),
-        _names("action", actions),
+    return Outline(
+        first_pair=np.zeros(n_states + 1, np.uint32),
+        pair_action=np.empty(0, np.uint32),
+        terminal=np.zeros(n_states, bool),
+        start=np.full(n_states, 1 / n_states),
+        state_names=_names("state", observations),
+        action_names=_names("action", actions),
         observation_numbering=None if observations.is_plain else observations,
         action_numbering=None if actions.is_plain else actions,
-        stand_in=True,
     )
 
 
-def _with_inner_names(stand_in: MDP, env: gym.Env[Any, Any]) -> MDP:
+def _with_inner_names(spaces: Outline, env: gym.Env[Any, Any]) -> Outline:
     """The discount of the model beneath the wrappers and, if they leave them valid, its names and picture."""
     try:
         inner = claimed_model(env.unwrapped)
     except (ModelError, AttributeError):  # It has no P.
-        return stand_in
-    stand_in = replace(stand_in, gamma=inner.gamma)
+        return spaces
+    spaces = replace(spaces, gamma=inner.gamma)
     if any(known_change(layer) in ("observations", "actions") for layer in layers(env)) or (
         (env.observation_space, env.action_space)
         != (env.unwrapped.observation_space, env.unwrapped.action_space)
     ):
-        return stand_in
-    numbering, layout = stand_in.observation_numbering, inner.layout
-    if inner.n_actions == stand_in.n_actions:
-        stand_in = replace(stand_in, action_names=inner.action_names)
-    if numbering is None and inner.n_states == stand_in.n_states:
-        if inner.n_actions == stand_in.n_actions and not inner.legal.all():
-            stand_in = as_observed(stand_in, inner.legal, inner.start)
-        return replace(stand_in, state_names=inner.state_names, start=inner.start, layout=layout)
+        return spaces
+    numbering, layout = spaces.observation_numbering, inner.layout
+    if inner.n_actions == spaces.n_actions:
+        spaces = replace(spaces, action_names=inner.action_names)
+    if numbering is None and inner.n_states == spaces.n_states:
+        if inner.n_actions == spaces.n_actions and not inner.legal.all():
+            spaces = as_observed(spaces, inner.legal, inner.start)
+        return replace(spaces, state_names=inner.state_names, start=inner.start, layout=layout)
     if numbering is not None and isinstance(layout, TableLayout):
         numbers = [
             -1 if state < 0 else numbering.number(inner.state_names.label(state))
             for state in layout.states.ravel().tolist()
         ]
-        return replace(stand_in, layout=replace(layout, states=np.reshape(numbers, layout.states.shape)))
-    return stand_in
+        return replace(spaces, layout=replace(layout, states=np.reshape(numbers, layout.states.shape)))
+    return spaces
 
 
 def _names(kind: str, numbering: Numbering) -> Names:
@@ -98,10 +95,7 @@ def _names(kind: str, numbering: Numbering) -> Names:
     return Names(kind, numbering.count, labels)
 
 
-def as_observed(stand_in: MDP, legal: Flags, start: Floats) -> MDP:
-    """A stand-in with the legal actions and the start distribution that experience has shown."""
-    state, action = np.nonzero(legal)
-    count = len(state)
-    ends_at_once = np.arange(count + 1), state + stand_in.n_states, np.ones(count), np.zeros(count)
-    rows = make_rows(offsets(legal.sum(axis=1)), *ends_at_once)
-    return replace(stand_in, rows=rows, pair_action=action.astype(np.uint32), start=start)
+def as_observed(spaces: Outline, legal: Flags, start: Floats) -> Outline:
+    """An outline with the legal actions and the start distribution that experience has shown."""
+    actions = np.nonzero(legal)[1].astype(np.uint32)
+    return replace(spaces, first_pair=offsets(legal.sum(axis=1)), pair_action=actions, start=start)

@@ -12,6 +12,7 @@ import numpy as np
 from gym_dp.adapters.simulator import Simulator, step_result
 from gym_dp.adapters.wrappers import attributes, layers
 from gym_dp.model.mdp import MDP
+from gym_dp.numerics.arrays import items_of, run_sums
 
 LONGEST_EPISODE = 2000
 SHARE_OF_A_RANDOM_PAIR = 10
@@ -142,7 +143,9 @@ class StepSamples:
     def _schedule(self, pairs: list[tuple[int, int]], steps: int) -> Iterator[tuple[int, int]]:
         """Every pair at least once, and most often those of a state with random outcomes."""
         rows = self.mdp.rows
-        is_random = np.diff(rows.first_outcome[rows.first_pair]) > np.diff(rows.first_pair)
+        is_random = run_sums(rows.first_pair, rows.by_pair(np.diff(rows.first_outcome))) > np.diff(
+            rows.first_pair
+        )
         shares = np.cumsum([SHARE_OF_A_RANDOM_PAIR if is_random[state] else 1 for state, _ in pairs])
         extra = np.diff(shares * max(steps - len(pairs), 0) // shares[-1], prepend=0)
         for pair, more in zip(pairs, extra.tolist(), strict=True):
@@ -159,9 +162,11 @@ def reachable_pairs(mdp: MDP, most: int, random: np.random.Generator) -> list[tu
         pairs += [(state, action) for action in mdp.legal_actions(state)]
         if len(pairs) > most:
             break
-        begin, end = rows.first_outcome[rows.first_pair[state : state + 2]]
+        _, outcomes = items_of(
+            rows.first_outcome, rows.rows_of(np.arange(*rows.first_pair[state : state + 2]))
+        )
         fresh = {
-            successor for successor in rows.successor[begin:end].tolist() if successor < mdp.n_states
+            successor for successor in rows.successor[outcomes].tolist() if successor < mdp.n_states
         } - met
         met |= fresh
         waiting += sorted(fresh)

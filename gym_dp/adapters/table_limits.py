@@ -10,8 +10,8 @@ from typing import Any
 from gymnasium import spaces
 
 from gym_dp.adapters.advice import MOST_COMPONENTS_TO_BIN, MOST_PAIRS
-from gym_dp.model.mdp import MDP
 from gym_dp.model.numbering import Numbering
+from gym_dp.model.outline import Outline
 
 _REDUCE = (
     "Reduce each observation to a few whole numbers, as with "
@@ -45,7 +45,7 @@ def numberings(
     return observations, actions
 
 
-def check_table_size(mdp: MDP) -> None:
+def check_table_size(mdp: Outline) -> None:
     """A model needs room only for its legal pairs, but learning needs it for all."""
     if mdp.n_states * mdp.n_actions > MOST_PAIRS:
         raise ValueError(

@@ -37,7 +37,7 @@ def verify(env: Env, owner: Env, untested: list[Env], mdp: MDP, start_is_stated:
     from gym_dp.adapters.model_check import examine
 
     names = ", ".join(type(layer).__name__ for layer in untested)
-    steps = max(FEWEST_STEPS, 4 * min(len(mdp.rows.successor), 3 * len(mdp.pair_action)))
+    steps = max(FEWEST_STEPS, 4 * min(mdp.rows.n_transitions, 3 * len(mdp.pair_action)))
     if len(mdp.pair_action) > MOST_STEPS / 2:
         raise _refusal(f"the model is too large to test whether {names} keeps to it", env, owner)
     try:

@@ -24,7 +24,8 @@ from gym_dp.engine.text import MOST_WORK, within_limit
 from gym_dp.model.labels import for_output, printable
 from gym_dp.model.limits import checked_count
 from gym_dp.model.matching import is_solution
-from gym_dp.model.mdp import MDP, counted
+from gym_dp.model.mdp import MDP
+from gym_dp.model.outline import counted
 from gym_dp.model.policies import pair_weights, read_policy, read_schedule
 from gym_dp.numerics.arrays import Floats, owners, run_sums
 

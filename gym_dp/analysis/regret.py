@@ -47,7 +47,7 @@ def regret(source: Source, policy: Agent, *, gamma: float | None = None, horizon
 
 def loss(best: Solution, policy: np.ndarray) -> float:
     """What a result of `read_policy` earns less than the best, or 0 if that is within rounding and `tol`."""
-    mdp, starts = best.mdp, np.flatnonzero(best.mdp.start)
+    mdp, starts = best.mdp.known(), np.flatnonzero(best.mdp.start)
     weights = pair_weights(mdp, policy)
     values, errors = policy_values(mdp, reached_chain(mdp, weights), weights)
     gap = float(mdp.start[starts] @ difference(best.values, values[: mdp.n_states])[starts])

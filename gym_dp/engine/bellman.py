@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from gym_dp.model.rows import Rows
+from gym_dp.model.rows import Rows, outcomes_of, row_of
 from gym_dp.numerics.arrays import ROUNDING, Flags, Floats, Indices
 from gym_dp.numerics.jit import helper, kernel, prefetch
 
@@ -15,12 +15,18 @@ UNDERFLOW = 1e-300
 
 
 @helper
+def expected_value(rows: Rows, row: int, values: Floats) -> float:
+    """Σ p(s′ | s, a) V(s′)"""
+    expected = 0.0
+    for outcome in range(rows.first_outcome[row], rows.first_outcome[row + 1]):
+        expected += rows.probability[outcome] * values[rows.successor[outcome]]
+    return expected
+
+
+@helper
 def q_value(rows: Rows, gamma: float, pair: int, values: Floats) -> float:
     """q(s, a) = r(s, a) + γ Σ p(s′ | s, a) V(s′)"""
-    expected = 0.0
-    for outcome in range(rows.first_outcome[pair], rows.first_outcome[pair + 1]):
-        expected += rows.probability[outcome] * values[rows.successor[outcome]]
-    value: float = rows.reward[pair] + gamma * expected
+    value: float = rows.reward[pair] + gamma * expected_value(rows, row_of(rows.row, pair), values)
     return value
 
 
@@ -49,10 +55,33 @@ def sweep(
     return lowest, highest
 
 
+@kernel
+def fill_expected_values(rows: Rows, values: Floats, expected: Floats, begin: int, end: int) -> None:
+    for row in range(np.uint64(begin), np.uint64(end)):
+        expected[row] = expected_value(rows, row, values)
+
+
+@kernel
+def sweep_shared(
+    rows: Rows, gamma: float, states: Indices, expected: Floats, old: Floats, new: Floats, choice: Indices
+) -> tuple[float, float]:
+    """A two-array `sweep` from the expected value of each row, which is worked out once for all its pairs."""
+    lowest, highest = np.inf, -np.inf
+    for state in states:
+        best, best_pair = -np.inf, rows.first_pair[state]
+        for pair in range(rows.first_pair[state], rows.first_pair[state + 1]):
+            value = rows.reward[pair] + gamma * expected[row_of(rows.row, pair)]
+            if value > best:
+                best, best_pair = value, np.uint32(pair)
+        lowest, highest = min(lowest, best - old[state]), max(highest, best - old[state])
+        new[state], choice[state] = best, best_pair
+    return lowest, highest
+
+
 @helper
 def prefetch_pairs(rows: Rows, pair: int) -> None:
     """Start loading a pair, and the few outcomes that follow."""
-    outcome = rows.first_outcome[pair]
+    outcome = rows.first_outcome[row_of(rows.row, pair)]
     prefetch(rows.reward, pair)
     prefetch(rows.successor, outcome)
     prefetch(rows.successor, outcome + 11)
@@ -70,7 +99,7 @@ def policy_sweep(
     scattered = len(rows.successor) > 32 * len(rows.first_pair)  # Else the processor sees what is coming.
     for position in range(len(states)):
         if scattered:
-            prefetch(rows.first_outcome, choice[states[min(position + 16, final)]])
+            prefetch(rows.first_outcome, row_of(rows.row, choice[states[min(position + 16, final)]]))
             prefetch_pairs(rows, choice[states[min(position + 8, final)]])
         state = states[position]
         value = q_value(rows, gamma, choice[state], old)
@@ -114,7 +143,7 @@ def advantage(rows: Rows, gamma: float, state: int, pair: int, values: Floats) -
     if reward == -np.inf:
         return -np.inf, 0.0
     drift = size = 0.0
-    begin, end = rows.first_outcome[pair], rows.first_outcome[pair + 1]
+    begin, end = outcomes_of(rows, pair)
     for outcome in range(begin, end):
         term = rows.probability[outcome] * (values[rows.successor[outcome]] - here)
         drift += term

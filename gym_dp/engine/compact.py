@@ -8,7 +8,7 @@ import numpy as np
 
 from gym_dp.engine.bellman import prefetch_pairs
 from gym_dp.engine.problem import Problem
-from gym_dp.model.rows import Rows, make_rows
+from gym_dp.model.rows import Rows, check_unshared_size, make_rows, outcomes_of, row_of
 from gym_dp.numerics.arrays import Floats, Indices
 from gym_dp.numerics.jit import kernel, prefetch
 from gym_dp.numerics.linear import Matrix
@@ -23,7 +23,7 @@ def _copy(
     for position in range(len(states)):
         # The states lie scattered, and each lookup needs the one before, so they are asked for in stages.
         prefetch(rows.first_pair, states[min(position + 24, final)])
-        prefetch(rows.first_outcome, rows.first_pair[states[min(position + 16, final)]])
+        prefetch(rows.first_outcome, row_of(rows.row, rows.first_pair[states[min(position + 16, final)]]))
         coming = states[min(position + 8, final)]
         prefetch_pairs(rows, choice[coming] if len(choice) else rows.first_pair[coming])
         state = states[position]
@@ -31,7 +31,7 @@ def _copy(
         first = choice[state] if len(choice) else rows.first_pair[state]
         last = np.uint32(first + 1) if len(choice) else rows.first_pair[state + 1]
         for pair in range(first, last):
-            begin, stop = rows.first_outcome[pair], rows.first_outcome[pair + 1]
+            begin, stop = outcomes_of(rows, pair)
             # Summing what leaves, rather than taking what stays from 1, keeps tiny probabilities exact.
             leaves = 0.0
             for outcome in range(begin, stop):
@@ -71,7 +71,9 @@ class Compactor:
         self._number = np.full(problem.n_states + 1, len(order), np.uint32)
         self._number[order] = np.arange(len(order), dtype=np.uint32)
         pairs = len(problem.rows.reward) if choice is None else len(order)
-        outcomes = min(len(problem.rows.successor), pairs * problem.longest_row)
+        outcomes = min(problem.n_transitions, pairs * problem.longest_row)
+        if problem.rows.row is not None:
+            check_unshared_size(outcomes)
         indices = (np.empty(size, np.uint32) for size in (len(order) + 1, pairs + 1, outcomes))
         first_pair, first_outcome, successor = indices
         self._buffer = Rows(first_pair, first_outcome, successor, np.empty(outcomes), np.empty(pairs))
@@ -81,7 +83,7 @@ class Compactor:
     def twin(self) -> Compactor:
         """The same, with a buffer of its own."""
         twin = copy.copy(self)
-        twin._buffer = Rows(*map(np.empty_like, self._buffer))
+        twin._buffer = Rows(*map(np.empty_like, self._buffer[:5]))
         return twin
 
     def rows(self, begin: int = 0, end: int | None = None) -> Rows:

@@ -8,7 +8,7 @@ import numpy as np
 
 from gym_dp.model.mdp import MDP
 from gym_dp.model.policies import pair_weights
-from gym_dp.model.rows import Rows
+from gym_dp.model.rows import Rows, outcomes_of
 from gym_dp.numerics.arrays import Floats
 from gym_dp.numerics.jit import kernel
 
@@ -36,7 +36,8 @@ def _push(rows: Rows, weights: Floats, mass: Floats, moved: Floats, visits: Floa
             share = here * weights[pair]
             if share > 0:
                 reward += share * rows.reward[pair]
-                for outcome in range(rows.first_outcome[pair], rows.first_outcome[pair + 1]):
+                start, stop = outcomes_of(rows, pair)
+                for outcome in range(start, stop):
                     moved[rows.successor[outcome]] += share * rows.probability[outcome]
     return reward, active
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gym_dp.engine.problem import Problem
-from gym_dp.model.rows import Rows
+from gym_dp.model.rows import Rows, check_unshared_size, outcomes_of
 from gym_dp.numerics.arrays import Flags, Indices
 from gym_dp.numerics.jit import kernel
 
@@ -35,7 +35,8 @@ def _link(rows: Rows, states: Indices, allowed: Flags, lists: Predecessors) -> N
         for pair in range(rows.first_pair[state], rows.first_pair[state + 1]):
             if not (allowed[pair] if len(allowed) else rows.reward[pair] > -np.inf):
                 continue
-            for outcome in range(rows.first_outcome[pair], rows.first_outcome[pair + 1]):
+            start, stop = outcomes_of(rows, pair)
+            for outcome in range(start, stop):
                 target = min(rows.successor[outcome], end)
                 first = lists.head[target]
                 if by_outcome or (lists.source[first] != state and target != state):
@@ -48,7 +49,9 @@ def _link(rows: Rows, states: Indices, allowed: Flags, lists: Predecessors) -> N
 def predecessors(problem: Problem, allowed: Flags = EVERY_PAIR, *, by_outcome: bool = False) -> Predecessors:
     """A link for each other state that leads there, or for each outcome that does."""
     # Room for the worst case; the system lends only the pages that are written.
-    room = len(problem.rows.successor) + 1
+    room = problem.n_transitions + 1
+    if problem.rows.row is not None:
+        check_unshared_size(room)
     sizes = room, room, room * by_outcome, room * by_outcome
     lists = Predecessors(
         np.zeros(problem.n_states + 1, np.uint32), *(np.empty(size, np.uint32) for size in sizes)
@@ -106,7 +109,8 @@ def _choose_nearer(rows: Rows, states: Indices, allowed: Flags, steps: Indices, 
             if not allowed[pair]:
                 continue
             nearer, expected = False, 0.0
-            for outcome in range(rows.first_outcome[pair], rows.first_outcome[pair + 1]):
+            start, stop = outcomes_of(rows, pair)
+            for outcome in range(start, stop):
                 there = steps[min(rows.successor[outcome], end)]
                 nearer |= there < here
                 expected += rows.probability[outcome] * there
@@ -194,13 +198,14 @@ def successors_first(
 
 def topological_order(problem: Problem) -> Order:
     """Every state after all that it can lead to; no states, if there is a cycle of two or more."""
+    problem = problem.unshared()
     first = problem.rows.first_outcome.take(problem.rows.first_pair)
     return successors_first(problem, first[:-1], first[1:], problem.states, stop_at_cycle=True)
 
 
 def outcome_spans(problem: Problem, choice: Indices) -> tuple[Indices, Indices]:
-    first = problem.rows.first_outcome
-    return first.take(choice, mode="clip"), first.take(choice + 1, mode="clip")
+    first, rows = problem.rows.first_outcome, problem.rows.rows_of(choice)
+    return first.take(rows, mode="clip"), first.take(rows + 1, mode="clip")
 
 
 def reached_by(problem: Problem, choice: Indices, roots: Indices) -> Indices:

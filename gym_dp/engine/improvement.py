@@ -6,14 +6,16 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from gym_dp.engine.bellman import advantage, backup, largest
+from gym_dp.engine.bellman import advantage, largest
 from gym_dp.engine.graph import steer
 from gym_dp.engine.policy_system import MOST_STEPS, PolicySystem
 from gym_dp.engine.problem import Problem
+from gym_dp.engine.sweeps import back_up
 from gym_dp.model.rows import Rows
 from gym_dp.numerics.arrays import ROUNDING, Floats, Indices
 from gym_dp.numerics.jit import kernel
 from gym_dp.numerics.linear import is_small
+from gym_dp.numerics.threads import ONE_THREAD, Workers
 
 HOPELESS_STEPS = 1e9
 """Values worth this many of the largest rewards mark a choice that hardly ever ends."""
@@ -70,11 +72,18 @@ def evaluate_choice(problem: Problem, choice: Indices, values: Floats, precision
 
 @kernel
 def _improve(
-    rows: Rows, gamma: float, states: Indices, values: Floats, errors: Floats, margin: float, choice: Indices
+    rows: Rows,
+    gamma: float,
+    states: Indices,
+    values: Floats,
+    errors: Floats,
+    margin: float,
+    greedy: Indices,
+    choice: Indices,
 ) -> float:
     largest_gain = 0.0
     for state in states:
-        _, rival = backup(rows, gamma, state, values)
+        rival = greedy[state]
         if rival != choice[state]:
             current, current_error = advantage(rows, gamma, state, choice[state], values)
             better, better_error = advantage(rows, gamma, state, rival, values)
@@ -86,22 +95,30 @@ def _improve(
     return largest_gain
 
 
-def improve(problem: Problem, choice: Indices, values: Floats, precision: float) -> float:
+def improve(
+    problem: Problem, choice: Indices, values: Floats, precision: float, workers: Workers = ONE_THREAD
+) -> float:
     """Make a choice greedy. Returns the largest gain, which is 0 if nothing changed.
 
     A state keeps its pair unless another is better by more than `precision` and rounding, so ties stop.
     """
     errors = problem.reward_error if isinstance(problem.reward_error, np.ndarray) else np.empty(0)
     margin = precision + 4 * ROUNDING * largest(values)
-    return float(_improve(problem.rows, problem.gamma, problem.states, values, errors, margin, choice))
+    greedy = problem.first_choice()
+    back_up(problem, problem.states, values, np.empty(problem.n_states), greedy, workers)
+    return float(
+        _improve(problem.rows, problem.gamma, problem.states, values, errors, margin, greedy, choice)
+    )
 
 
-def improve_properly(problem: Problem, choice: Indices, values: Floats, precision: float) -> float:
+def improve_properly(
+    problem: Problem, choice: Indices, values: Floats, precision: float, workers: Workers
+) -> float:
     """`improve`, for a choice that has finite values and must keep them."""
     before, gain = choice.copy(), 0.0
     if largest(values) > HOPELESS_STEPS * problem.largest_reward:
         gain = _head_for_the_end(problem, choice, values, precision)
-    if (gain := gain or improve(problem, choice, values, precision)) > 0:
+    if (gain := gain or improve(problem, choice, values, precision, workers)) > 0:
         # Exact arithmetic never improves into a policy that does not end; inexact values can.
         stuck = problem.improper_states(choice)
         choice[stuck] = before[stuck]
@@ -114,6 +131,8 @@ def _head_for_the_end(problem: Problem, choice: Indices, values: Floats, precisi
     Taking in each state the better of two policies is an improvement too, so this tries the one that heads
     for the end.
     """
+    if not problem.can_end:
+        return 0.0
     direct, earned = choice.copy(), problem.zero_values()
     steer(problem, direct, problem.states, problem.permitted, [problem.n_states])
     if np.array_equal(direct, choice):
@@ -133,7 +152,12 @@ def fingerprint(choice: Indices) -> int:
 
 
 def rounds(
-    problem: Problem, choice: Indices, values: Floats, precision: float, roughness: float = 0.0
+    problem: Problem,
+    choice: Indices,
+    values: Floats,
+    precision: float,
+    roughness: float = 0.0,
+    workers: Workers = ONE_THREAD,
 ) -> Iterator[bool]:
     """Policy iteration in place, from a proper choice. Yields False after evaluating, True after improving.
 
@@ -147,7 +171,7 @@ def rounds(
             roughness = 0.0  # Rough values could lead back to a choice that hardly ever ends.
         yield False
         before = choice.copy()
-        gain = improve_properly(problem, choice, values, precision)
+        gain = improve_properly(problem, choice, values, precision, workers)
         if np.array_equal(choice, before) or (key := fingerprint(choice)) in tried:
             choice[:], gain = before, 0.0
             if sought <= precision / 2:

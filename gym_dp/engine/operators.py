@@ -52,10 +52,10 @@ def greedy(task: Task, values: Floats, *, keep: Policy, must_end: bool = True) -
         return _first_improvement(task, values, keep, must_end)
     choice, margin = keep.copy(), task.wanted_residual(values) / 4
     if not must_end:
-        improve(task.problem, choice, values, margin)
+        improve(task.problem, choice, values, margin, task.workers)
     elif task.theta is None:
-        improve_properly(task.problem_to_improve, choice, values, margin)
-    elif improve(task.problem, choice, values, margin) > 0:
+        improve_properly(task.problem_to_improve, choice, values, margin, task.workers)
+    elif improve(task.problem, choice, values, margin, task.workers) > 0:
         task.problem.make_proper(choice)  # Sweeping to `theta` would not stop if the policy did not.
     return choice
 

@@ -9,7 +9,7 @@ import numpy as np
 from gym_dp.engine.compact import Compactor, matrix_of
 from gym_dp.engine.graph import outcome_spans, successors_first
 from gym_dp.engine.problem import Problem
-from gym_dp.model.rows import Rows
+from gym_dp.model.rows import Rows, outcomes_of
 from gym_dp.numerics.arrays import Floats, Indices, frozen, offsets, owners, run_sums
 from gym_dp.numerics.elimination import Elimination, eliminate
 from gym_dp.numerics.jit import kernel
@@ -123,7 +123,8 @@ class PolicySystem:
 def _likeliest_outcomes(rows: Rows, states: Indices, choice: Indices, likeliest: Indices) -> None:
     for state in states:
         best = -1.0
-        for outcome in range(rows.first_outcome[choice[state]], rows.first_outcome[choice[state] + 1]):
+        start, stop = outcomes_of(rows, choice[state])
+        for outcome in range(start, stop):
             chance = rows.probability[outcome] if rows.successor[outcome] != state else 0.0
             if chance > best:
                 best, likeliest[state] = chance, outcome

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from gym_dp.engine.bellman import relative_rounding
-from gym_dp.model.rows import Rows, expected_rewards, make_rows
+from gym_dp.model.rows import Rows, expected_rewards, make_rows, outcomes_of
 from gym_dp.numerics.arrays import Flags, Floats, Indices, Integers, frozen, offsets, owners, run_sums
 from gym_dp.numerics.jit import kernel
 
@@ -104,6 +104,14 @@ class Problem(ABC):
     def with_rewards(self, reward: Floats, error: float | Floats = 0.0) -> Problem:
         return replace(self, rows=self.rows._replace(reward=frozen(reward, np.float64)), reward_error=error)
 
+    def unshared(self) -> Problem:
+        """With a row for each pair, which the searches of the graph need."""
+        return self if self.rows.row is None else replace(self, rows=self.rows.unshared())
+
+    @cached_property
+    def n_transitions(self) -> int:
+        return self.rows.n_transitions
+
     def with_states(self, states: Indices) -> Problem:
         return replace(self, states=states)
 
@@ -154,9 +162,13 @@ class Problem(ABC):
     def endings(self) -> tuple[np.ndarray, Floats]:
         """The pairs that can end the episode, and the probability that they do."""
         outcomes = np.flatnonzero(self.rows.successor >= self.n_states)
-        pairs = self.pairs_of(outcomes)
-        first = np.flatnonzero(np.diff(pairs, prepend=-1))
-        return pairs[first], np.add.reduceat(self.rows.probability[outcomes], first)
+        rows = self.rows_with(outcomes)
+        first = np.flatnonzero(np.diff(rows, prepend=-1))
+        rows, chances = rows[first], np.add.reduceat(self.rows.probability[outcomes], first)
+        if self.rows.row is None:
+            return rows, chances
+        by_pair = np.bincount(rows, chances, len(self.rows.first_outcome)).astype(np.float64)[self.rows.row]
+        return np.flatnonzero(by_pair), by_pair[by_pair > 0]
 
     @cached_property
     def ending_probability(self) -> Floats:
@@ -184,8 +196,8 @@ class Problem(ABC):
         rows = self.rows._replace(successor=frozen(successor, np.uint32))
         return replace(self, rows=rows, states=self.states[~states[self.states]])
 
-    def pairs_of(self, outcomes: np.ndarray) -> np.ndarray:
-        """The pair that each of these outcomes belongs to."""
+    def rows_with(self, outcomes: np.ndarray) -> np.ndarray:
+        """The row that each of these outcomes belongs to."""
         return np.searchsorted(self.rows.first_outcome, outcomes.astype(np.uint32), side="right") - 1
 
     def states_of(self, pairs: np.ndarray) -> np.ndarray:
@@ -206,8 +218,10 @@ class Problem(ABC):
         counts = np.bincount(self.pair_state[pairs], minlength=self.n_states)
         first_taken = offsets(counts[counts > 0])
         reward, error = expected_rewards(first_taken, weight, rows.reward[pairs])
-        terms = run_sums(first_taken, rows.first_outcome[pairs + 1] - rows.first_outcome[pairs])
-        room = int(terms.sum())
+        terms = run_sums(
+            first_taken, rows.first_outcome[(row := rows.rows_of(pairs)) + 1] - rows.first_outcome[row]
+        )
+        room = int(np.minimum(terms, 2 * self.n_states).sum())
         first, successor, probability = np.zeros_like(first_taken), np.empty(room, np.uint32), np.empty(room)
         place = np.full(2 * self.n_states, -1, np.int64)
         _mix(rows, pairs, weight, first_taken, place, first, successor, probability)
@@ -231,7 +245,8 @@ def _survey(rows: Rows, states: Indices) -> tuple[float, float, float, int]:
         for pair in range(rows.first_pair[state], rows.first_pair[state + 1]):
             reward = rows.reward[pair]
             lowest, best = min(lowest, reward if reward > -np.inf else np.inf), max(best, reward)
-            longest = max(longest, np.uint32(rows.first_outcome[pair + 1] - rows.first_outcome[pair]))
+            start, stop = outcomes_of(rows, pair)
+            longest = max(longest, np.uint32(stop - start))
         highest, floor = max(highest, best), min(floor, best)
     return lowest, highest, floor, int(longest)
 
@@ -252,7 +267,8 @@ def _mix(
     for row in range(len(first) - 1):
         begin = size
         for taken in range(first_taken[row], first_taken[row + 1]):
-            for outcome in range(rows.first_outcome[pairs[taken]], rows.first_outcome[pairs[taken] + 1]):
+            start, stop = outcomes_of(rows, pairs[taken])
+            for outcome in range(start, stop):
                 target = rows.successor[outcome]
                 if place[target] < begin:
                     place[target], successor[size], probability[size] = size, target, 0.0

@@ -15,8 +15,8 @@ from gym_dp.engine.bellman import ties
 from gym_dp.engine.driver.listeners import Step
 from gym_dp.engine.greedy import padded_values, pair_values
 from gym_dp.model.labels import for_output
-from gym_dp.model.mdp import MDP
 from gym_dp.model.observations import action_for_step, state_of
+from gym_dp.model.outline import Outline
 from gym_dp.numerics.arrays import Flags, Floats, Integers, owners
 
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ class Solution:
     ('water', 2.0, True)
     """
 
-    mdp: MDP
+    mdp: Outline
     """The model that the arrays refer to."""
     values: Floats
     policy: NDArray[Any]
@@ -132,11 +132,11 @@ class Solution:
     def q_by_pair(self) -> Floats:
         """`q_values` for the legal pairs alone, in the order of `mdp.pair_action`."""
         if self.known_q_values is not None:
-            return np.asarray(self.known_q_values[owners(self.mdp.rows.first_pair), self.mdp.pair_action])
+            return np.asarray(self.known_q_values[owners(self.mdp.first_pair), self.mdp.pair_action])
         if self.pair_q_values is not None:
             return self.pair_q_values
         return pair_values(
-            self.mdp.known().replace(gamma=self.gamma), padded_values(self.mdp, self.values, "values")
+            self.mdp.known().replace(gamma=self.gamma), padded_values(self.mdp.known(), self.values, "values")
         )
 
     @cached_property
@@ -145,13 +145,13 @@ class Solution:
         if self.known_q_values is not None:
             return self.known_q_values
         table = self.mdp.by_state_and_action(self.q_by_pair, -np.inf, 0.0)
-        actionless = np.diff(self.mdp.rows.first_pair) == 0
+        actionless = np.diff(self.mdp.first_pair) == 0
         table[actionless] = self.values[actionless, None]
         return table
 
     def tied_actions(self, state: int) -> list[int]:
         """The row of `greedy_actions` for the state with this number, as a list."""
-        pairs = slice(*self.mdp.rows.first_pair[state : state + 2].tolist())
+        pairs = slice(*self.mdp.first_pair[state : state + 2].tolist())
         q_values = self.q_by_pair[pairs]
         return list(
             self.mdp.pair_action[pairs][ties(q_values, q_values.max(initial=-np.inf), self.tol)].tolist()

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from gym_dp.engine.bellman import policy_sweep, sweep
+import numpy as np
+
+from gym_dp.engine.bellman import fill_expected_values, policy_sweep, sweep, sweep_shared
 from gym_dp.engine.problem import Problem
 from gym_dp.numerics.arrays import Floats, Indices
 from gym_dp.numerics.threads import ONE_THREAD, Workers
@@ -20,10 +22,19 @@ def back_up(
 
     The best pairs go into `choice`. With two arrays, the number of threads changes nothing.
     """
-    outcomes = len(problem.rows.successor) * len(states) // (problem.n_states + 1)
-    changes = workers.in_pieces(
-        lambda piece: sweep(problem.rows, problem.gamma, piece, old, new, choice), states, outcomes
-    )
+    rows, gamma, share = problem.rows, problem.gamma, len(states) / (problem.n_states + 1)
+    if rows.row is None or old is new or len(states) < len(problem.states):
+        outcomes = int(problem.n_transitions * share)
+        changes = workers.in_pieces(
+            lambda piece: sweep(rows, gamma, piece, old, new, choice), states, outcomes
+        )
+    else:
+        expected = np.empty(len(rows.first_outcome) - 1)
+        spans = workers.split(len(expected), len(rows.successor))
+        workers.map(lambda span: fill_expected_values(rows, old, expected, span.start, span.stop), spans)
+        changes = workers.in_pieces(
+            lambda piece: sweep_shared(rows, gamma, piece, expected, old, new, choice), states, len(rows.row)
+        )
     return float(max(max(-lowest, highest, 0.0) for lowest, highest in changes))
 
 
@@ -36,7 +47,7 @@ def back_up_choice(
     workers: Workers = ONE_THREAD,
 ) -> tuple[float, float]:
     """The same with the given choice instead of the best. Returns the lowest and the highest change."""
-    outcomes = len(problem.rows.successor) * len(states) // (len(problem.rows.reward) + 1)
+    outcomes = len(problem.rows.successor) * len(states) // len(problem.rows.first_outcome)
     changes = workers.in_pieces(
         lambda piece: policy_sweep(problem.rows, problem.gamma, piece, old, new, choice), states, outcomes
     )

@@ -9,7 +9,7 @@ import numpy as np
 from gym_dp.engine.forward import Within, within
 from gym_dp.model.labels import for_output, printable
 from gym_dp.model.layout import Cell, GridLayout
-from gym_dp.model.mdp import MDP, counted
+from gym_dp.model.outline import Outline, counted
 
 if TYPE_CHECKING:
     from gym_dp.engine.solution import Solution
@@ -72,7 +72,10 @@ def summary(solution: Solution) -> str:
         )
     if solution.step_limit is not None and solution.converged and solution.policies is None:
         limited = within(
-            solution.mdp.replace(gamma=solution.gamma), [solution.policy], solution.step_limit, MOST_WORK / 10
+            solution.mdp.known().replace(gamma=solution.gamma),
+            [solution.policy],
+            solution.step_limit,
+            MOST_WORK / 10,
         )
         if limited and not np.isclose(limited.expected_return, solution.start_value, 1e-4, solution.tol * 2):
             lines.append(within_limit(solution.step_limit, limited))
@@ -84,7 +87,7 @@ def within_limit(limit: int, limited: Within | None) -> str:
     return f"within the environment's limit of {limit:,} steps, the return {found}"
 
 
-def _name(mdp: MDP, state: int) -> str:
+def _name(mdp: Outline, state: int) -> str:
     return printable(mdp.state_names.label(state))
 
 

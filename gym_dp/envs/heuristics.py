@@ -25,7 +25,7 @@ def min_min_heuristic(source: Source, *, gamma: float | None = None) -> Floats:
     from gym_dp.planning import solve, value_iteration
 
     mdp = as_mdp(source).replace(gamma=gamma)
-    rows, n_states = mdp.rows, mdp.n_states
+    rows, n_states = mdp.rows.unshared(), mdp.n_states
     pair = owners(rows.first_outcome)
     state = owners(rows.first_pair)[pair]
     # Each outcome becomes an action of its own, which pays what its pair expects.

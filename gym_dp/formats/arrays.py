@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -24,7 +25,8 @@ def to_arrays(mdp: MDP, form: str = "quantecon", *, sparse: bool = True) -> tupl
     """
     if form not in FORMS:
         raise ValueError(f"form is {form!r}, but must be one of {', '.join(FORMS)}")
-    matrix, reward, state, action = _by_pair(mdp.known())
+    mdp = replace(mdp, rows=mdp.rows.unshared(), payments=None)
+    matrix, reward, state, action = _by_pair(mdp)
     n_states, n_actions = matrix.shape[1], mdp.n_actions
     if form == "quantecon" and sparse:
         order = np.argsort(state, kind="stable")

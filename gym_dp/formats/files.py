@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING, Any
 from gym_dp.formats.tables.headings import REQUIRED, Chosen, positions
 from gym_dp.model.errors import ModelError
 from gym_dp.model.labels import suggestion
-from gym_dp.model.mdp import MDP, checked_gamma
+from gym_dp.model.mdp import MDP
+from gym_dp.model.outline import checked_gamma
 from gym_dp.model.signatures import signature_of
 from gym_dp.model.start import Start
 

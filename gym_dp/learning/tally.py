@@ -9,13 +9,14 @@ import numpy as np
 from gym_dp.model.build.assemble import from_outcomes
 from gym_dp.model.estimated import EstimatedMDP, estimated
 from gym_dp.model.mdp import MDP
+from gym_dp.model.outline import Outline
 from gym_dp.numerics.arrays import Flags, Floats
 
 
 class Tally:
     """How often each outcome of each pair was seen, and what it paid."""
 
-    def __init__(self, outline: MDP, gamma: float) -> None:
+    def __init__(self, outline: Outline, gamma: float) -> None:
         self.counts = np.zeros((outline.n_states, outline.n_actions), np.int64)
         self._outline, self._gamma = outline, gamma
         self._outcomes: dict[tuple[int, int, int, bool], list[float]] = {}

@@ -6,8 +6,8 @@ import inspect
 from collections.abc import Callable
 from typing import Any, NoReturn, TypeAlias
 
-from gym_dp.model.mdp import MDP
 from gym_dp.model.numbering import Numbering
+from gym_dp.model.outline import Outline
 from gym_dp.model.signatures import signature_of
 
 Agent: TypeAlias = Any
@@ -52,7 +52,7 @@ def _plain(action: Any) -> Any:
     return action.item() if getattr(action, "ndim", None) == 0 else action
 
 
-def action_number(mdp: MDP, state: int, answer: Any) -> int:
+def action_number(mdp: Outline, state: int, answer: Any) -> int:
     """The number of the action that an agent would pass to `step`."""
     try:
         return (mdp.action_numbering or Numbering("number", (mdp.n_actions,), (0,))).number(answer)
@@ -60,7 +60,7 @@ def action_number(mdp: MDP, state: int, answer: Any) -> int:
         raise ValueError(f"the agent's action in state {mdp.state_names.show(state)}: {error}") from None
 
 
-def refuse_random_agent(mdp: MDP, state: int) -> NoReturn:
+def refuse_random_agent(mdp: Outline, state: int) -> NoReturn:
     raise ValueError(
         f"the agent gave different actions in state {mdp.state_names.show(state)}; "
         f"pass a policy that acts at random as {(mdp.n_states, mdp.n_actions)} probabilities"

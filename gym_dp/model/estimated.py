@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -23,9 +23,6 @@ class EstimatedMDP(MDP):
     untried: Flags = field(kw_only=True)
     """(S, A): the pairs that the environment may allow, but of which nothing is known."""
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return estimated, (MDP(**_fields_of(self)), self.counts, self.untried)
-
     def __repr__(self) -> str:
         untried = np.count_nonzero(self.untried)
         return (
@@ -34,9 +31,5 @@ class EstimatedMDP(MDP):
         )
 
 
-def _fields_of(mdp: MDP) -> dict[str, Any]:
-    return {entry.name: getattr(mdp, entry.name) for entry in fields(MDP)}
-
-
 def estimated(mdp: MDP, counts: Integers, untried: Flags, **changes: Any) -> EstimatedMDP:
-    return EstimatedMDP(**_fields_of(mdp) | changes, counts=counts, untried=untried)
+    return EstimatedMDP(**mdp.arguments() | changes, counts=counts, untried=untried)

@@ -11,7 +11,8 @@ from gym_dp.model.build.assemble import wrong_sum
 from gym_dp.model.build.from_table import is_outcome
 from gym_dp.model.errors import ModelError
 from gym_dp.model.labels import quoted
-from gym_dp.model.mdp import Outcome, checked_gamma
+from gym_dp.model.mdp import Outcome
+from gym_dp.model.outline import checked_gamma
 from gym_dp.model.start import ROUNDING_SLACK, SUM_TOLERANCE
 
 

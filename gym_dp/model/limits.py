@@ -5,14 +5,15 @@ from __future__ import annotations
 from numbers import Integral
 
 from gym_dp.model.mdp import MDP
+from gym_dp.model.outline import Outline
 
 CONTINUING_STEPS = 200
 FEWEST_EPISODIC_STEPS = 1000
 
 
-def default_step_limit(mdp: MDP) -> int:
+def default_step_limit(mdp: Outline) -> int:
     """200 for a task that never ends, and otherwise ten steps a state, but at least 1000."""
-    if mdp.stand_in or mdp.terminal.any() or mdp.rows.successor.max(initial=0) >= mdp.n_states:
+    if not isinstance(mdp, MDP) or mdp.terminal.any() or mdp.rows.successor.max(initial=0) >= mdp.n_states:
         return max(FEWEST_EPISODIC_STEPS, 10 * mdp.n_states)
     return CONTINUING_STEPS
 

@@ -10,18 +10,18 @@ import numpy as np
 from gym_dp.model.errors import ModelError
 from gym_dp.model.labels import Names
 from gym_dp.model.layout import GridLayout
-from gym_dp.model.mdp import MDP
 from gym_dp.model.observations import label_as_observed
+from gym_dp.model.outline import Outline
 from gym_dp.model.per_state import numbers_of
 from gym_dp.numerics.arrays import Integers
 
 
 def is_solution(given: Any) -> bool:
     """Whether this is a `Solution`, a class that models know nothing else of."""
-    return isinstance(getattr(given, "mdp", None), MDP) and hasattr(given, "policy")
+    return isinstance(getattr(given, "mdp", None), Outline) and hasattr(given, "policy")
 
 
-def same_numbers(one: MDP, other: MDP) -> bool:
+def same_numbers(one: Outline, other: Outline) -> bool:
     """Whether the arrays of one model can be read as the other's."""
     if len({one.observation_numbering, other.observation_numbering} - {None}) > 1:
         return False
@@ -30,11 +30,11 @@ def same_numbers(one: MDP, other: MDP) -> bool:
     return _alike(one.state_names, other.state_names) and _alike(one.action_names, other.action_names)
 
 
-def same_pairs(one: MDP, other: MDP) -> bool:
+def same_pairs(one: Outline, other: Outline) -> bool:
     """Whether they also allow the same actions in each state."""
     if one.pair_action is other.pair_action and one.state_names is other.state_names:
         return True
-    arrays = (one.pair_action, other.pair_action), (one.rows.first_pair, other.rows.first_pair)
+    arrays = (one.pair_action, other.pair_action), (one.first_pair, other.first_pair)
     return same_numbers(one, other) and all(np.array_equal(*both) for both in arrays)
 
 
@@ -51,7 +51,7 @@ def _alike(one: Names, other: Names) -> bool:
     return texts == numbers or set(texts) != set(numbers)
 
 
-def matching_states(theirs: MDP, mdp: MDP, states: Integers) -> Integers:
+def matching_states(theirs: Outline, mdp: Outline, states: Integers) -> Integers:
     """The numbers that a solution's model gives to these states of `mdp`."""
     if same_numbers(theirs, mdp):
         return states
@@ -78,7 +78,7 @@ def matching_states(theirs: MDP, mdp: MDP, states: Integers) -> Integers:
         raise ModelError(f"{mismatch}: in the solution {error}") from None
 
 
-def matching_actions(theirs: MDP, mdp: MDP, actions: Integers) -> Integers:
+def matching_actions(theirs: Outline, mdp: Outline, actions: Integers) -> Integers:
     """The numbers that `mdp` gives to these actions of a solution's model."""
     if _alike(theirs.action_names, mdp.action_names):
         return actions

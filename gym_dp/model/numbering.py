@@ -29,6 +29,8 @@ class Numbering:
     """Where the last bins end. A value beyond either end falls into the outermost bin."""
     dtype: str | None = field(default=None, compare=False)
     """Of an array, since its space accepts no other."""
+    edges: tuple[tuple[float, ...], ...] = ()
+    """For bins of unequal width: where each component's bins meet."""
 
     @staticmethod
     def of(space: spaces.Space[Any]) -> Numbering:

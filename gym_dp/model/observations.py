@@ -8,10 +8,10 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from gym_dp.model.mdp import MDP
+from gym_dp.model.outline import Outline
 
 
-def state_of(mdp: MDP, observation: Any) -> int:
+def state_of(mdp: Outline, observation: Any) -> int:
     """The state that an observation stands for. A whole number is the state's number."""
     if isinstance(observation, np.ndarray | np.generic) and observation.ndim == 0:
         observation = observation.item()
@@ -27,7 +27,7 @@ def state_of(mdp: MDP, observation: Any) -> int:
     return int(observation)
 
 
-def observation_of(mdp: MDP, state: int, source: object) -> Any:
+def observation_of(mdp: Outline, state: int, source: object) -> Any:
     """What `source`, the origin of this model, shows in a state. A bare model shows the state's number."""
     if isinstance(source, gym.Env) and isinstance(source.observation_space, gym.spaces.Discrete):
         return state + int(source.observation_space.start)
@@ -36,7 +36,7 @@ def observation_of(mdp: MDP, state: int, source: object) -> Any:
     return label_as_observed(mdp, state) if isinstance(source, gym.Env) else state
 
 
-def label_as_observed(mdp: MDP, state: int) -> Any:
+def label_as_observed(mdp: Outline, state: int) -> Any:
     """A state's label. A natural in Blackjack is a state of its own, but looks like any other soft 21."""
     label = mdp.state_names.label(state)
     if not isinstance(label, tuple):
@@ -44,6 +44,6 @@ def label_as_observed(mdp: MDP, state: int) -> Any:
     return tuple(1 if part == "natural" else part for part in label)
 
 
-def action_for_step(mdp: MDP, action: int) -> Any:
+def action_for_step(mdp: Outline, action: int) -> Any:
     """What `env.step` takes for the action with this number."""
     return action if mdp.action_numbering is None else mdp.action_numbering.element(action)

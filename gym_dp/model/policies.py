@@ -15,6 +15,7 @@ from gym_dp.model.errors import ModelError
 from gym_dp.model.matching import is_solution, matching_actions, matching_states, same_numbers, same_pairs
 from gym_dp.model.mdp import MDP
 from gym_dp.model.observations import observation_of
+from gym_dp.model.outline import Outline
 from gym_dp.model.per_state import Entries, is_blank, is_labelled, number_of, read_entries
 from gym_dp.model.start import SUM_TOLERANCE, without_rounding_below_zero
 from gym_dp.numerics.arrays import Floats, Integers, owners
@@ -32,7 +33,7 @@ class _Choices(NamedTuple):
     """None for a deterministic policy."""
 
 
-def read_policy(mdp: MDP, policy: Agent, source: object = None) -> NDArray[Any]:
+def read_policy(mdp: Outline, policy: Agent, source: object = None) -> NDArray[Any]:
     """(S,) legal actions, or (S, A) probabilities of them.
 
     `source` is where `mdp` came from. If it is an environment, a function sees observations and not labels.
@@ -51,14 +52,14 @@ def read_policy(mdp: MDP, policy: Agent, source: object = None) -> NDArray[Any]:
     return _as_array(mdp, _by_number(mdp, policy) if found is None else _legal(mdp, _by_label(mdp, found)))
 
 
-def read_schedule(mdp: MDP, solution: Any) -> NDArray[Any]:
+def read_schedule(mdp: Outline, solution: Any) -> NDArray[Any]:
     """A horizon solution's `policies`, in the numbers of `mdp`."""
     if same_pairs(solution.mdp, mdp):
         return np.asarray(solution.policies)
     return np.array([_from_solution(mdp, solution.mdp, policy) for policy in solution.policies])
 
 
-def _by_number(mdp: MDP, policy: Any) -> _Choices:
+def _by_number(mdp: Outline, policy: Any) -> _Choices:
     shapes = (mdp.n_states,), (mdp.n_states, mdp.n_actions)
     if (array := np.asarray(policy)).ndim == 0:
         raise no_agent(policy)
@@ -79,7 +80,7 @@ def _by_number(mdp: MDP, policy: Any) -> _Choices:
     return _Choices(np.arange(mdp.n_states), array.astype(np.int64))
 
 
-def _by_label(mdp: MDP, found: Entries) -> _Choices:
+def _by_label(mdp: Outline, found: Entries) -> _Choices:
     """An entry is an action, {action: probability}, or a list of probabilities."""
     states, actions, chances, at_random = [], [], [], False
     for state, entry in zip(found.states.tolist(), found.entries, strict=True):
@@ -105,8 +106,8 @@ def _by_label(mdp: MDP, found: Entries) -> _Choices:
     return _Choices(np.array(states, int), np.array(actions, int), np.array(chances) if at_random else None)
 
 
-def _by_asking(mdp: MDP, agent: Agent, source: object) -> _Choices:
-    on_env, ask = not isinstance(source, MDP | Mapping | Sequence | None), asking(agent)
+def _by_asking(mdp: Outline, agent: Agent, source: object) -> _Choices:
+    on_env, ask = not isinstance(source, Outline | Mapping | Sequence | None), asking(agent)
     shown = partial(observation_of, mdp, source=source) if on_env or mdp.observation_numbering else None
 
     def ask_all() -> _Choices:
@@ -128,7 +129,7 @@ def _by_asking(mdp: MDP, agent: Agent, source: object) -> _Choices:
     return first
 
 
-def _from_solution(mdp: MDP, theirs: MDP, policy: NDArray[Any]) -> NDArray[Any]:
+def _from_solution(mdp: Outline, theirs: Outline, policy: NDArray[Any]) -> NDArray[Any]:
     if same_pairs(theirs, mdp):
         return _as_array(mdp, _by_number(mdp, policy))
     if same_numbers(theirs, mdp):
@@ -140,11 +141,11 @@ def _from_solution(mdp: MDP, theirs: MDP, policy: NDArray[Any]) -> NDArray[Any]:
         chances = rows[at, actions] if rows.ndim == 2 else None
         choices = _Choices(live[at], matching_actions(theirs, mdp, actions), chances)
     # A learner without a model cannot know what is legal in a state that it never saw.
-    by_label = mdp.action_labels and not theirs.stand_in
+    by_label = mdp.action_labels and isinstance(theirs, MDP)
     return _as_array(mdp, _legal(mdp, choices) if by_label else choices)
 
 
-def _legal(mdp: MDP, choices: _Choices) -> _Choices:
+def _legal(mdp: Outline, choices: _Choices) -> _Choices:
     """The same choices, unless one is illegal."""
     states, actions, _ = choices
     if (illegal := (mdp.nearest_legal(states, actions) != actions) & ~mdp.terminal[states]).any():
@@ -157,7 +158,7 @@ def _legal(mdp: MDP, choices: _Choices) -> _Choices:
     return choices
 
 
-def _as_array(mdp: MDP, choices: _Choices) -> NDArray[Any]:
+def _as_array(mdp: Outline, choices: _Choices) -> NDArray[Any]:
     """An illegal action becomes the one that `step` takes for it. A terminal state may be left out."""
     states, actions, chances = choices
     missing = np.bincount(states, minlength=mdp.n_states) == 0
@@ -183,18 +184,18 @@ def _as_array(mdp: MDP, choices: _Choices) -> NDArray[Any]:
     return table
 
 
-def uniform_weights(mdp: MDP) -> Floats:
+def uniform_weights(mdp: Outline) -> Floats:
     """The probability with which the uniform policy takes each pair."""
-    counts = np.diff(mdp.rows.first_pair)
+    counts = np.diff(mdp.first_pair)
     return np.repeat(1 / np.maximum(counts, 1), counts)
 
 
-def uniform_probabilities(mdp: MDP) -> Floats:
+def uniform_probabilities(mdp: Outline) -> Floats:
     return mdp.by_state_and_action(uniform_weights(mdp), 0.0, 1 / mdp.n_actions)
 
 
-def pair_weights(mdp: MDP, policy: NDArray[Any]) -> Floats:
+def pair_weights(mdp: Outline, policy: NDArray[Any]) -> Floats:
     """The probability with which a result of `read_policy` takes each pair."""
-    owner = owners(mdp.rows.first_pair)
+    owner = owners(mdp.first_pair)
     taken = policy[owner] == mdp.pair_action if policy.ndim == 1 else policy[owner, mdp.pair_action]
     return np.asarray(taken, np.float64)

@@ -10,7 +10,8 @@ import numpy as np
 
 from gym_dp.model.legality import nearest_pair
 from gym_dp.model.mdp import MDP
-from gym_dp.model.rows import Rows
+from gym_dp.model.payments import Payments, listed_outcomes
+from gym_dp.model.rows import Rows, outcomes_of, row_of
 from gym_dp.numerics.arrays import Flags, Floats, Indices, frozen
 from gym_dp.numerics.jit import helper
 
@@ -26,6 +27,7 @@ class Sampler(NamedTuple):
     rows: Rows
     pair_action: Indices
     outcome_reward: Floats
+    payments: Payments | None
     terminal: Flags
     starts: Starts
 
@@ -35,8 +37,10 @@ _samplers: WeakKeyDictionary[MDP, Sampler] = WeakKeyDictionary()
 
 def sampler_of(mdp: MDP) -> Sampler:
     if mdp not in _samplers:
-        starts = starts_from(mdp.known().start)
-        _samplers[mdp] = Sampler(mdp.rows, mdp.pair_action, mdp.outcome_reward, mdp.terminal, starts)
+        starts = starts_from(mdp.start)
+        _samplers[mdp] = Sampler(
+            mdp.rows, mdp.pair_action, mdp.outcome_reward, mdp.payments, mdp.terminal, starts
+        )
     return _samplers[mdp]
 
 
@@ -58,14 +62,34 @@ def sample_start(starts: Starts, draw: float) -> int:
 
 
 @helper
+def _sample(probability: Floats, begin: int, end: int, draw: float) -> int:
+    at, total = int(begin), probability[begin]
+    while at < int(end) - 1 and total <= draw:  # The last takes whatever rounding leaves over.
+        at += 1
+        total += probability[at]
+    return at
+
+
+@helper
 def sample_outcome(rows: Rows, pair: int, draw: float) -> int:
-    outcome = int(rows.first_outcome[pair])
-    # The last outcome takes whatever rounding leaves over.
-    last, total = int(rows.first_outcome[pair + 1]) - 1, rows.probability[outcome]
-    while outcome < last and total <= draw:
-        outcome += 1
-        total += rows.probability[outcome]
-    return outcome
+    begin, end = outcomes_of(rows, pair)
+    return _sample(rows.probability, begin, end, draw)
+
+
+@helper
+def _outcome_and_reward(
+    model: Sampler, payments: Payments | None, pair: int, draw: float
+) -> tuple[int, float]:
+    if payments is None:
+        outcome = sample_outcome(model.rows, pair, draw)
+        return outcome, model.outcome_reward[outcome] if len(model.outcome_reward) else model.rows.reward[
+            pair
+        ]
+    row = row_of(model.rows.row, pair)
+    pattern = payments.pattern[row]
+    case = _sample(payments.probability, payments.first_case[pattern], payments.first_case[pattern + 1], draw)
+    outcome = int(model.rows.first_outcome[row]) + int(payments.slot[case])
+    return outcome, payments.action_reward[pair] + payments.reward[case]
 
 
 @helper
@@ -74,8 +98,7 @@ def sample_step(model: Sampler, state: int, action: int, draw: float) -> tuple[i
     if model.terminal[state]:
         return state, 0.0, True
     pair = nearest_pair(model.rows.first_pair, model.pair_action, state, action)
-    outcome = sample_outcome(model.rows, pair, draw)
-    reward = model.outcome_reward[outcome] if len(model.outcome_reward) else model.rows.reward[pair]
+    outcome, reward = _outcome_and_reward(model, model.payments, pair, draw)
     successor, n_states = int(model.rows.successor[outcome]), len(model.terminal)
     terminated = successor >= n_states
     return successor - n_states * terminated, float(reward), terminated
@@ -98,8 +121,7 @@ def step_table(model: Sampler, state: int, action: int) -> tuple[list[float], li
     if model.terminal[state]:
         return [], [(state, 0.0, True)]
     pair = nearest_pair(model.rows.first_pair, model.pair_action, state, action)
-    first, end = model.rows.first_outcome[pair : pair + 2].tolist()
-    edges = list(accumulate(model.rows.probability[first : end - 1].tolist()))
-    rewards = model.outcome_reward[first:end].tolist() or [float(model.rows.reward[pair])] * (end - first)
-    ends, next_states = np.divmod(model.rows.successor[first:end], len(model.terminal))
-    return edges, list(zip(next_states.tolist(), rewards, (ends == 1).tolist(), strict=True))
+    chances, successors, rewards = listed_outcomes(model.rows, model.outcome_reward, model.payments, pair)
+    n_states = len(model.terminal)
+    moves = [(to % n_states, reward, to >= n_states) for to, reward in zip(successors, rewards, strict=True)]
+    return list(accumulate(chances[:-1])), moves

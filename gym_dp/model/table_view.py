@@ -78,6 +78,6 @@ class TableView(Mapping[int, Mapping[int, list["Outcome"]]]):
         return {state: {action: list(to) for action, to in row.items()} for state, row in self.items()}
 
     def __repr__(self) -> str:
-        if len(self.mdp.rows.successor) <= 1000 and len(self) * self.mdp.n_actions <= 1000:
+        if self.mdp.rows.n_transitions <= 1000 and len(self) * self.mdp.n_actions <= 1000:
             return repr(dict(self))
         return f"<P of {self.mdp!r}>"

@@ -10,7 +10,7 @@ import numpy as np
 from gym_dp.model.errors import ModelError
 from gym_dp.model.layout import GridLayout
 from gym_dp.model.matching import is_solution, matching_states
-from gym_dp.model.mdp import MDP
+from gym_dp.model.outline import Outline
 from gym_dp.model.per_state import is_blank, read_entries
 from gym_dp.numerics.arrays import Floats
 
@@ -21,7 +21,7 @@ LARGEST_GIVEN_VALUE = 1e250
 """Leaves room to subtract values and to multiply by an episode's length."""
 
 
-def read_values(mdp: MDP, given: Values, name: str) -> Floats:
+def read_values(mdp: Outline, given: Values, name: str) -> Floats:
     """A checked copy, by state. A state that is left out gets 0, and one number leaves out the terminal."""
     values = np.zeros(mdp.n_states)
     try:
@@ -44,7 +44,7 @@ def read_values(mdp: MDP, given: Values, name: str) -> Floats:
     return values
 
 
-def _number(mdp: MDP, state: int, entry: Any) -> float:
+def _number(mdp: Outline, state: int, entry: Any) -> float:
     if is_blank(entry):
         return np.nan
     if not isinstance(entry, Real) and getattr(entry, "shape", None) != ():
@@ -52,7 +52,7 @@ def _number(mdp: MDP, state: int, entry: Any) -> float:
     return float(entry)
 
 
-def _by_number(mdp: MDP, given: Any, name: str) -> Floats:
+def _by_number(mdp: Outline, given: Any, name: str) -> Floats:
     try:
         array = np.array(given, np.float64)
     except (TypeError, ValueError):

@@ -45,7 +45,11 @@ def evaluate_iteratively(task: Task, policy: Floats, in_place: bool) -> Steps:
         for states in task.batches(task.problem.states):
             sweep = partial(back_up, rows, task.mdp.gamma, policy, old, values)
             change = max(
-                workers.in_pieces(sweep, states, len(rows.successor) * len(states) // len(rows.first_pair))
+                workers.in_pieces(
+                    sweep,
+                    states,
+                    task.criterion.unreduced.n_transitions * len(states) // len(rows.first_pair),
+                )
             )
             delta = max(delta, change)
             yield Backups(values, change=change, states=states)

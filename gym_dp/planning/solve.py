@@ -26,7 +26,8 @@ if TYPE_CHECKING:
 def strategies_for(task: Task) -> list[Strategy]:
     if linear.is_small(len(task.problem.states)):
         return [inexact_policy_iteration]
-    if task.max_sweeps is not None:  # The others do not work in whole sweeps.
+    # The others do not work in whole sweeps, and gain nothing from shared rows.
+    if task.max_sweeps is not None or task.problem.rows.row is not None:
         return [modified_policy_iteration, inexact_policy_iteration]
     return [one_pass, sweep_from_goals, modified_policy_iteration, inexact_policy_iteration]
 

@@ -17,6 +17,7 @@ from gym_dp.model.errors import ModelError
 from gym_dp.model.matching import same_pairs
 from gym_dp.model.mdp import MDP
 from gym_dp.model.observations import action_for_step, state_of
+from gym_dp.model.outline import Outline
 from gym_dp.model.policies import read_policy, read_schedule
 from gym_dp.model.seeds import generator
 
@@ -49,7 +50,7 @@ def as_function(agent: Agent, source: Source, *, seed: int | None = None) -> Act
             return lambda seen, _: action_for_step(
                 mdp, _any_of(mdp.legal_actions(state_of(mdp, seen)), random)
             )
-        if mdp.stand_in and hasattr(agent, "__len__") and len(agent) != mdp.n_states:
+        if not isinstance(mdp, MDP) and hasattr(agent, "__len__") and len(agent) != mdp.n_states:
             with suppress(ModelError):  # A planner's policy goes by the states of the model.
                 mdp = as_mdp(source)
         policy = read_policy(mdp, agent)
@@ -78,14 +79,14 @@ def is_table(agent: Agent) -> bool:
     return not is_asked(agent)
 
 
-def _model_to_act_in(solution: Solution, source: Source) -> MDP:
+def _model_to_act_in(solution: Solution, source: Source) -> Outline:
     """Where observations are the states' numbers, another model's solution would act without complaint."""
     mdp, own = solution.mdp, getattr(getattr(source, "unwrapped", None), "mdp", None)
     space = getattr(source, "observation_space", None)
     if mdp.observation_numbering is not None or not isinstance(space, gym.spaces.Discrete):
         return mdp
     if isinstance(own, MDP) and own.n_states == space.n and not solution.implicit:
-        keeps_its_numbers = (mdp.stand_in and mdp.n_states == space.n) or same_pairs(own, mdp)
+        keeps_its_numbers = (not isinstance(mdp, MDP) and mdp.n_states == space.n) or same_pairs(own, mdp)
         return mdp if keeps_its_numbers else own
     if space.n != mdp.n_states and not solution.implicit:
         raise ValueError(f"the solution is for {mdp.n_states:,} states, but the environment has {space.n:,}")

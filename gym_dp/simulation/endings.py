@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gym_dp.model.mdp import MDP
-from gym_dp.numerics.arrays import Flags, Floats, owners
+from gym_dp.numerics.arrays import Flags, Floats, items_of, owners
 
 NEGLIGIBLE_DISCOUNT = 1e-9
 
@@ -33,8 +33,8 @@ class Fates(NamedTuple):
 def fates(mdp: MDP, weights: Floats) -> Fates:
     rows, n_states = mdp.rows, mdp.n_states
     taken, state_of_pair = weights > 0, owners(rows.first_pair)
-    pair = owners(rows.first_outcome)
-    state, successor = state_of_pair[pair[taken[pair]]], rows.successor[taken[pair]]
+    first, outcomes = items_of(rows.first_outcome, rows.rows_of(np.flatnonzero(taken)))
+    state, successor = state_of_pair[taken][owners(first)], rows.successor[outcomes]
     goes_on = successor < n_states
     moves = state[goes_on], successor[goes_on]
     can_end = _reaching(n_states, *moves, state[~goes_on])

@@ -14,7 +14,8 @@ from gym_dp.adapters.truncation import allowing, limit_with
 from gym_dp.engine.solution import Solution
 from gym_dp.model.agents import Agent
 from gym_dp.model.limits import FEWEST_EPISODIC_STEPS, default_step_limit
-from gym_dp.model.mdp import MDP, checked_gamma, counted
+from gym_dp.model.mdp import MDP
+from gym_dp.model.outline import checked_gamma, counted
 from gym_dp.model.seeds import checked_seed
 from gym_dp.simulation.agents import as_function, horizon_of
 

@@ -16,7 +16,8 @@ from gym_dp.engine.solution import Solution
 from gym_dp.model.agents import Agent
 from gym_dp.model.labels import for_output
 from gym_dp.model.limits import checked_count, default_step_limit
-from gym_dp.model.mdp import MDP, checked_gamma, counted
+from gym_dp.model.mdp import MDP
+from gym_dp.model.outline import checked_gamma, counted
 from gym_dp.model.policies import pair_weights, read_policy, read_schedule, uniform_weights
 from gym_dp.model.sampling import Sampler, sample_start, sample_step, sampler_of
 from gym_dp.model.seeds import generator

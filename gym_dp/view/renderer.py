@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from gym_dp.model.mdp import MDP
+from gym_dp.model.outline import Outline
 from gym_dp.view.pictures.ansi import as_text
 from gym_dp.view.pictures.scene import Scene, Walk
 from gym_dp.view.window.camera import Camera
@@ -20,12 +20,13 @@ MODES = ("human", "rgb_array", "ansi")
 class Renderer:
     """Draws a model with the agent in it. Nothing is planned, so there are no values.
 
+    >>> from gym_dp import MDP
     >>> mdp = MDP.from_P({"high": {"fall": [(1.0, "low", -1.0, True)]}})
     >>> Renderer(mdp, "ansi").render(1, 0)
     'state low, after fall\\n'
     """
 
-    def __init__(self, mdp: MDP, render_mode: str, fps: float = 4) -> None:
+    def __init__(self, mdp: Outline, render_mode: str, fps: float = 4) -> None:
         if render_mode not in MODES:
             raise ValueError(f"render_mode is {render_mode!r}, but must be one of {', '.join(MODES)}")
         self.mdp, self.render_mode, self.fps = mdp, render_mode, fps

@@ -154,7 +154,7 @@ def _reachable(mdp: MDP) -> Flags:
     from scipy.sparse import csr_array
     from scipy.sparse.csgraph import dijkstra
 
-    rows, size = mdp.rows, mdp.n_states
+    rows, size = mdp.rows.unshared(), mdp.n_states
     goes_on = rows.successor < size
     origins = owners(rows.first_pair)[owners(rows.first_outcome)]
     edges = origins[goes_on].astype(np.int32), rows.successor[goes_on].astype(np.int32)

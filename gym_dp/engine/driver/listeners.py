@@ -19,6 +19,22 @@ HISTORY_BYTES = 256 * 2**20
 SECONDS_BEFORE_PROGRESS_BAR = 1.0
 
 
+@dataclass(frozen=True, kw_only=True)
+class Move:
+    """One move of a learner, and the update `before + alpha * (target - before)` that it led to."""
+
+    state: int
+    action: int
+    reward: float
+    next_state: int
+    terminated: bool
+    before: float
+    """The entry of the table for the state, and in control the action."""
+    alpha: float
+    """This and `target` are NaN where the move did not update that entry, as in Monte Carlo."""
+    target: float
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Step:
     """A planner or learner at one moment. The arrays are copies, safe to keep."""
@@ -39,6 +55,10 @@ class Step:
     """The state that was backed up, if the step is a single backup."""
     q_values: Floats | None = None
     """(S, A): a learner's table of action values."""
+    move: Move | None = None
+    """A learner's latest move, if the step is a single one."""
+    episode_return: float | None = None
+    """The sum of the rewards of a learner's latest episode, if that has just ended."""
 
     @property
     def nbytes(self) -> int:

@@ -45,7 +45,9 @@ def remainder(problem: Problem, values: Floats) -> Problem:
     gain, error = np.full(len(problem.rows.reward), -np.inf), np.zeros(len(problem.rows.reward))
     _advantages(problem.rows, problem.gamma, problem.states, values, gain, error)
     if problem.roundings:
-        error *= 1 + problem.roundings / (np.diff(problem.rows.first_outcome) + ADVANTAGE_ROUNDINGS)
+        error *= 1 + problem.roundings / (
+            problem.rows.by_pair(np.diff(problem.rows.first_outcome)) + ADVANTAGE_ROUNDINGS
+        )
     return problem.with_rewards(gain, error + problem.reward_error)
 
 

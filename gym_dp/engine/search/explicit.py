@@ -86,6 +86,6 @@ def _starts(task: Task) -> Indices:
     if starts[hopeless].any():
         lost = task.criterion.unreduced.with_states(hopeless)
         passed = lost.rows.first_pair[reached_by(lost, lost.first_choice(), state_list(starts))]
-        successors = lost.rows.successor[items_of(lost.rows.first_outcome, passed)[1]]
+        successors = lost.rows.successor[items_of(lost.rows.first_outcome, lost.rows.rows_of(passed))[1]]
         starts[successors[successors < len(starts)]] = True
     return state_list(starts & task.problem.is_live)

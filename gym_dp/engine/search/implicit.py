@@ -19,7 +19,8 @@ from gym_dp.engine.solution import Solution
 from gym_dp.engine.steps import Proof, Start, Steps, Update
 from gym_dp.model.implicit import ImplicitMDP
 from gym_dp.model.labels import quoted
-from gym_dp.model.mdp import MDP, checked_gamma
+from gym_dp.model.mdp import MDP
+from gym_dp.model.outline import checked_gamma
 from gym_dp.model.rows import Rows
 from gym_dp.numerics.arrays import Flags, Floats
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gym_dp.engine.bellman import backup
-from gym_dp.model.rows import Rows
+from gym_dp.model.rows import Rows, outcomes_of
 from gym_dp.numerics.arrays import Flags, Floats, Indices, Integers
 from gym_dp.numerics.draws import Draws, draw
 from gym_dp.numerics.jit import helper
@@ -144,7 +144,8 @@ def _try_to_label(rows: Rows, gamma: float, search: Search, threshold: float, ro
         if abs(value - search.values[node]) > threshold:
             settled = False
         elif value > -np.inf:
-            for outcome in range(rows.first_outcome[pair], rows.first_outcome[pair + 1]):
+            start, stop = outcomes_of(rows, pair)
+            for outcome in range(start, stop):
                 successor = rows.successor[outcome]
                 if search.label[successor] == OPEN:
                     search.examined[size], search.label[successor] = successor, EXAMINED

@@ -14,7 +14,8 @@ from gym_dp.formats.maps.cells import USUAL_REWARDS, Legend, read_legend
 from gym_dp.formats.maps.grid_text import SETTINGS, read_grid, write_grid
 from gym_dp.model.errors import ModelError
 from gym_dp.model.layout import Cell, GridLayout
-from gym_dp.model.mdp import MDP, checked_gamma
+from gym_dp.model.mdp import MDP
+from gym_dp.model.outline import checked_gamma
 from gym_dp.numerics.arrays import Floats, frozen
 
 BRUSHES = {

@@ -70,16 +70,16 @@ def grid_mdp(grid: Grid) -> MDP:
         reward.ravel(),
     )
     return MDP(
-        rows,
-        np.tile(np.arange(grid.moves, dtype=np.uint32), len(standing)),
-        outcome_reward.ravel(),
-        terminal,
-        start,
-        Names("state", n_states),
-        Names("action", grid.moves, list(MOVES)[: grid.moves]),
-        grid.gamma,
-        grid.layout,
-        reward_error,
+        rows=rows,
+        pair_action=np.tile(np.arange(grid.moves, dtype=np.uint32), len(standing)),
+        outcome_reward=outcome_reward.ravel(),
+        terminal=terminal,
+        start=start,
+        state_names=Names("state", n_states),
+        action_names=Names("action", grid.moves, list(MOVES)[: grid.moves]),
+        gamma=grid.gamma,
+        layout=grid.layout,
+        reward_error=reward_error,
     )
 
 

@@ -27,7 +27,11 @@ def _from_version_1(name: str, fields: Fields) -> tuple[str, Fields]:
         fields["handed_over"] = "finished by" in method
         fields["sweep_name"] = "trial" if "RTDP" in method else "sweep"
         fields["visits"] = None if occupancy is None else occupancy.sum(axis=1)
-    if name == "MDP" and isinstance(fields.get("layout"), TrackLayout) and not fields.get("stand_in"):
+    if fields.pop("stand_in", False):
+        del fields["outcome_reward"], fields["reward_error"]
+        first_pair = fields.pop("rows").first_pair
+        return "Outline", fields | {"first_pair": first_pair}
+    if name == "MDP" and isinstance(fields.get("layout"), TrackLayout):
         # Leaving a racetrack's first state is free, except under a discount.
         rows = fields["rows"]
         fields["other_rewards"] = np.full(len(rows.reward), -1.0)

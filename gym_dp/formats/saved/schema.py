@@ -9,11 +9,14 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 from gym_dp.engine import Solution, Step
+from gym_dp.engine.driver.listeners import Move
 from gym_dp.model import layout
 from gym_dp.model.estimated import EstimatedMDP
 from gym_dp.model.labels import Names
 from gym_dp.model.mdp import MDP
 from gym_dp.model.numbering import Numbering
+from gym_dp.model.outline import Outline
+from gym_dp.model.payments import Payments
 from gym_dp.model.rows import Rows
 
 VERSION = 2
@@ -29,16 +32,19 @@ def _record(kind: type, fields: str, **renamed: str) -> Record:
     return Record(kind, {name: name for name in fields.split()} | renamed)
 
 
-_MODEL = (
-    "rows pair_action outcome_reward terminal start state_names action_names gamma layout reward_error "
-    "observation_numbering action_numbering stand_in start_samples other_rewards"
+_OUTLINE = (
+    "pair_action terminal start state_names action_names gamma layout observation_numbering action_numbering "
+    "start_samples"
 )
+_MODEL = f"{_OUTLINE} rows outcome_reward payments reward_error other_rewards"
 RECORDS = {
+    "Outline": _record(Outline, f"{_OUTLINE} first_pair"),
     "MDP": _record(MDP, _MODEL),
     "EstimatedMDP": _record(EstimatedMDP, f"{_MODEL} counts untried"),
-    "Rows": _record(Rows, "first_pair first_outcome successor probability reward"),
+    "Rows": _record(Rows, "first_pair first_outcome successor probability reward row"),
+    "Payments": _record(Payments, "action_reward pattern first_case slot probability reward"),
     "Names": _record(Names, "kind count labels"),
-    "Numbering": _record(Numbering, "form sizes low high dtype"),
+    "Numbering": _record(Numbering, "form sizes low high dtype edges"),
     "Solution": _record(
         Solution,
         "mdp values policy method gamma error_bound converged tol covered sweeps improvements backups "
@@ -46,8 +52,11 @@ RECORDS = {
         "pair_q_values step_limit implicit learning_curve episode_lengths",
     ),
     "Step": _record(
-        Step, "index phase values policy change error_bound sweeps backups backup_counts state q_values"
+        Step,
+        "index phase values policy change error_bound sweeps backups backup_counts state q_values move "
+        "episode_return",
     ),
+    "Move": _record(Move, "state action reward next_state terminated before alpha target"),
     "GridLayout": _record(layout.GridLayout, "cells moves rewards wind jumps"),
     "TableLayout": _record(
         layout.TableLayout, "states row_name row_labels column_name column_labels panel_names action_amounts"

@@ -92,7 +92,8 @@ def transition_frame(mdp: MDP) -> pd.DataFrame:
     """The table that `from_frame` reads, with the discount and the start unless they are the defaults."""
     import pandas as pd
 
-    rows = mdp.known().rows
+    mdp = mdp.unshared()
+    rows = mdp.rows
     pair = owners(rows.first_outcome)
     ends, next_state = np.divmod(rows.successor, mdp.n_states)
     # A state without actions gets a row too, or it would lose its place in the order.

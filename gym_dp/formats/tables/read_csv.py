@@ -18,7 +18,8 @@ from gym_dp.formats.tables.headings import REQUIRED, Chosen, column_name, positi
 from gym_dp.formats.tables.transitions import model_of
 from gym_dp.model.errors import ModelError
 from gym_dp.model.labels import quoted
-from gym_dp.model.mdp import MDP, checked_gamma
+from gym_dp.model.mdp import MDP
+from gym_dp.model.outline import checked_gamma
 
 MOST_BYTES = 2**30
 MOST_LINES = 10_000_000

@@ -23,11 +23,11 @@ CELLS_AT_ONCE = 4_000_000
 def write_table(thing: MDP | Solution, file: BinaryIO, suffix: str) -> None:
     """Write a model's transition table or a solution's policy table."""
     if isinstance(thing, MDP):
-        if len(thing.rows.successor) + thing.n_states >= MOST_LINES:
+        if thing.rows.n_transitions + thing.n_states >= MOST_LINES:
             raise ModelError(f"a table holds at most {MOST_LINES:,} lines; save this model as .npz")
         _check_distinct_as_text(thing.state_names)
         _check_distinct_as_text(thing.action_names)
-        write_frame(transition_frame(thing.known()), file, suffix)
+        write_frame(transition_frame(thing), file, suffix)
     else:
         write_frame(to_frame(thing), file, suffix)
 

@@ -19,6 +19,7 @@ from gym_dp.learning.loop.rule import Rule
 from gym_dp.learning.loop.trust import masks_of
 from gym_dp.model.agents import Agent, action_number, refuse_random_agent
 from gym_dp.model.mdp import MDP
+from gym_dp.model.outline import Outline
 from gym_dp.model.policies import read_policy, uniform_probabilities
 from gym_dp.model.sampling import sampler_of, starts_from
 from gym_dp.model.start import start_distribution
@@ -67,7 +68,7 @@ class FromModel:
         """Call the rule's loop once."""
         rule.loop(learner, None, memory)
 
-    def mdp(self) -> MDP:
+    def mdp(self) -> Outline:
         return self._mdp
 
 
@@ -77,7 +78,7 @@ class FromSteps:
     simulator: Any = None
 
     def __init__(
-        self, env: gym.Env[Any, Any], outline: MDP, limit: int, exploring_starts: bool, seed: int | None
+        self, env: gym.Env[Any, Any], outline: Outline, limit: int, exploring_starts: bool, seed: int | None
     ) -> None:
         self._env, self._outline, self._limit = env, outline, limit
         self._observer = Observer(env, outline, limit, seed)
@@ -115,18 +116,18 @@ class FromSteps:
         with allowing(self._env, self._limit):
             inspect.unwrap(rule.loop)(_for_python(learner), self._observer, memory)
 
-    def mdp(self) -> MDP:
-        if not self._outline.stand_in:
+    def mdp(self) -> Outline:
+        if isinstance(self._outline, MDP):
             return self._outline
         return replace(as_observed(self._outline, self.legal, self._observer.start), terminal=self.terminal)
 
 
-def _probabilities(mdp: MDP, agent: Agent, source: Source) -> Floats:
+def _probabilities(mdp: Outline, agent: Agent, source: Source) -> Floats:
     policy = uniform_probabilities(mdp) if agent is None else read_policy(mdp, agent, source)
     return policy if policy.ndim == 2 else _one_hot(mdp, policy)
 
 
-def _one_hot(mdp: MDP, actions: Any) -> Floats:
+def _one_hot(mdp: Outline, actions: Any) -> Floats:
     table = mdp.empty_table(np.float64)
     table[np.arange(mdp.n_states), actions] = 1.0
     return table

@@ -29,7 +29,7 @@ from gym_dp.learning.loop.trust import is_trusted
 from gym_dp.model.agents import Agent
 from gym_dp.model.labels import suggestion
 from gym_dp.model.limits import checked_count, default_step_limit
-from gym_dp.model.mdp import MDP
+from gym_dp.model.outline import Outline
 from gym_dp.model.seeds import generator
 from gym_dp.model.values import Values, read_values
 from gym_dp.numerics.arrays import Floats
@@ -115,7 +115,7 @@ class _Run:
             env_seed = None if options.get("seed") is None else int(self.random.integers(2**31))
             self.experience = FromSteps(source, mdp, limit, exploring_starts, env_seed)
         else:
-            self.experience = FromModel(source, mdp, exploring_starts)
+            self.experience = FromModel(source, mdp.known(), exploring_starts)
 
         table = _initial_table(mdp, options.get("initial_values"), 1 if predicting else mdp.n_actions)
         alpha = options.get("alpha")
@@ -232,7 +232,7 @@ def _check_names(function: Callable[..., Solution], options: Training) -> None:
         raise TypeError(f"{function.__name__} has no option {name!r}{hint}")
 
 
-def _initial_table(mdp: MDP, given: Values, columns: int) -> Floats:
+def _initial_table(mdp: Outline, given: Values, columns: int) -> Floats:
     """From anything that gives a number for each state, or from one for each state and action."""
     if isinstance(given, np.ndarray | list) and np.shape(given) == (mdp.n_states, columns):
         table = np.array(given, np.float64)

@@ -9,15 +9,16 @@ from gym_dp.adapters.from_env import Source
 from gym_dp.adapters.outline import outline
 from gym_dp.adapters.trust import Trust, author_of, trust_in
 from gym_dp.model.mdp import MDP
+from gym_dp.model.outline import Outline
 from gym_dp.numerics.arrays import Flags
 
 
-def is_trusted(source: Source, mdp: MDP) -> bool:
+def is_trusted(source: Source, mdp: Outline) -> bool:
     """Whether the source's outline is known to describe `reset` and `step` exactly."""
-    return not isinstance(source, gym.Env) or (not mdp.stand_in and trust_in(source) is Trust.EXACT)
+    return not isinstance(source, gym.Env) or (isinstance(mdp, MDP) and trust_in(source) is Trust.EXACT)
 
 
-def masks_of(source: Source, mdp: MDP) -> Flags:
+def masks_of(source: Source, mdp: Outline) -> Flags:
     """The `action_mask` that a trusted source gives in each state. Taxi's is narrower than its model."""
     inner = source.unwrapped if isinstance(source, gym.Env) else None
     mask = getattr(inner, "action_mask", None)

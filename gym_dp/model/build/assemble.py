@@ -141,16 +141,16 @@ def assemble(
             ends |= pairs.terminated
         successor[ends] += np.uint32(n_states)
     return MDP(
-        make_rows(first_pair, pairs.first_outcome, successor, pairs.probability, reward),
-        pairs.action.astype(np.uint32),
-        outcome_reward,
-        terminal,
-        start_distribution(start, pairs.states, terminal),
-        pairs.states,
-        pairs.actions,
-        gamma,
-        layout,
-        reward_error,
+        rows=make_rows(first_pair, pairs.first_outcome, successor, pairs.probability, reward),
+        pair_action=pairs.action.astype(np.uint32),
+        outcome_reward=outcome_reward,
+        terminal=terminal,
+        start=start_distribution(start, pairs.states, terminal),
+        state_names=pairs.states,
+        action_names=pairs.actions,
+        gamma=gamma,
+        layout=layout,
+        reward_error=reward_error,
     )
 
 

@@ -14,7 +14,8 @@ from gym_dp.model.build.assemble import Settings
 from gym_dp.model.build.assemble import assemble
 from gym_dp.model.errors import ModelError
 from gym_dp.model.labels import Names
-from gym_dp.model.mdp import MDP, counted
+from gym_dp.model.mdp import MDP
+from gym_dp.model.outline import counted
 from gym_dp.numerics.arrays import Flags
 from gym_dp.numerics.arrays import Floats
 from gym_dp.numerics.arrays import Indices

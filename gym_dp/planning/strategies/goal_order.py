@@ -30,9 +30,11 @@ def goals_of(problem: Problem) -> Indices:
     rows, (lowest, highest) = problem.rows, problem.reward_range
     if highest > max(lowest, 0):
         best = np.flatnonzero(rows.reward == highest)
-        best = best[rows.first_outcome[best + 1] - rows.first_outcome[best] == 1]
+        best = best[rows.first_outcome[(row := rows.rows_of(best)) + 1] - rows.first_outcome[row] == 1]
         states = problem.states_of(best)
-        if len(resting := np.unique(states[rows.successor[rows.first_outcome[best]] == states])):
+        if len(
+            resting := np.unique(states[rows.successor[rows.first_outcome[rows.rows_of(best)]] == states])
+        ):
             return resting.astype(np.uint32)
     if not problem.can_end:
         return np.empty(0, np.uint32)

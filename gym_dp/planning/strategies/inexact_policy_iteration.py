@@ -25,7 +25,9 @@ def inexact_policy_iteration(task: Task) -> Attempt:
     before = values.copy()
     # The precision that is needed depends on the size of the values, so it may have been misjudged.
     while (wanted := task.wanted_residual(values) / 4) < precision / 2:
-        for improved in rounds(problem, choice, values, precision := wanted, 0.0 if exact else ROUGHNESS):
+        for improved in rounds(
+            problem, choice, values, precision := wanted, 0.0 if exact else ROUGHNESS, task.workers
+        ):
             if improved:
                 yield Improvement(values, choice)
             else:

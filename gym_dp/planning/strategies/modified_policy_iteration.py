@@ -11,7 +11,7 @@ from gym_dp.engine.bellman import largest
 from gym_dp.engine.problem import Problem, state_list
 from gym_dp.engine.steps import Method, Update
 from gym_dp.engine.sweeps import back_up_choice
-from gym_dp.model.rows import Rows
+from gym_dp.model.rows import Rows, outcomes_of
 from gym_dp.numerics.arrays import Flags, Floats, Indices
 from gym_dp.numerics.jit import kernel
 from gym_dp.planning.strategies import Attempt
@@ -95,7 +95,8 @@ def _mark_successors(rows: Rows, states: Indices, choice: Indices, entered: Flag
     count = 0
     for state in states:
         pair = choice[state]
-        for outcome in range(rows.first_outcome[pair], rows.first_outcome[pair + 1]):
+        start, stop = outcomes_of(rows, pair)
+        for outcome in range(start, stop):
             if not entered[rows.successor[outcome]]:
                 entered[rows.successor[outcome]] = True
                 count += 1

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from html import escape
 
 from gym_dp.engine.solution import Solution
-from gym_dp.model.mdp import MDP
+from gym_dp.model.outline import Outline
 from gym_dp.view.pictures.names import name_of
 from gym_dp.view.pictures.scene import Scene
 from gym_dp.view.pictures.style import number
@@ -20,9 +20,10 @@ SHARPNESS = 2
 """Pixels of the picture to a pixel of the page."""
 
 
-def to_html(subject: MDP | Solution) -> str:
+def to_html(subject: Outline | Solution) -> str:
     """A picture and a summary. A model with no layout of its own also gets the first rows of a table.
 
+    >>> from gym_dp import MDP
     >>> "<td>&lt;b&gt;</td>" in to_html(MDP.from_P({"<b>": {"go": [(1.0, "end", 1.0, True)]}}))
     True
     """

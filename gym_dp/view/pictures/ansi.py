@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gym_dp.model.layout import Cell, GridLayout, TrackLayout
-from gym_dp.model.mdp import MDP
+from gym_dp.model.outline import Outline
 from gym_dp.view.pictures.names import name_of, state_name
 from gym_dp.view.pictures.style import as_drawn
 
@@ -26,7 +26,7 @@ SYMBOLS = {
 }
 
 
-def as_text(mdp: MDP, state: int | None, last_action: int | None) -> str:
+def as_text(mdp: Outline, state: int | None, last_action: int | None) -> str:
     """The map with `@` for the agent, cut down to its surroundings if it is large; then a line in words."""
     layout, lines = mdp.layout, []
     if isinstance(layout, GridLayout):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gym_dp.model.layout import Cell, GridLayout
-from gym_dp.model.mdp import Outcome
+from gym_dp.model.mdp import MDP, Outcome
 from gym_dp.view.pictures.names import action_name, state_name
 from gym_dp.view.pictures.scene import Scene
 from gym_dp.view.pictures.style import number
@@ -36,8 +36,8 @@ def backup_lines(scene: Scene, state: int, room: int) -> list[Line]:
         shown = sorted(by_merit[: max(1, room // 3)])
     spare = room - len(shown) - (len(shown) < len(legal))
     # A learner's Q-values are no sums over outcomes.
-    explained = [] if mdp.stand_in or scene.known_q_values is not None else shown
-    outcomes = {action: mdp.outcomes(state, action) for action in explained}
+    explained = [] if not isinstance(mdp, MDP) or scene.known_q_values is not None else shown
+    outcomes = {action: mdp.known().outcomes(state, action) for action in explained}
     if spare // len(shown) < min(3, max(map(len, outcomes.values()), default=0)):
         explained = [action for action in explained if action in chosen][: spare // 3]
     lines = []

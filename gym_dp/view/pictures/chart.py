@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from gym_dp.model.labels import Names
 from gym_dp.model.layout import LineLayout
 from gym_dp.model.mdp import MDP
+from gym_dp.model.outline import Outline
 from gym_dp.numerics.arrays import Integers
 from gym_dp.view.pictures import style
 from gym_dp.view.pictures.names import name_of, shortened
@@ -35,7 +36,7 @@ class Series(NamedTuple):
 class ChartPicture:
     """`columns` is how many points can be told apart across it. Crowded states share a column."""
 
-    def __init__(self, mdp: MDP) -> None:
+    def __init__(self, mdp: Outline) -> None:
         self.mdp = mdp
         self.layout = mdp.layout if isinstance(mdp.layout, LineLayout) else LineLayout("state")
         self.amounts = np.array(self.layout.action_amounts or range(mdp.n_actions), np.float64)
@@ -89,7 +90,7 @@ class ChartPicture:
 
     @property
     def outcomes_a_state(self) -> float:
-        return max(1.0, len(self.mdp.rows.successor) / self.mdp.n_states)
+        return max(1.0, (self.mdp.rows.n_transitions if isinstance(self.mdp, MDP) else 0) / self.mdp.n_states)
 
     def q_colours(self, scene: Scene, states: Integers) -> tuple[NDArray[np.uint8], tuple[float, float]]:
         """A heat map, and the amounts at its top and bottom. Crowded actions share a band."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from gym_dp.model.layout import BatteryLayout
-from gym_dp.model.mdp import MDP
+from gym_dp.model.outline import Outline
 from gym_dp.numerics.arrays import Floats
 from gym_dp.view.pictures import style
 from gym_dp.view.pictures.graph_labels import Label, labels_of, place_labels
@@ -20,7 +20,7 @@ from gym_dp.view.pictures.style import Colour
 class GraphPicture:
     """The policy's actions are dark and the others pale. A state has the radius 1."""
 
-    def __init__(self, mdp: MDP) -> None:
+    def __init__(self, mdp: Outline) -> None:
         self.mdp = mdp
         self.centres, self.choices = arrange(mdp)
         ink = ink_of(self.centres, self.choices)

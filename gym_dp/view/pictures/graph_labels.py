@@ -41,7 +41,7 @@ def labels_of(scene: Scene, choices: list[Choice], chosen: set[tuple[int, int]])
         if scene.view == "q" and scene.values is not None:
             name += f": {style.number(scene.q_values_in(choice.state)[choice.action])}"
         names.append(Label(name, choice.stem[[-1, -3]], style.ACCENT if best else style.MUTED, True))
-        for edge in choice.edges if best or len(mdp.rows.successor) <= MOST_LABELS else ():
+        for edge in choice.edges if best or mdp.known().rows.n_transitions <= MOST_LABELS else ():
             text = f"p = {edge.probability:.3g}" + (
                 f", r = {style.signed(edge.reward)}" if edge.reward else ""
             )

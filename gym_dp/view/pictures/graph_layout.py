@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from gym_dp.model.layout import BatteryLayout, LineLayout
 from gym_dp.model.mdp import MDP
+from gym_dp.model.outline import Outline
 
 Places: TypeAlias = NDArray[Any]
 """Points as complex numbers, x + iy, so that turning is multiplying. A state has the radius 1."""
@@ -42,11 +43,12 @@ class _Option(NamedTuple):
     ink: Places
 
 
-def suits_a_graph(mdp: MDP) -> bool:
-    """A stand-in never does: its transitions are not the environment's."""
+def suits_a_graph(mdp: Outline) -> bool:
+    if not isinstance(mdp, MDP):
+        return False
     most_states = 4 if isinstance(mdp.layout, LineLayout) else MOST_STATES
-    small = mdp.n_states <= most_states and len(mdp.rows.successor) <= MOST_OUTCOMES
-    return (small or isinstance(mdp.layout, BatteryLayout)) and not mdp.stand_in
+    small = mdp.n_states <= most_states and mdp.rows.n_transitions <= MOST_OUTCOMES
+    return small or isinstance(mdp.layout, BatteryLayout)
 
 
 def ink_of(centres: Places, choices: list[Choice]) -> Places:
@@ -56,14 +58,14 @@ def ink_of(centres: Places, choices: list[Choice]) -> Places:
     return np.concatenate([rims, *paths, *(choice.stem for choice in choices)])
 
 
-def arrange(mdp: MDP) -> tuple[Places, list[Choice]]:
+def arrange(mdp: Outline) -> tuple[Places, list[Choice]]:
     """States go on an ellipse. Each action in turn then takes the free spot that best faces its outcomes."""
     count = mdp.n_states
     ring = -np.exp(2j * np.pi * np.arange(count) / count) * (1j if count == 3 else 1)
     reach = 0.0 if count == 1 else 3.3 if count == 2 else max(4.0, count * 0.85)
     centres = reach * (1.35 * ring.real + 1j * ring.imag)
     pairs = [
-        (state, action, mdp.outcomes(state, action))
+        (state, action, mdp.known().outcomes(state, action))
         for state in np.flatnonzero(~mdp.terminal).tolist()
         for action in mdp.legal_actions(state)
     ]

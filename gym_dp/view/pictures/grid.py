@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gym_dp.model.layout import Cell, GridLayout
-from gym_dp.model.mdp import MDP
+from gym_dp.model.outline import Outline
 from gym_dp.numerics.arrays import Flags
 from gym_dp.view.pictures import style
 from gym_dp.view.pictures.board import SIDE_FOR_SIGNS, Board, Lettering, beacons_of, map_board
@@ -32,7 +32,7 @@ class Drawn(NamedTuple):
 
 
 class GridPicture:
-    def __init__(self, mdp: MDP) -> None:
+    def __init__(self, mdp: Outline) -> None:
         assert isinstance(mdp.layout, GridLayout)
         self.layout = mdp.layout
         self.cells = style.as_drawn(self.layout.cells, self.layout.rewards)

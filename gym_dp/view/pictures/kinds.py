@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from gym_dp.model.layout import GridLayout, TableLayout, TrackLayout
-from gym_dp.model.mdp import MDP
+from gym_dp.model.outline import Outline
 from gym_dp.view.pictures.chart import ChartPicture
 from gym_dp.view.pictures.graph import GraphPicture
 from gym_dp.view.pictures.graph_layout import suits_a_graph
@@ -14,5 +14,5 @@ from gym_dp.view.pictures.track import TrackPicture
 _BY_LAYOUT: dict[type, type] = {GridLayout: GridPicture, TrackLayout: TrackPicture, TableLayout: TablePicture}
 
 
-def picture_for(mdp: MDP) -> type:
+def picture_for(mdp: Outline) -> type:
     return _BY_LAYOUT.get(type(mdp.layout)) or (GraphPicture if suits_a_graph(mdp) else ChartPicture)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from gym_dp.model.labels import Names, printable
 from gym_dp.model.layout import GridLayout
-from gym_dp.model.mdp import MDP
+from gym_dp.model.outline import Outline
 
 
 def name_of(names: Names, number: int) -> str:
@@ -12,14 +12,14 @@ def name_of(names: Names, number: int) -> str:
     return printable(names.label(number))[:80]
 
 
-def state_name(mdp: MDP, state: int) -> str:
+def state_name(mdp: Outline, state: int) -> str:
     """Like `name_of`, but a cell with no label goes by its row and column."""
     if isinstance(mdp.layout, GridLayout) and mdp.state_labels is None:
         return str(divmod(int(state), mdp.layout.cells.shape[1]))
     return name_of(mdp.state_names, state)
 
 
-def action_name(mdp: MDP, action: int) -> str:
+def action_name(mdp: Outline, action: int) -> str:
     """Like `name_of`, but a bare number says what it counts, as in "stake 3"."""
     name = name_of(mdp.action_names, action)
     return f"{getattr(mdp.layout, 'action_name', 'action')} {name}" if name.lstrip("-").isdecimal() else name

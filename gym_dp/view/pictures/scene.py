@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from gym_dp.model.layout import Cell, GridLayout, TrackLayout
 from gym_dp.model.mdp import MDP
+from gym_dp.model.outline import Outline
 from gym_dp.numerics.arrays import Flags, Floats, Integers, items_of, owners, run_sums
 from gym_dp.view.pictures import style
 
@@ -52,7 +53,7 @@ class Pairs(NamedTuple):
 class Scene:
     """A model with whatever is known about it. Without values it is the bare model."""
 
-    mdp: MDP
+    mdp: Outline
     """At the discount that the values are for."""
     values: Floats | None = None
     policy: NDArray[Any] | None = None
@@ -87,7 +88,7 @@ class Scene:
         )
 
     @staticmethod
-    def at_step(mdp: MDP, step: Step, tie: float | None, *, searches: bool) -> Scene:
+    def at_step(mdp: Outline, step: Step, tie: float | None, *, searches: bool) -> Scene:
         """A run under way. One that `searches` knows nothing of the states that it has not backed up."""
         blank = (step.backup_counts == 0) & ~mdp.terminal if searches else None
         return Scene(mdp, step.values, step.policy, tie, step.backup_counts, blank, step.q_values)
@@ -129,16 +130,17 @@ class Scene:
 
     def q_values(self, states: Integers) -> tuple[Pairs, Floats]:
         """The legal actions of these states alone, so that a frame costs what is on screen, and their Q."""
-        mdp, rows = self.mdp, self.mdp.rows
-        first_pair, numbers = items_of(rows.first_pair, states)
+        mdp = self.mdp
+        first_pair, numbers = items_of(mdp.first_pair, states)
         pairs = Pairs(owners(first_pair).astype(np.int64), mdp.pair_action[numbers].astype(np.int64))
         if self.known_q_values is not None:
             if not len(mdp.pair_action):  # A learner under way has only its table to say what is legal.
                 pairs = Pairs(*np.nonzero(self.known_q_values[states] > -np.inf))
             return pairs, self.known_q_values[states[pairs.row], pairs.action]
-        if self.values is None or mdp.stand_in:
+        if self.values is None or not isinstance(mdp, MDP):
             return pairs, np.full(len(numbers), np.nan)
-        first_outcome, outcomes = items_of(rows.first_outcome, numbers)
+        rows = mdp.rows
+        first_outcome, outcomes = items_of(rows.first_outcome, rows.rows_of(numbers))
         successor = rows.successor[outcomes]
         goes_on = (successor < mdp.n_states) & (mdp.gamma > 0)
         ahead = np.where(goes_on, self.values[successor % mdp.n_states], 0.0)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gym_dp.model.layout import TableLayout
-from gym_dp.model.mdp import MDP
+from gym_dp.model.outline import Outline
 from gym_dp.numerics.arrays import Integers
 from gym_dp.view.pictures import style
 from gym_dp.view.pictures.board import Board
@@ -25,7 +25,7 @@ class Panel(NamedTuple):
 
 
 class TablePicture:
-    def __init__(self, mdp: MDP) -> None:
+    def __init__(self, mdp: Outline) -> None:
         assert isinstance(mdp.layout, TableLayout)
         self.layout = mdp.layout
         self.names = [name_of(mdp.action_names, action) for action in range(mdp.n_actions)]

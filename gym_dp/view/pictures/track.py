@@ -8,6 +8,7 @@ import numpy as np
 
 from gym_dp.model.layout import Cell, TrackLayout
 from gym_dp.model.mdp import MDP
+from gym_dp.model.outline import Outline
 from gym_dp.numerics.arrays import Floats
 from gym_dp.view.pictures import style
 from gym_dp.view.pictures.board import SIDE_FOR_SIGNS, beacons_of, map_board
@@ -21,7 +22,7 @@ MOST_DRIVES = 8
 
 
 class TrackPicture:
-    def __init__(self, mdp: MDP) -> None:
+    def __init__(self, mdp: Outline) -> None:
         assert isinstance(mdp.layout, TrackLayout)
         self.cells, self.cars = mdp.layout.cells, mdp.layout.cars
         self.beacons = beacons_of(self.cells)
@@ -58,7 +59,7 @@ class TrackPicture:
         path, own = list[int](), scene.policy
         while self.cars[state, 0] >= 0 and state not in path and len(path) < MOST_MOVES:
             path.append(state)
-            if not (chosen := scene.chosen_in(state)):
+            if not isinstance(scene.mdp, MDP) or not (chosen := scene.chosen_in(state)):
                 break
             action = chosen[0] if own is None else own[state] if own.ndim == 1 else own[state].argmax()
             state = max(scene.mdp.outcomes(state, int(action)))[1]

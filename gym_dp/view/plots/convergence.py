@@ -10,6 +10,7 @@ import numpy as np
 
 from gym_dp.engine.options import check_one_of
 from gym_dp.engine.solution import Solution
+from gym_dp.model.mdp import MDP
 from gym_dp.numerics.arrays import Floats
 from gym_dp.view.pictures.names import shortened
 from gym_dp.view.plots.history import distances, history_of, round_name, true_values
@@ -105,7 +106,7 @@ def _named(solutions: Any) -> list[tuple[str, Solution]]:
 
 
 def _has_model(solution: Solution, source: gym.Env[Any, Any] | None) -> bool:
-    return not solution.implicit and (source is not None or not solution.mdp.stand_in)
+    return not solution.implicit and (source is not None or isinstance(solution.mdp, MDP))
 
 
 def _curve(solution: Solution, x: str, y: str, source: gym.Env[Any, Any] | None) -> tuple[Floats, Floats]:

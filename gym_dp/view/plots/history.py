@@ -20,6 +20,7 @@ from gym_dp.engine.solution import Solution
 from gym_dp.model.errors import PrecisionWarning
 from gym_dp.model.mdp import MDP
 from gym_dp.model.observations import observation_of
+from gym_dp.model.outline import Outline
 from gym_dp.numerics.arrays import Floats
 from gym_dp.view.pictures.scene import Scene
 
@@ -57,7 +58,7 @@ def scene_at(solution: Solution, step: Step, *, greedy: bool = False) -> Scene:
     """A step with its own policy, or with every action that is greedy for its values."""
     searches = solution.learning_curve is not None or any(one.phase == "trial" for one in solution.history)
     scene = Scene.at_step(solution.mdp.replace(gamma=solution.gamma), step, None, searches=searches)
-    knows_q_values = step.q_values is not None or not solution.mdp.stand_in
+    knows_q_values = step.q_values is not None or isinstance(solution.mdp, MDP)
     return replace(scene, policy=None, tie=solution.tol) if greedy and knows_q_values else scene
 
 
@@ -68,7 +69,7 @@ def true_values(solution: Solution, source: gym.Env[Any, Any] | None = None) -> 
     """
     if solution.horizon is not None:
         return solution.values
-    if source is None or not solution.mdp.stand_in:
+    if source is None or isinstance(solution.mdp, MDP):
         return _exact_values(solution, solution.mdp, solution.policy)
     if not isinstance(source, gym.Env):
         raise TypeError(f"source is {source!r:.80}, but must be the environment that the run learned in")
@@ -84,7 +85,7 @@ def true_values(solution: Solution, source: gym.Env[Any, Any] | None = None) -> 
     return np.where(np.bincount(seen_as[live], minlength=len(truth)) == 1, truth, np.nan)
 
 
-def _exact_values(solution: Solution, mdp: MDP, policy: NDArray[Any]) -> Floats:
+def _exact_values(solution: Solution, mdp: Outline, policy: NDArray[Any]) -> Floats:
     mdp, tol = mdp.replace(gamma=solution.gamma), min(solution.tol, 1e-6) / 100
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", PrecisionWarning)  # The user never asked for this precision.

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from gym_dp.model.layout import LineLayout
-from gym_dp.model.mdp import MDP
+from gym_dp.model.outline import Outline
 from gym_dp.view.pictures.chart import ChartPicture
 from gym_dp.view.pictures.graph import GraphPicture
 from gym_dp.view.pictures.grid import GridPicture
@@ -30,7 +30,7 @@ _PLOTS: dict[type, type[Plot]] = {
 }
 
 
-def plot_for(mdp: MDP) -> type[Plot]:
+def plot_for(mdp: Outline) -> type[Plot]:
     plot = _PLOTS[picture_for(mdp)]
     return (
         BarPlot

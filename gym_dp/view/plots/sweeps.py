@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from gym_dp.engine.driver.listeners import Step
 from gym_dp.engine.solution import Solution
-from gym_dp.model.mdp import counted
+from gym_dp.model.outline import counted
 from gym_dp.view.pictures.style import finite_range
 from gym_dp.view.plots.history import round_name, scene_at, with_fixed_states
 from gym_dp.view.plots.lines import add_fonts

@@ -9,6 +9,7 @@ from functools import lru_cache
 import numpy as np
 
 from gym_dp.model.layout import GridLayout
+from gym_dp.model.mdp import MDP
 from gym_dp.view.pictures import style
 from gym_dp.view.pictures.backup import backup_lines
 from gym_dp.view.pictures.names import action_name, state_name
@@ -164,7 +165,7 @@ class Panel:
                 size=13,
                 colour=style.MUTED,
             )
-        if scene.values is not None and scene.mdp.stand_in and scene.known_q_values is None:
+        if scene.values is not None and not isinstance(scene.mdp, MDP) and scene.known_q_values is None:
             return
         height = self.area.bottom - self.y
         lines = _backup_lines(scene, state, height // round(self.canvas.px(13) * 1.42))

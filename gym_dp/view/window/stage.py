@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from gym_dp.model.mdp import MDP
+from gym_dp.model.outline import Outline
 from gym_dp.view.pictures import style
 from gym_dp.view.pictures.scene import Scale, Scene, Walk
 from gym_dp.view.pictures.shapes import Point
@@ -14,7 +14,7 @@ from gym_dp.view.window.painters import painter_for
 
 
 class Stage:
-    def __init__(self, mdp: MDP) -> None:
+    def __init__(self, mdp: Outline) -> None:
         self.painter = painter_for(mdp)
         self.area = Rect(0, 0, 1, 1)
         """Where the picture was last drawn, without its scale."""

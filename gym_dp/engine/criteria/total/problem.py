@@ -21,7 +21,7 @@ from gym_dp.numerics.linear import is_small
 @dataclass(eq=False)
 class TotalRewardProblem(Problem):
     def reduce(self, name: Callable[[int], str]) -> Reduction:
-        return reduce(self, name)
+        return reduce(self.unshared(), name)
 
     def reduce_chain(self, weights: Floats, name: Callable[[int], str]) -> Reduction:
         reduction = super().reduce_chain(weights, name)
@@ -54,7 +54,7 @@ class TotalRewardProblem(Problem):
     def recurrent_states(self) -> Flags:
         recurrent = super().recurrent_states()
         if len(never_ending(self)):
-            inside, _ = end_components(self, self.permitted & (self.ending_probability == 0))
+            inside, _ = end_components(self.unshared(), self.permitted & (self.ending_probability == 0))
             recurrent[self.pair_state[inside]] = True
         return recurrent
 

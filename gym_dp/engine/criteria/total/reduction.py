@@ -184,6 +184,6 @@ def _without(problem: Problem, hopeless: Indices, entered: bool) -> Problem:
     among[hopeless] = True
     if entered:
         reward = problem.rows.reward.copy()
-        reward[problem.pairs_of(np.flatnonzero(among[problem.rows.successor]))] = -np.inf
+        reward[problem.rows_with(np.flatnonzero(among[problem.rows.successor]))] = -np.inf
         problem = problem.with_rewards(reward, problem.reward_error)
     return replace(problem, states=problem.states[~among[problem.states]])

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from gym_dp.model.mdp import MDP
+from gym_dp.model.outline import Outline
 from gym_dp.view.pictures.chart import ChartPicture
 from gym_dp.view.pictures.graph import GraphPicture
 from gym_dp.view.pictures.grid import GridPicture
@@ -27,5 +27,5 @@ _PAINTERS: dict[type, type[Painter]] = {
 }
 
 
-def painter_for(mdp: MDP) -> Painter:
+def painter_for(mdp: Outline) -> Painter:
     return _PAINTERS[picture_for(mdp)](mdp)

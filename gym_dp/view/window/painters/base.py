@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 
-from gym_dp.model.mdp import MDP
+from gym_dp.model.outline import Outline
 from gym_dp.view.pictures import style
 from gym_dp.view.pictures.scene import Scale, Scene, Walk
 from gym_dp.view.pictures.shapes import Point
@@ -19,7 +19,7 @@ class Painter(ABC):
     most_zoom = 4.0
     draws_q_values = True
 
-    def __init__(self, mdp: MDP) -> None:
+    def __init__(self, mdp: Outline) -> None:
         self.mdp = mdp
 
     @abstractmethod

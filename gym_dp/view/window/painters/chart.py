@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from gym_dp.model.mdp import MDP
+from gym_dp.model.outline import Outline
 from gym_dp.numerics.arrays import Floats, Integers
 from gym_dp.view.pictures import style
 from gym_dp.view.pictures.chart import ChartPicture, Series, dot_radius
@@ -21,7 +21,7 @@ OUTCOMES_A_FRAME = 100_000
 
 
 class ChartPainter(Painter):
-    def __init__(self, mdp: MDP) -> None:
+    def __init__(self, mdp: Outline) -> None:
         super().__init__(mdp)
         self.picture = ChartPicture(mdp)
         self.most_zoom = max(1.0, mdp.n_states / 10)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from gym_dp.model.mdp import MDP
+from gym_dp.model.outline import Outline
 from gym_dp.view.pictures import style
 from gym_dp.view.pictures.graph import GraphPicture, point_of, points_of
 from gym_dp.view.pictures.scene import Scale, Scene, Walk
@@ -16,7 +16,7 @@ from gym_dp.view.window.painters.pens import CanvasPen
 
 
 class GraphPainter(Painter):
-    def __init__(self, mdp: MDP) -> None:
+    def __init__(self, mdp: Outline) -> None:
         super().__init__(mdp)
         self.picture = GraphPicture(mdp)
         self.aspect = self.picture.extent.real / self.picture.extent.imag

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from gym_dp.model.mdp import MDP
+from gym_dp.model.outline import Outline
 from gym_dp.view.pictures import style
 from gym_dp.view.pictures.grid import SIGN_RISE, Drawn, GridPicture
 from gym_dp.view.pictures.pen import SMALLEST_TEXT
@@ -20,7 +20,7 @@ from gym_dp.view.window.painters.pens import CellPen
 
 
 class GridPainter(Painter):
-    def __init__(self, mdp: MDP) -> None:
+    def __init__(self, mdp: Outline) -> None:
         super().__init__(mdp)
         self.picture = GridPicture(mdp)
         height, self.width = self.picture.cells.shape

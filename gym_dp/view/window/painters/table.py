@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from gym_dp.model.mdp import MDP
+from gym_dp.model.outline import Outline
 from gym_dp.numerics.arrays import Integers
 from gym_dp.view.pictures import style
 from gym_dp.view.pictures.scene import VIEWS, Scene
@@ -19,7 +19,7 @@ from gym_dp.view.window.painters.pens import CellPen
 class TablePainter(Painter):
     draws_q_values = False
 
-    def __init__(self, mdp: MDP) -> None:
+    def __init__(self, mdp: Outline) -> None:
         super().__init__(mdp)
         self.picture = TablePicture(mdp)
         tables, rows, columns = self.picture.layout.states.shape

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from gym_dp.model.mdp import MDP
+from gym_dp.model.outline import Outline
 from gym_dp.view.pictures import style
 from gym_dp.view.pictures.scene import Scene, Walk
 from gym_dp.view.pictures.shapes import Point
@@ -22,7 +22,7 @@ LONGEST_TRAIL = 60
 class TrackPainter(Painter):
     draws_q_values = False
 
-    def __init__(self, mdp: MDP) -> None:
+    def __init__(self, mdp: Outline) -> None:
         super().__init__(mdp)
         self.picture = TrackPicture(mdp)
         self.cars, (height, width) = self.picture.cars, self.picture.cells.shape

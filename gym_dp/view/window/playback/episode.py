@@ -12,6 +12,7 @@ from gym_dp.engine.options import DEFAULT_TOL
 from gym_dp.engine.solution import Solution
 from gym_dp.envs.tabular import TabularEnv
 from gym_dp.model.layout import GridLayout
+from gym_dp.model.mdp import MDP
 from gym_dp.model.observations import action_for_step, state_of
 from gym_dp.planning.rtdp_agent import RTDPAgent
 from gym_dp.simulation.agents import as_function, horizon_of
@@ -77,7 +78,7 @@ class Episode:
     def offers(self) -> list[int]:
         """The actions that a driver can pick from."""
         mdp = self.subject.mdp
-        if mdp is not None and not mdp.stand_in and self.state is not None:
+        if mdp is not None and isinstance(mdp, MDP) and self.state is not None:
             return mdp.legal_actions(self.state)
         return list(range(int(getattr(self.subject.env.action_space, "n", 0))))
 

@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 from gym_dp.engine.solution import Solution
 from gym_dp.model.errors import ModelError
 from gym_dp.model.labels import Names
-from gym_dp.model.mdp import MDP
+from gym_dp.model.outline import Outline
 from gym_dp.numerics.arrays import Integers
 
 
-def in_order_of(mdp: MDP, solution: Solution) -> Solution:
+def in_order_of(mdp: Outline, solution: Solution) -> Solution:
     """The solution itself if its numbers mean what the model's do, and otherwise a copy matched by label."""
     own = solution.mdp
     if (own.n_states, own.n_actions) != (mdp.n_states, mdp.n_actions):

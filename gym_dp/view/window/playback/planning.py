@@ -15,6 +15,7 @@ from gym_dp.engine.options import DEFAULT_TOL
 from gym_dp.engine.solution import Solution
 from gym_dp.model.labels import suggestion
 from gym_dp.model.mdp import MDP
+from gym_dp.model.outline import Outline
 from gym_dp.model.signatures import signature_of
 from gym_dp.view.pictures.scene import Scene
 from gym_dp.view.window.playback.timeline import Timeline
@@ -79,7 +80,7 @@ def is_learner(planner: Planner) -> bool:
 class Planning:
     """A planner at work on one model. A learner's `source` is an environment, which it never touches."""
 
-    def __init__(self, planner: Planner, source: Any, mdp: MDP, every: str, seed: int) -> None:
+    def __init__(self, planner: Planner, source: Any, mdp: Outline, every: str, seed: int) -> None:
         self.function, self.mdp = _bare(planner), mdp
         name = getattr(self.function, "__name__", "")
         self.title = TITLES.get(name, name.replace("_", " ").strip().capitalize())

@@ -17,7 +17,8 @@ from gym_dp.envs.tabular import TabularEnv
 from gym_dp.model.agents import Agent
 from gym_dp.model.errors import ModelError
 from gym_dp.model.implicit import ImplicitMDP
-from gym_dp.model.mdp import MDP, checked_gamma
+from gym_dp.model.mdp import MDP
+from gym_dp.model.outline import Outline, checked_gamma
 from gym_dp.model.policies import read_policy
 from gym_dp.planning.rtdp_agent import RTDPAgent
 from gym_dp.simulation.agents import as_function, is_table
@@ -29,7 +30,7 @@ from gym_dp.view.window.playback.rendering import off_screen
 @dataclass(frozen=True)
 class Subject:
     env: gym.Env[Any, Any]
-    mdp: MDP | None
+    mdp: Outline | None
     """What to draw. Without one, there are only the environment's own frames."""
     gamma: float
     title: str
@@ -49,7 +50,12 @@ class Subject:
     def at_gamma(self, gamma: float) -> Subject:
         """Where the rewards depend on the discount, the agent then plays in the changed model."""
         mdp, env = self.mdp and self.mdp.replace(gamma=gamma), self.env
-        if mdp and self.mdp and self.plannable and not np.array_equal(mdp.rows.reward, self.mdp.rows.reward):
+        if (
+            mdp
+            and self.mdp
+            and self.plannable
+            and not np.array_equal(mdp.known().rows.reward, self.mdp.known().rows.reward)
+        ):
             env = TabularEnv(mdp, max_steps=step_limit(env))
         return replace(self, env=env, mdp=mdp, gamma=gamma)
 
@@ -65,7 +71,7 @@ class Subject:
         scene = None if self.mdp is None else self._knowledge_of(agent, self.mdp)
         return replace(self, agent=agent, scene=scene, caption=caption, brought=True)
 
-    def _knowledge_of(self, agent: Agent, mdp: MDP) -> Scene:
+    def _knowledge_of(self, agent: Agent, mdp: Outline) -> Scene:
         if isinstance(agent, Solution):
             return Scene.of(agent)
         if not (is_table(agent) and self.plannable):
@@ -79,7 +85,7 @@ class Subject:
 def subject_of(source: Any, agent: Agent, gamma: float | None, *, plans_first: bool) -> Subject:
     """Make sense of the arguments of `watch`. With no agent, and no planner to show first, it solves."""
     if isinstance(source, Solution) and agent is None:
-        if source.mdp.stand_in:
+        if not isinstance(source.mdp, MDP):
             raise TypeError(
                 "this solution has no model to play in, so give its environment: watch(env, solution)"
             )
@@ -120,11 +126,11 @@ def subject_of(source: Any, agent: Agent, gamma: float | None, *, plans_first: b
     return subject if plans_first else subject.solved()
 
 
-def _model_of(source: Any, agent: Agent, plans_first: bool) -> tuple[MDP | None, bool]:
+def _model_of(source: Any, agent: Agent, plans_first: bool) -> tuple[Outline | None, bool]:
     """The model to draw, and whether it can be planned with. An agent or a learner can do without."""
     if isinstance(agent, Solution) and agent.mdp.observation_numbering is not None:
         # It came from raw observations, and numbers them in its own way.
-        return agent.mdp, source is agent.mdp and not agent.mdp.stand_in
+        return agent.mdp, source is agent.mdp and isinstance(agent.mdp, MDP)
     try:
         return as_mdp(source), True
     except ModelError:

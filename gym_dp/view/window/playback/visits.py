@@ -37,6 +37,6 @@ def _expected_visits(scene: Scene, timed: Solution | None, subject: Subject) -> 
             raise ValueError("they need a policy, and this agent can only be asked")
         policy = greedy_policy(mdp, scene.values, gamma=scene.mdp.gamma)
     # A task that never ends would have nothing but infinities, so there the count is for one episode.
-    endless = timed is None and mdp.rows.successor.max(initial=0) < mdp.n_states
+    endless = timed is None and mdp.known().rows.successor.max(initial=0) < mdp.n_states
     # Visits are not discounted, and with gamma 0 the return, which is not wanted, always exists.
     return outcomes(mdp, policy, step_limit(subject.env) if endless else None, gamma=0.0).visits
