@@ -31,8 +31,8 @@ Outcome: TypeAlias = tuple[float, Any, float, bool]
 class MDP(Outline):
     """A finite Markov decision process: immutable, sparse and validated.
 
-    Build one with `from_env`, `from_P`, `from_arrays`, `from_function`, `from_frame` or `dp.load`. The
-    constructor takes the finished store and trusts it.
+    Build one with `from_env`, `from_P`, `from_arrays`, `from_function`, `from_rules`, `from_frame` or
+    `dp.load`. The constructor takes the finished store and trusts it.
 
     >>> mdp = MDP.from_P({0: {0: [(0.5, 0, -1.0, False), (0.5, 1, -1.0, True)]}, 1: {}})
     >>> mdp
@@ -181,6 +181,37 @@ class MDP(Outline):
         from gym_dp.model.build.from_function import from_function
 
         return from_function(start, actions, transitions, gamma, max_states, normalize)
+
+    @staticmethod
+    def from_rules(
+        states: Any,
+        actions: Any,
+        decide: Any,
+        chance: Any,
+        *,
+        gamma: float = 1.0,
+        start: Start | None = None,
+        normalize: bool = False,
+        max_transitions: int | None = None,
+        threads: int | None = None,
+        progress: bool | None = None,
+    ) -> MDP:
+        """From vectorised rules over named axes; see the manual's page on rules."""
+        from gym_dp.model.build.rules import from_rules  # type: ignore[import-untyped,unused-ignore]
+
+        mdp: MDP = from_rules(
+            states=states,
+            actions=actions,
+            decide=decide,
+            chance=chance,
+            gamma=gamma,
+            start=start,
+            normalize=normalize,
+            max_transitions=max_transitions,
+            threads=threads,
+            progress=progress,
+        )
+        return mdp
 
     @staticmethod
     def from_frame(

@@ -2,6 +2,7 @@ import csv
 
 import gymnasium as gym
 import numpy as np
+import pandas as pd
 import pytest
 
 import gym_dp as dp
@@ -118,3 +119,13 @@ def test_a_plan_is_written_in_pieces_with_its_labels_as_text(tmp_path, monkeypat
     assert "<tr><td>1</td><td>(0, 1)</td><td>1.0</td><td>(0, 1)</td></tr>" in (
         tmp_path / "plan.html"
     ).read_text("utf-8")
+
+
+def test_a_grid_s_table_has_rows_and_columns_and_reads_back_as_a_policy(tmp_path):
+    grid = gym.make("DPGrid-v0", layout="4x3")
+    solution = dp.solve(grid)
+    solution.save(tmp_path / "policy.csv")
+    table = pd.read_csv(tmp_path / "policy.csv")
+    assert list(table) == ["state", "row", "column", "action", "value"]
+    assert table.iloc[9, :3].tolist() == [9, 2, 1]
+    assert dp.evaluate_policy(grid, table[::-1]).values == pytest.approx(solution.values, abs=1e-5)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from gym_dp.formats.tables.headings import OTHER_REWARDS, Chosen
 from gym_dp.model.labels import Names
+from gym_dp.model.layout import GridLayout
 from gym_dp.model.mdp import MDP
 from gym_dp.model.start import Start, start_distribution
 from gym_dp.numerics.arrays import Integers, owners
@@ -68,11 +69,14 @@ def to_frame(solution: Solution) -> pd.DataFrame:
     check_plan_size(mdp.n_states, solution.horizon or 0)
     blank = mdp.terminal | solution.unadvised
     first = labels_of(mdp.action_names, policy if policy.ndim == 1 else policy.argmax(axis=1))
-    columns = {
-        "state": labels_of(mdp.state_names, np.arange(mdp.n_states)),
-        "action": pd.Series(np.where(blank, np.array(None), first), dtype=object),
-        "value": solution.values,
-    }
+    states = np.arange(mdp.n_states)
+    columns: dict[str, Any] = {"state": labels_of(mdp.state_names, states)}
+    if isinstance(mdp.layout, GridLayout):
+        off_the_map = states >= mdp.layout.cells.size
+        for name, at in zip(("row", "column"), np.divmod(states, mdp.layout.cells.shape[1]), strict=True):
+            columns[name] = pd.arrays.IntegerArray(at, off_the_map) if off_the_map.any() else at
+    columns["action"] = pd.Series(np.where(blank, np.array(None), first), dtype=object)
+    columns["value"] = solution.values
     if not solution.covered.all():
         columns["covered"] = solution.covered
     if policy.ndim == 2:
