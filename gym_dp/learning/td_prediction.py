@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from gym_dp.adapters.from_env import Source
 from gym_dp.engine.solution import Solution
 from gym_dp.learning.loop.episodes import Env, goes_on, observe, take
+from gym_dp.learning.loop.latest import note_update
 from gym_dp.learning.loop.learner import EPISODE, Learner, choose_action, fading, step_size
 from gym_dp.learning.loop.rule import Rule
 from gym_dp.learning.loop.traces import Traces, follow_traces, mark, new_traces
@@ -34,6 +35,8 @@ def _td_prediction(learner: Learner, env: Env, traces: Traces) -> None:
         # V ← V + α δ z, and then z ← γ λ z
         default = fading(traces.forgetting[0], learner.updates[state, 0])
         mark(traces, state, step_size(learner, state, 0, default))
+        if len(learner.latest):
+            note_update(learner.latest, state, 0, traces.weights[state], values[state, 0] + error)
         over = step.terminated or step.truncated
         decay = 0.0 if over else learner.gamma * traces.lam
         follow_traces(traces, values, error, decay)

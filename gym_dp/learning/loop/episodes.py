@@ -10,6 +10,7 @@ from typing import NamedTuple, TypeAlias
 
 from gym_dp.adapters.observer import Observer
 from gym_dp.learning.loop.evidence import ENDED, note_outcome
+from gym_dp.learning.loop.latest import note_move
 from gym_dp.learning.loop.learner import EPISODE, STATE, STEPS_LEFT, UNTIL, Learner
 from gym_dp.model.sampling import sample_start, sample_step
 from gym_dp.numerics.draws import can_step, draw
@@ -69,6 +70,8 @@ def take(learner: Learner, env: Env, action: int) -> Transition:
         reward, next_state, terminated, truncated = env.step(action)
     if len(learner.evidence.seen):
         note_outcome(learner.evidence, state, action, ENDED if terminated else next_state)
+    if len(learner.latest):
+        note_move(learner.latest, learner.table, state, action, reward, next_state, terminated)
     learner.returns[episode] += reward
     learner.now[STATE] = JUST_ENDED if terminated or truncated else next_state
     return Transition(state, action, reward, next_state, terminated, truncated)

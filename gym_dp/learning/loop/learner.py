@@ -6,6 +6,7 @@ import math
 from typing import NamedTuple
 
 from gym_dp.learning.loop.evidence import Evidence
+from gym_dp.learning.loop.latest import note_update
 from gym_dp.model.sampling import Sampler, sample_action
 from gym_dp.numerics.arrays import Flags, Floats, Integers
 from gym_dp.numerics.draws import Draws, draw
@@ -41,6 +42,8 @@ class Learner(NamedTuple):
     """The current EPISODE and STATE; the STEPS_LEFT in this call, and the episode UNTIL which it runs."""
     returns: Floats
     lengths: Integers
+    latest: Floats
+    """The latest move and its update. It is empty unless every step is watched."""
 
 
 @helper
@@ -52,6 +55,8 @@ def move_towards(learner: Learner, state: int, column: int, target: float) -> No
 def update(learner: Learner, state: int, column: int, target: float, default: float) -> None:
     """Move an entry towards a target, by the caller's α or else by this one."""
     alpha = step_size(learner, state, column, default)
+    if len(learner.latest):
+        note_update(learner.latest, state, column, alpha, target)
     learner.table[state, column] += alpha * (target - learner.table[state, column])
 
 

@@ -21,6 +21,7 @@ from gym_dp.engine.solution import Solution
 from gym_dp.learning.loop.episodes import NOT_STARTED
 from gym_dp.learning.loop.evidence import no_evidence, with_room_for
 from gym_dp.learning.loop.experience import FromModel, FromSteps, masks_are_advice
+from gym_dp.learning.loop.latest import as_move, new_latest
 from gym_dp.learning.loop.learner import DRAWS_A_STEP, EPISODE, STATE, STEPS_LEFT, UNTIL, Learner
 from gym_dp.learning.loop.proper_policy import proper_policy
 from gym_dp.learning.loop.rule import Rule
@@ -139,6 +140,7 @@ class _Run:
             now=np.array([0, NOT_STARTED, 0, 0], np.int64),
             returns=np.zeros(episodes),
             lengths=np.zeros(episodes, np.int64),
+            latest=new_latest(self.listeners.wants_backups),
         )
         self.shown_values = self.values()
         self.shown_counts = np.zeros(mdp.n_states, np.int64)
@@ -193,7 +195,8 @@ class _Run:
                 listeners.progress(now[EPISODE] / self.episodes, f"episode {now[EPISODE]:,}")
 
     def show(self, phase: str) -> None:
-        values, counts = self.values(), self.learner.updates.sum(axis=1)
+        learner = self.learner
+        values, counts = self.values(), learner.updates.sum(axis=1)
         updated = np.flatnonzero(counts != self.shown_counts)
         self.listeners.show(
             phase=phase,
@@ -206,6 +209,8 @@ class _Run:
             backup_counts=counts.copy(),
             state=int(updated[0]) if self.listeners.wants_backups and len(updated) == 1 else None,
             q_values=None if self.predicting else self.q_values(),
+            move=as_move(learner.latest) if len(learner.latest) and phase != "start" else None,
+            episode_return=float(learner.returns[learner.now[EPISODE] - 1]) if phase == "episode" else None,
         )
         self.shown_values, self.shown_counts = values, counts
 
