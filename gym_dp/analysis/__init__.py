@@ -2,6 +2,7 @@
 
 from gym_dp.analysis.comparison.compare import compare
 from gym_dp.analysis.outcomes import Outcomes, outcomes
+from gym_dp.analysis.own.planner import as_planner as as_planner
 from gym_dp.analysis.regret import regret
 
 __all__ = ["Outcomes", "compare", "outcomes", "regret"]
