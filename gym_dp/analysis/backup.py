@@ -1,0 +1,93 @@
+"""One state's Bellman backup, as numbers."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gym_dp.model.mdp import MDP, Outcome
+from gym_dp.numerics.arrays import Floats
+
+
+class Term(NamedTuple):
+    """probability × (reward + γ × future)"""
+
+    probability: float
+    next_state: int
+    reward: float
+    terminated: bool
+    future: float
+    """The value of the next state; 0 once the episode has ended."""
+
+    def share(self, gamma: float) -> float:
+        return self.probability * (self.reward + (gamma * self.future if gamma else 0.0))
+
+
+class Branch(NamedTuple):
+    action: int
+    terms: list[Term]
+    """The likeliest first."""
+    q_value: float
+    chance: float | None = None
+    """π(action | state) in a policy's backup."""
+
+
+class Backup(NamedTuple):
+    state: int
+    gamma: float
+    branches: list[Branch]
+    """Every legal action; or in a policy's backup those that it takes. A terminal state has none."""
+    value: float
+    """The largest Q-value, or their mean under the policy."""
+
+    @property
+    def follows_policy(self) -> bool:
+        return any(branch.chance is not None for branch in self.branches)
+
+    def best_actions(self, tol: float = 1e-6) -> list[int]:
+        best = max((branch.q_value for branch in self.branches), default=0.0)
+        return [branch.action for branch in self.branches if branch.q_value >= best - tol]
+
+
+def backup_of(mdp: MDP, state: int, values: Floats, policy: NDArray[Any] | None = None) -> Backup:
+    """The optimal backup on `values`, or that of a `policy`, which is (S,) actions or (S, A) probabilities.
+
+    >>> mdp = MDP.from_arrays([[[1.0], [1.0]]], [[1.0, 3.0]], gamma=0.5)
+    >>> values, uniform = np.array([4.0]), np.full((1, 2), 0.5)
+    >>> backup_of(mdp, 0, values).value, backup_of(mdp, 0, values, uniform).value
+    (5.0, 4.0)
+    """
+    if mdp.terminal[state]:
+        return Backup(state, mdp.gamma, [], 0.0)
+    chances: dict[int, float | None] = dict.fromkeys(mdp.legal_actions(state))
+    if policy is not None and policy.ndim == 1:
+        chances = {int(policy[state]): 1.0}
+    elif policy is not None:
+        chances = {int(action): float(policy[state, action]) for action in np.flatnonzero(policy[state])}
+    branches = [
+        branch_of(action, _terms(mdp.outcomes(state, action), values), mdp.gamma, chance)
+        for action, chance in chances.items()
+    ]
+    return combined(state, mdp.gamma, branches)
+
+
+def branch_of(action: int, terms: list[Term], gamma: float, chance: float | None = None) -> Branch:
+    return Branch(action, terms, math.fsum(term.share(gamma) for term in terms), chance)
+
+
+def combined(state: int, gamma: float, branches: list[Branch]) -> Backup:
+    if branches[0].chance is None:
+        return Backup(state, gamma, branches, max(branch.q_value for branch in branches))
+    value = math.fsum((branch.chance or 0.0) * branch.q_value for branch in branches)
+    return Backup(state, gamma, branches, value)
+
+
+def _terms(outcomes: Iterable[Outcome], values: Floats) -> list[Term]:
+    return [
+        Term(probability, next_state, reward, terminated, 0.0 if terminated else float(values[next_state]))
+        for probability, next_state, reward, terminated in sorted(outcomes, key=lambda outcome: -outcome[0])
+    ]

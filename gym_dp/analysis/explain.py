@@ -1,0 +1,161 @@
+"""The arithmetic of one backup, as text."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Hashable
+
+import numpy as np
+
+from gym_dp import planning
+from gym_dp.analysis.backup import Backup, Branch, Term, backup_of, branch_of, combined
+from gym_dp.engine.solution import Solution
+from gym_dp.model.labels import for_output, printable
+from gym_dp.model.layout import GridLayout
+from gym_dp.model.mdp import MDP
+from gym_dp.model.outline import Outline, counted
+from gym_dp.numerics.arrays import Floats
+
+MOST_ACTIONS = 12
+MOST_TERMS = 8
+
+
+def explain(solution: Solution, state: Hashable) -> str:
+    """How the value of the state with this label follows from those of the next states.
+
+    >>> import gym_dp as dp
+    >>> P = {"dry": {"water": [(0.75, "wet", 4.0, True), (0.25, "dry", 0.0, False)]}}
+    >>> print(explain(dp.solve(P, gamma=0.8), "dry"))
+    V(dry) is the largest Q(dry, a), the sum of probability × (reward + gamma × V(next state))
+    <BLANKLINE>
+    Q(dry, water) = 0.75 × (4 + 0.8 × 0)      ends in wet
+                  + 0.25 × (0 + 0.8 × 3.75)   to dry
+                  = 3.75
+    <BLANKLINE>
+    V(dry) = max(3.75) = 3.75, by water
+    """
+    mdp = solution.mdp.replace(gamma=solution.gamma)
+    number = _number_of(mdp, state)
+    name, held = _state(mdp, number), float(solution.values[number])
+    if mdp.terminal[number]:
+        return for_output(f"V({name}) = {figure(held)}. The state is terminal: nothing follows.")
+    if not isinstance(mdp, MDP):
+        return for_output(_learned(solution, number))
+    if solution.horizon is not None:
+        return for_output(_under_horizon(solution, mdp, number, solution.horizon))
+    backup = backup_of(mdp, number, solution.values, solution.policy if solution.is_evaluation else None)
+    text = backup_text(mdp, backup, solution.tol)
+    if not solution.covered[number]:
+        text += "\nThe search did not cover this state, so these values are only estimates."
+    elif not math.isclose(held, backup.value, rel_tol=1e-6, abs_tol=2 * solution.tol):
+        text += f"\nThe solution has V({name}) = {figure(held)}, which one more backup would change to that."
+    return for_output(text)
+
+
+def backup_text(mdp: Outline, backup: Backup, tol: float = 1e-6) -> str:
+    """The rule, each action's sum, and the result."""
+    name = _state(mdp, backup.state)
+    rule = "the mean under the policy of" if backup.follows_policy else "the largest"
+    heading = f"V({name}) is {rule} Q({name}, a), the sum of probability × (reward + gamma × V(next state))"
+    return f"{heading}\n\n{arithmetic(mdp, backup, tol)}"
+
+
+def arithmetic(mdp: Outline, backup: Backup, tol: float = 1e-6) -> str:
+    """Of very many actions, only the best or the likeliest are written out."""
+    by_merit = sorted(backup.branches, key=lambda branch: (-(branch.chance or 0.0), -branch.q_value))
+    shown, rest = sorted(by_merit[:MOST_ACTIONS]), by_merit[MOST_ACTIONS:]
+    lines = [line for branch in shown for line in branch_lines(mdp, backup, branch)]
+    if backup.follows_policy:
+        parts = [f"{figure(branch.chance or 0.0)} × {_factor(branch.q_value)}" for branch in shown]
+        if rest:
+            share = combined(backup.state, backup.gamma, rest).value
+            parts.append(f"{_factor(share)} from {counted(len(rest), 'more action')}")
+        result = f"{' + '.join(parts)} = {figure(backup.value)}"
+    else:
+        parts = [figure(branch.q_value) for branch in shown] + [f"and {len(rest):,} no larger"] * bool(rest)
+        best = " or ".join(_action(mdp, action) for action in backup.best_actions(tol)[:MOST_ACTIONS])
+        result = f"max({', '.join(parts)}) = {figure(backup.value)}" + f", by {best}" * (
+            backup.value > -np.inf
+        )
+    return "\n".join([*lines, "", f"V({_state(mdp, backup.state)}) = {result}"])
+
+
+def branch_lines(mdp: Outline, backup: Backup, branch: Branch) -> list[str]:
+    head = f"Q({_state(mdp, backup.state)}, {_action(mdp, branch.action)})"
+    shown = branch.terms if len(branch.terms) <= MOST_TERMS else branch.terms[: MOST_TERMS - 1]
+    rows = [(term_text(term, backup.gamma), _destination(mdp, term)) for term in shown]
+    if rest := branch.terms[len(shown) :]:
+        share = branch_of(branch.action, rest, backup.gamma).q_value
+        rows.append((_factor(share), f"from {len(rest):,} more outcomes"))
+    if len(rows) == 1:
+        return [f"{head} = {rows[0][0]} = {figure(branch.q_value)}   {rows[0][1]}"]
+    width, indent = max(len(product) for product, _ in rows), " " * len(head)
+    starts = [f"{head} =", *[f"{indent} +"] * (len(rows) - 1)]
+    lines = [f"{start} {row[0]:{width}}   {row[1]}" for start, row in zip(starts, rows, strict=True)]
+    return [*lines, f"{indent} = {figure(branch.q_value)}"]
+
+
+def term_text(term: Term, gamma: float) -> str:
+    return f"{figure(term.probability)} × ({figure(term.reward)} + {figure(gamma)} × {_factor(term.future)})"
+
+
+def figure(number: float) -> str:
+    """Enough digits for a reader to redo the sum, and none of the noise beyond them."""
+    return f"{number + 0.0:.6g}"
+
+
+def _factor(number: float) -> str:
+    return f"({figure(number)})" if number < 0 else figure(number)
+
+
+def _destination(mdp: Outline, term: Term) -> str:
+    if term.next_state < 0:
+        return "as the mean over the outcomes"
+    return f"{'ends in' if term.terminated else 'to'} {_state(mdp, term.next_state)}"
+
+
+def _state(mdp: Outline, state: int) -> str:
+    return printable(mdp.state_names.label(state))
+
+
+def _action(mdp: Outline, action: int) -> str:
+    return printable(mdp.action_names.label(action))
+
+
+def _number_of(mdp: Outline, state: Hashable) -> int:
+    """A cell with no label also goes by its row and column."""
+    if isinstance(mdp.layout, GridLayout) and mdp.state_labels is None and isinstance(state, tuple):
+        height, width = mdp.layout.cells.shape
+        if len(state) == 2 and state[0] in range(height) and state[1] in range(width):
+            return int(state[0] * width + state[1])
+    return mdp.state_names.number(state)
+
+
+def _learned(solution: Solution, state: int) -> str:
+    mdp, name = solution.mdp, _state(solution.mdp, state)
+    lines = ["These were learned without a model, so there are no outcomes to sum over.", ""]
+    if (table := solution.known_q_values) is not None:
+        lines += [
+            f"Q({name}, {_action(mdp, at)}) = {figure(table[state, at])}" for at in mdp.legal_actions(state)
+        ]
+    return "\n".join([*lines, f"V({name}) = {figure(solution.values[state])}"])
+
+
+def _under_horizon(solution: Solution, mdp: MDP, state: int, horizon: int) -> str:
+    """The next states have a step less. A solution does not keep those values, so they are found again."""
+    later: Floats = np.zeros(mdp.n_states)
+    if horizon > 1:
+        later = planning.solve(mdp, horizon=horizon - 1, progress=False).values
+    backup = backup_of(mdp, state, later)
+    q_values = solution.q_by_pair[mdp.first_pair[state] : mdp.first_pair[state + 1]].tolist()
+    if not np.allclose([branch.q_value for branch in backup.branches], q_values, rtol=1e-9, atol=1e-12):
+        # There were final payments, which are not kept either. Their mean effect follows from Q.
+        pairs = zip(backup.branches, q_values, strict=True)
+        backup = combined(state, mdp.gamma, [_as_one_term(*pair, mdp.gamma) for pair in pairs])
+    steps = f"With {counted(horizon, 'step')} left, and so {horizon - 1:,} in the next state:"
+    return f"{steps}\n{backup_text(mdp, backup, solution.tol)}"
+
+
+def _as_one_term(branch: Branch, q_value: float, gamma: float) -> Branch:
+    reward = branch_of(branch.action, branch.terms, 0.0).q_value
+    return branch_of(branch.action, [Term(1.0, -1, reward, False, (q_value - reward) / gamma)], gamma)
