@@ -27,6 +27,7 @@ from gym_dp.model.matching import is_solution
 from gym_dp.model.mdp import MDP
 from gym_dp.model.outline import counted
 from gym_dp.model.policies import pair_weights, read_policy, read_schedule
+from gym_dp.model.values import read_values
 from gym_dp.numerics.arrays import Floats, owners, run_sums
 
 
@@ -79,7 +80,7 @@ def outcomes(
 ) -> Outcomes:
     """The exact return, chance of ending, length and visits of a policy, in all or within `horizon` steps.
 
-    A `Solution` brings its own gamma and horizon, unless they are given.
+    A `Solution` brings its own gamma and horizon, unless they are given, and its final payments.
 
     >>> import gymnasium as gym
     >>> import gym_dp as dp
@@ -93,17 +94,28 @@ def outcomes(
         schedule = read_schedule(mdp, policy)
         if (horizon := len(schedule) if horizon is None else horizon) > len(schedule):
             raise ValueError(f"horizon is {horizon}, but the policy was planned for {len(schedule)} steps")
-        result = _within(mdp, list(schedule[:horizon][::-1]), horizon)
+        result = _within(mdp, list(schedule[:horizon][::-1]), horizon, payments_of(policy, mdp))
     else:
         policy = read_policy(mdp, policy, source)
         result = _in_all(mdp, policy) if horizon is None else _within(mdp, [policy], horizon)
     return replace(result, policy=policy, step_limit=step_limit(source) if horizon is None else None)
 
 
-def _within(mdp: MDP, policies: list[Any], horizon: int) -> Outcomes:
+def payments_of(solution: Any, mdp: MDP) -> Floats | None:
+    """The final payments that a solution was planned for, by the states of `mdp`."""
+    if not is_solution(solution) or solution.final_payments is None:
+        return None
+    return read_values(
+        mdp, replace(solution, values=solution.final_payments), "the final payments", terminal_too=True
+    )
+
+
+def _within(mdp: MDP, policies: list[Any], horizon: int, payments: Floats | None = None) -> Outcomes:
     found = within(mdp, policies, horizon)
     assert found is not None
-    total, final, visits = found
+    total, final, visits, still_in = found
+    if payments is not None:
+        total += mdp.gamma**horizon * float(payments @ (still_in + final * mdp.terminal))
     return Outcomes(
         total, min(float(final.sum()), 1.0), final, float(visits.sum()), visits, horizon, mdp.gamma, mdp
     )

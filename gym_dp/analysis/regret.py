@@ -8,7 +8,7 @@ import numpy as np
 
 from gym_dp import planning
 from gym_dp.adapters.from_env import Source, as_mdp
-from gym_dp.analysis.outcomes import outcomes
+from gym_dp.analysis.outcomes import outcomes, payments_of
 from gym_dp.engine import uniform_policy
 from gym_dp.engine.chain import Approximate, policy_values, reached_chain, reported
 from gym_dp.engine.solution import Solution
@@ -38,7 +38,7 @@ def regret(source: Source, policy: Agent, *, gamma: float | None = None, horizon
         policy = uniform_policy(mdp) if policy is None else read_policy(mdp, policy, source)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", PrecisionWarning)  # What counts is the precision of the gap.
-        best = planning.solve(mdp, horizon=horizon)
+        best = planning.solve(mdp, horizon=horizon, initial_values=payments_of(policy, mdp))
     if horizon is None:
         return loss(best, policy)
     gap = best.start_value - outcomes(mdp, policy, horizon=horizon, gamma=mdp.gamma).expected_return

@@ -20,6 +20,8 @@ class Within(NamedTuple):
     expected_return: float
     final_states: Floats
     visits: Floats
+    still_in: Floats
+    """The probability of being in each state, with the episode going on, when the time is up."""
 
 
 @kernel
@@ -61,4 +63,4 @@ def within(mdp: MDP, policies: list[Any], horizon: int, most_work: float = np.in
         mass, moved = moved, mass
         if active < NEGLIGIBLE:
             break
-    return Within(float(total), mass[n_states:] + moved[n_states:], visits)
+    return Within(float(total), mass[n_states:] + moved[n_states:], visits, mass[:n_states])

@@ -64,6 +64,8 @@ class Solution:
     """`occupancy`, summed over the actions."""
     policies: NDArray[Any] | None = None
     """Under a horizon: row `k - 1` is the policy with `k` steps left."""
+    final_payments: Floats | None = None
+    """Under a horizon: what each state pays when the time is up, if any does."""
     known_q_values: Floats | None = None
     """A learner's (S, A) table."""
     pair_q_values: Floats | None = None
@@ -107,8 +109,9 @@ class Solution:
 
     @property
     def unadvised(self) -> Flags:
-        """The states whose entry in the policy is arbitrary: those that are hopeless or not covered."""
-        return np.asarray((np.isneginf(self.values) & (not self.is_evaluation)) | ~self.covered)
+        """The states whose entry in the policy is arbitrary: they are hopeless, or a proof left them out."""
+        left_out = ~self.covered & self.covered.any()
+        return np.asarray((np.isneginf(self.values) & (not self.is_evaluation)) | left_out)
 
     @property
     def start_value(self) -> float:

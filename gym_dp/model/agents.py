@@ -15,9 +15,16 @@ Agent: TypeAlias = Any
 `predict`. Where it may be left out, it is the uniform policy."""
 
 
+METHODS = "act", "predict"
+
+
+def is_object(agent: Agent) -> bool:
+    return any(callable(getattr(agent, name, None)) for name in METHODS)
+
+
 def is_asked(agent: Agent) -> bool:
     """Whether the agent is something to ask, not a policy to look up."""
-    return callable(agent) or any(callable(getattr(agent, name, None)) for name in ("act", "predict"))
+    return callable(agent) or is_object(agent)
 
 
 def asking(agent: Agent) -> Callable[[Any], Any]:

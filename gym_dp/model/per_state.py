@@ -6,6 +6,7 @@ and a function is asked about each state.
 
 from __future__ import annotations
 
+import copy
 import sys
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import Any, NamedTuple
@@ -39,7 +40,11 @@ def read_entries(
         numbers = np.array([number_of(states, label) for label, _ in items], np.int64)
         if len(np.unique(numbers)) < len(numbers):
             raise ModelError(f"state {states.show(int(np.bincount(numbers).argmax()))} is given twice")
-        return Entries(numbers, [entry for _, entry in items])
+        entries = [entry for _, entry in items]
+        if not hasattr(given, "__missing__"):
+            return Entries(numbers, entries)
+        rest, given = np.setdiff1d(np.flatnonzero(~terminal), numbers), copy.copy(given)  # Asking adds keys.
+        return Entries(np.append(numbers, rest), entries + [given[states.label(at)] for at in rest.tolist()])
     if callable(given):
         asked, show = np.flatnonzero(~terminal), shown or states.label
         return Entries(asked, [given(show(state)) for state in asked.tolist()])
@@ -80,13 +85,28 @@ def numbers_of(names: Names, labels: Iterable[Hashable]) -> Integers:
 
 def _by_state(frame: Any, column: str) -> Any:
     headings = {str(heading).strip().casefold(): heading for heading in frame.columns}
-    if "state" in headings:
-        frame = frame.set_index(headings.pop("state"))
     if column == "action" and any(heading.startswith("action with ") for heading in headings):
         raise ModelError("this table depends on the steps left; pass the solution itself")
     # A policy table has the chance of each action as well as the likeliest one.
     prefix = "probability of "
     chances = {name: str(name).removeprefix(prefix) for name in frame if str(name).startswith(prefix)}
+    others = [
+        key
+        for key, name in headings.items()
+        if key not in ("action", "value", column) and name not in chances
+    ]
+    if "state" in headings:
+        frame = frame.set_index(headings["state"])
+    elif (
+        others
+        and (chances or column in headings)
+        and frame.index.name is None
+        and frame.index.dtype.kind == "i"
+    ):
+        # Such an index is only the rows' positions.
+        if len(others) > 1:
+            raise ModelError(f"which of the columns {', '.join(others)} holds the states? Call it 'state'")
+        frame = frame.set_index(headings[others[0]])
     if chances and column == "action":
         frame = frame[list(chances)].rename(columns=chances)
     elif column in headings:

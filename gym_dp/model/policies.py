@@ -10,7 +10,16 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gym_dp.model.agents import Agent, action_number, asking, is_asked, no_agent, refuse_random_agent
+from gym_dp.model.agents import (
+    METHODS,
+    Agent,
+    action_number,
+    asking,
+    is_asked,
+    is_object,
+    no_agent,
+    refuse_random_agent,
+)
 from gym_dp.model.errors import ModelError
 from gym_dp.model.matching import is_solution, matching_actions, matching_states, same_numbers, same_pairs
 from gym_dp.model.mdp import MDP
@@ -37,9 +46,10 @@ def read_policy(mdp: Outline, policy: Agent, source: object = None) -> NDArray[A
     """(S,) legal actions, or (S, A) probabilities of them.
 
     `source` is where `mdp` came from. If it is an environment, a function sees observations and not labels.
+    An object with `act` or `predict` always does.
     """
-    if is_solution(owner := getattr(policy, "__self__", None)) and policy.__name__ == "act":
-        policy = owner
+    if getattr(policy, "__name__", None) in METHODS:
+        policy = getattr(policy, "__self__", policy)
     if is_solution(policy):
         if policy.policies is not None:
             raise ValueError(
@@ -107,7 +117,8 @@ def _by_label(mdp: Outline, found: Entries) -> _Choices:
 
 
 def _by_asking(mdp: Outline, agent: Agent, source: object) -> _Choices:
-    on_env, ask = not isinstance(source, Outline | Mapping | Sequence | None), asking(agent)
+    on_env = is_object(agent) or not isinstance(source, Outline | Mapping | Sequence | None)
+    ask = asking(agent)
     shown = partial(observation_of, mdp, source=source) if on_env or mdp.observation_numbering else None
 
     def ask_all() -> _Choices:

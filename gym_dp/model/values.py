@@ -21,14 +21,19 @@ LARGEST_GIVEN_VALUE = 1e250
 """Leaves room to subtract values and to multiply by an episode's length."""
 
 
-def read_values(mdp: Outline, given: Values, name: str) -> Floats:
-    """A checked copy, by state. A state that is left out gets 0, and one number leaves out the terminal."""
-    values = np.zeros(mdp.n_states)
+def read_values(mdp: Outline, given: Values, name: str, *, terminal_too: bool = False) -> Floats:
+    """A checked copy, by state. A state that is left out gets 0, and one number leaves out the terminal.
+
+    So do a function and a solution, unless `terminal_too`.
+    """
+    values, unasked = np.zeros(mdp.n_states), mdp.terminal & (not terminal_too)
     try:
         if is_solution(given):
-            live = np.flatnonzero(~mdp.terminal)
+            live, ends = np.flatnonzero(~mdp.terminal), np.flatnonzero(mdp.terminal & terminal_too)
             values[live] = given.values[matching_states(given.mdp, mdp, live)]
-        elif (found := read_entries(given, mdp.state_names, mdp.terminal, "value")) is not None:
+            if len(ends) and given.values[given.mdp.terminal].any():
+                values[ends] = given.values[matching_states(given.mdp, mdp, ends)]
+        elif (found := read_entries(given, mdp.state_names, unasked, "value")) is not None:
             values[found.states] = [_number(mdp, *entry) for entry in zip(*found, strict=True)]
         else:
             values = _by_number(mdp, given, name)

@@ -45,6 +45,7 @@ def backward_induction(source: Source, horizon: int, options: Options) -> Soluti
     solution.pair_q_values = pair_values(mdp, arrays[(solution.sweeps - 1) % 2])
     solution.converged &= solution.sweeps == len(policies)
     solution.step_limit = None
+    solution.final_payments = criterion.payments if criterion.payments.any() else None
     return solution
 
 

@@ -1,5 +1,8 @@
 """Whatever is given per state means the same to every function."""
 
+import sys
+from collections import defaultdict
+
 import gymnasium as gym
 import numpy as np
 import pandas as pd
@@ -48,7 +51,7 @@ def forms_of_fixing():
         "random solution": (mixed := dp.evaluate_policy(machine(sorted(ROWS)), chances)),
         "random table": mixed.to_frame(),
         "function": FIXING.get,
-        "predictor": Predictor(FIXING.get),
+        "predictor": Predictor([0, 1, 1].__getitem__),
     }
 
 
@@ -192,3 +195,86 @@ def test_an_absorbing_state_gets_its_final_payment():
     discounted = dp.solve(chain, horizon=3, initial_values={2: 1}, gamma=0.5)
     assert discounted.values == pytest.approx(np.array([0.896, 0.992, 1]) / 8)
     assert dp.solve(chain, horizon=3, initial_values=-1).values == pytest.approx([-0.104, -0.008, 0])
+
+
+def walk():
+    """States -2 to 3, each of which costs its distance from 0."""
+    steps = {
+        k: {q: [(1.0, max(-2, min(3, k + 2 * q - 1)), -abs(k), False)] for q in (0, 1)} for k in range(-2, 4)
+    }
+    return dp.MDP.from_P(steps, gamma=0.9, start=dict.fromkeys(steps, 1 / 6))
+
+
+def test_an_object_sees_observations_where_a_function_sees_labels():
+    mdp, trained = walk(), Predictor(lambda observation: int(observation < 2))
+    live = dp.RTDPAgent(mdp)
+    for observation in [*range(6)] * 500:  # Until it has nothing left to learn, it is not one policy.
+        live.act(observation)
+    for agent in lambda label: int(label < 0), trained, trained.predict, live, live.act:
+        assert dp.regret(mdp, agent) == 0
+
+
+@pytest.mark.parametrize("heading", ["condition", "s", "State"])
+def test_a_frame_goes_by_its_column_of_states_whatever_the_heading(heading):
+    order = ["broken", "new", "worn"]
+    policy = pd.DataFrame({heading: order, "action": [FIXING[state] for state in order]})
+    assert dp.evaluate_policy(machine(), policy).start_value == pytest.approx(NEW)
+    values = pd.DataFrame({heading: order, "value": [0, 900, 50]})
+    assert dp.solve(machine(), horizon=1, initial_values=values).value_of("worn") == -1 + 900 / 2
+
+
+def test_a_frame_with_two_columns_that_could_be_the_states_is_refused():
+    frame = pd.DataFrame({"before": list(FIXING), "after": list(FIXING)[::-1], "action": "run"})
+    with pytest.raises(dp.ModelError, match="before, after"):
+        dp.evaluate_policy(machine(), frame)
+
+
+def test_a_defaultdict_gives_its_default_and_is_left_alone():
+    policy = defaultdict(lambda: "fix", new="run")
+    assert dp.evaluate_policy(machine(), policy).start_value == pytest.approx(NEW)
+    assert list(policy) == ["new"]
+
+
+CHAIN = {
+    0: {0: [(0.2, 0, 0, False), (0.8, 1, 0, False)]},
+    1: {0: [(0.2, 1, 0, False), (0.8, 2, 0, True)]},
+    2: {},
+}
+
+
+def test_a_function_and_a_solution_pay_terminal_states_too():
+    in_three_steps = pytest.approx([0.8**2 + 2 * 0.2 * 0.8**2, 1 - 0.2**3, 1])
+    assert dp.solve(CHAIN, horizon=3, initial_values=lambda state: float(state == 2)).values == in_three_steps
+    two_steps = dp.solve(CHAIN, horizon=2, initial_values=[0, 0, 1])
+    assert dp.solve(CHAIN, horizon=1, initial_values=two_steps).values == in_three_steps
+
+
+def test_a_payment_that_nobody_could_collect_is_refused():
+    cliff = gym.make("CliffWalking-v1")
+    with pytest.raises(ValueError, match="pay state 47, but nothing waits there"):
+        dp.solve(cliff, horizon=20, initial_values={47: 100})
+    assert dp.solve(cliff, horizon=10, initial_values=dp.solve(cliff, horizon=10).values).start_value == -13
+
+
+def test_outcomes_and_regret_count_the_final_payments(tmp_path):
+    stay = {name: {"wait": [(1, name, -0.1, False)]} for name in ("rich", "poor")}
+    table = {"young": {"save": [(1, "rich", 0, False)], "spend": [(1, "poor", 1, False)]}, **stay}
+    mdp = dp.MDP.from_P(table, start="young", gamma=0.5)
+    dp.solve(mdp, horizon=2, initial_values={"rich": 10}).save(tmp_path / "plan.npz")
+    plan = dp.load(tmp_path / "plan.npz")
+    assert dp.outcomes(mdp, plan).expected_return == pytest.approx(-0.05 + 10 / 4)
+    assert dp.regret(mdp, plan) == 0
+    ending = dp.solve(CHAIN, horizon=3, initial_values=[0, 0, 1])
+    assert dp.outcomes(dp.MDP.from_P(CHAIN, start=0), ending).expected_return == pytest.approx(0.896)
+
+
+def test_a_horizon_run_that_is_stopped_at_once_has_a_plan_for_one_step():
+    plan = dp.solve(machine(), horizon=5, callback=lambda _: True)
+    assert (plan.horizon, plan.converged, plan.start_value) == (1, False, 10)
+
+
+def test_an_agent_may_be_annotated_with_a_name_that_only_type_checkers_import():
+    scope = {}
+    hint = "Unimported" if sys.version_info >= (3, 14) else "'Unimported'"
+    exec(f"def rule(state: {hint}) -> {hint}: return {FIXING}[state]", scope)
+    assert dp.evaluate_policy(machine(), scope["rule"]).start_value == pytest.approx(NEW)

@@ -135,3 +135,16 @@ def test_a_starting_bound_that_could_not_be_proven_is_not_trusted(monkeypatch):
 def test_a_heuristic_does_not_silently_replace_initial_values():
     with pytest.raises(ValueError, match="give only one"):
         dp.rtdp(gym.make("DPGrid-v0"), heuristic=0, initial_values=1)
+
+
+def test_every_backup_of_an_implicit_model_can_be_watched():
+    steps = []
+    solution = dp.rtdp(plane(), heuristic=manhattan, every="backup", callback=steps.append)
+    states = [solution.states[step.state] for step in steps if step.state is not None]
+    assert states[0] == START
+    assert len(set(states)) >= 29  # The cells between the start and the goal.
+
+
+def test_an_unfinished_search_still_shows_its_best_guesses():
+    table = dp.rtdp(plane(), heuristic=0, max_sweeps=1).to_frame()
+    assert table["action"].iloc[0] in STEPS

@@ -22,6 +22,8 @@ class Criterion(ABC):
     most_steps: float = float("inf")
     """Over how many steps a Bellman error can add up, if that is known."""
     is_evaluation = False
+    fewest_sweeps = 0
+    """Before which there is no solution to stop with."""
 
     @property
     @abstractmethod

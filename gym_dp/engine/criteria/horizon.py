@@ -13,18 +13,35 @@ from gym_dp.engine.criteria.criterion import Criterion
 from gym_dp.engine.greedy import actions_of
 from gym_dp.engine.proofs.residual import SAFETY, ResidualBounds
 from gym_dp.engine.steps import Proof, Update
+from gym_dp.model.matching import is_solution
 from gym_dp.model.mdp import MDP
 from gym_dp.model.values import Values, read_values
 from gym_dp.numerics.arrays import Floats
 
 
+def _final_payments(mdp: MDP, given: Values) -> Floats:
+    payments = read_values(mdp, given, "initial_values", terminal_too=True)
+    if payments.min() == -np.inf:
+        raise ValueError("under a horizon, initial_values are the final payments and must be finite")
+    # A table of values lists every state, so only a payment that singles one out can be a mistake.
+    if 0 < np.count_nonzero(payments) < mdp.n_states / 2 and not is_solution(given):
+        entered, ended = np.bincount(mdp.rows.successor, minlength=2 * mdp.n_states).reshape(2, -1) > 0
+        if (lost := (payments != 0) & ended & ~entered & ~mdp.terminal & (mdp.start == 0)).any():
+            raise ValueError(
+                f"initial_values pay state {mdp.state_names.show(int(lost.argmax()))}, but nothing waits "
+                "there: entering it ends the episode, yet it has moves of its own. Add the payment to "
+                "the reward for entering it"
+            )
+    return payments
+
+
 class FiniteHorizon(Criterion):
+    fewest_sweeps = 1
+
     def __init__(self, mdp: MDP, final: Values) -> None:
         self._mdp, self.problem = mdp, problem_of(mdp)
         self.states, self._bounds = self.problem.states, ResidualBounds(self.problem)
-        payments = read_values(mdp, 0.0 if final is None else final, "initial_values")
-        if payments.min() == -np.inf:
-            raise ValueError("under a horizon, initial_values are the final payments and must be finite")
+        self.payments = payments = _final_payments(mdp, 0.0 if final is None else final)
         self.final_values = np.append(payments, np.where(mdp.terminal, payments, 0.0))
         self._waiting = np.flatnonzero(np.tile(mdp.terminal & (payments != 0), 2))
 

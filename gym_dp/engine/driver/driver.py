@@ -47,7 +47,8 @@ def drive(settings: Settings, criterion: Criterion, steps: Steps) -> Solution:
             verdict = rule.judge(step, work.sweeps, prover)
             publish(step)
             over_budget = settings.max_sweeps is not None and work.sweeps >= settings.max_sweeps
-            if verdict is not Verdict.GO_ON or over_budget or listeners.asked_to_stop:
+            stopped = listeners.asked_to_stop and work.sweeps >= criterion.fewest_sweeps
+            if verdict is not Verdict.GO_ON or over_budget or stopped:
                 break
         else:
             assert last is not None
