@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import product
+from typing import Any
 
 import numpy as np
 
 from gym_dp.envs.arguments import check_size, number, pair, whole
 from gym_dp.envs.demand import LARGEST_MEAN, capped, poisson
 from gym_dp.envs.tabular import MaxSteps, TabularEnv
-from gym_dp.model.build.assemble import Pairs, assemble
-from gym_dp.model.labels import Names
 from gym_dp.model.layout import TableLayout
-from gym_dp.numerics.arrays import Floats, offsets
+from gym_dp.model.mdp import MDP
+from gym_dp.numerics.arrays import Floats
 
 
 class JacksCarRentalEnv(TabularEnv):
@@ -52,47 +53,42 @@ class JacksCarRentalEnv(TabularEnv):
         render_mode: str | None = None,
     ) -> None:
         max_cars, max_move = whole("max_cars", max_cars, 1, 1000), whole("max_move", max_move, 0, 1000)
-        side, moves = max_cars + 1, np.arange(-max_move, max_move + 1)
-        n_states, n_pairs = side**2, side * int(np.maximum(side - abs(moves), 0).sum())
-        check_size(n_pairs * n_states, f"max_cars={max_cars} with max_move={max_move}")
+        rent, move_cost = number("rent", rent), number("move_cost", move_cost)
+        free_moves, free_parking = whole("free_moves", free_moves, 0), whole("free_parking", free_parking, 0)
+        parking_cost = number("parking_cost", parking_cost)
+        cars, moves = range(max_cars + 1), range(-max_move, max_move + 1)
+        check_size(len(cars) ** 4, f"max_cars={max_cars}")
         sites = zip(_means("requests", requests), _means("returns", returns), strict=True)
-        (first_evening, first_rentals), (second_evening, second_rentals) = (
-            _day(max_cars, *at) for at in sites
-        )
+        evenings, rentals = zip(*(_day(max_cars, *site) for site in sites), strict=True)
 
-        first, second = np.divmod(np.arange(n_states), side)
-        state, action = np.nonzero((moves <= first[:, None]) & (-moves <= second[:, None]))
-        moved = moves[action]
-        first, second = np.minimum([first[state] - moved, second[state] + moved], max_cars)
-        charged = np.abs(moved) - np.clip(moved, 0, whole("free_moves", free_moves, 0))
-        crowded = np.sum(np.array([first, second]) > whole("free_parking", free_parking, 0), axis=0)
-        reward = (
-            number("rent", rent) * (first_rentals[first] + second_rentals[second])
-            - number("move_cost", move_cost) * charged
-            - number("parking_cost", parking_cost) * crowded
-        )
-        pairs = Pairs(
-            Names("state", n_states, list(product(range(side), repeat=2))),
-            Names("action", len(moves), moves.tolist()),
-            state,
-            action,
-            offsets(np.full(n_pairs, n_states)),
-            np.tile(np.arange(n_states, dtype=np.uint32), n_pairs),
-            (first_evening[first, :, None] * second_evening[second, None, :]).ravel(),
-            reward,
-        )
-        counts = tuple(map(str, range(side)))
-        layout = TableLayout(
-            np.arange(n_states).reshape(1, side, side),
-            "cars at the first site",
-            counts,
-            "cars at the second site",
-            counts,
-            action_amounts=tuple(map(float, moves)),
+        def decide(state: Any, moved: Any) -> Any:
+            """The afterstate is the cars at the two sites in the morning."""
+            morning = np.array([state.first - moved, state.second + moved])
+            first, second = np.clip(morning, 0, max_cars)
+            reward = (
+                rent * (rentals[0][first] + rentals[1][second])
+                - move_cost * (np.abs(moved) - np.clip(moved, 0, free_moves))
+                - parking_cost * np.sum([first > free_parking, second > free_parking], axis=0)
+            )
+            return (first, second), np.where(morning.min(axis=0) >= 0, reward, -np.inf)
+
+        def chance(morning: Any) -> Iterator[Any]:
+            at_first, at_second = evenings[0][morning[0]].T, evenings[1][morning[1]].T
+            for first, second in product(cars, cars):
+                yield at_first[first] * at_second[second], (first, second), 0.0, False
+
+        mdp = MDP.from_rules(
+            {"first": cars, "second": cars}, moves, decide, chance, gamma=gamma, progress=False
         )
         super().__init__(
-            assemble(pairs, gamma=gamma, layout=layout), max_steps=max_steps, render_mode=render_mode
+            replace(mdp, layout=_picture(cars, moves)), max_steps=max_steps, render_mode=render_mode
         )
+
+
+def _picture(cars: range, moves: range) -> TableLayout:
+    counts, states = tuple(map(str, cars)), np.arange(len(cars) ** 2).reshape(1, len(cars), len(cars))
+    rows, columns = "cars at the first site", "cars at the second site"
+    return TableLayout(states, rows, counts, columns, counts, action_amounts=tuple(map(float, moves)))
 
 
 def _means(name: str, means: Sequence[float]) -> list[float]:

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from gym_dp.envs.arguments import check_size, number, probability, refuse, whole
 from gym_dp.envs.demand import LARGEST_MEAN, capped, poisson
 from gym_dp.envs.tabular import MaxSteps, TabularEnv
-from gym_dp.model.build.assemble import Pairs, assemble
-from gym_dp.model.labels import Names
 from gym_dp.model.layout import LineLayout
+from gym_dp.model.mdp import MDP
 from gym_dp.model.start import SUM_TOLERANCE
-from gym_dp.numerics.arrays import Floats, items_of, offsets
+from gym_dp.numerics.arrays import Floats
 
 
 class InventoryEnv(TabularEnv):
@@ -42,28 +43,25 @@ class InventoryEnv(TabularEnv):
         max_steps: MaxSteps = "auto",
         render_mode: str | None = None,
     ) -> None:
-        levels, chances = whole("capacity", capacity, 1) + 1, _demand(demand)
-        # Each level of the shelf can be reached from each stock up to it, and has as many outcomes at most.
-        check_size(levels * (levels + 1) // 2, f"capacity={capacity}")
-        reached_from = np.arange(1, levels + 1)
-        check_size(int(reached_from @ np.minimum(reached_from, len(chances))), f"capacity={capacity}")
+        levels, chances = range(whole("capacity", capacity, 1) + 1), _demand(demand)
+        price, order_cost = number("price", price), number("order_cost", order_cost)
+        unit_cost, holding_cost = number("unit_cost", unit_cost), number("holding_cost", holding_cost)
+        check_size(len(levels) ** 2, f"capacity={capacity}")
+        sales = capped(chances, levels[-1])
 
-        sales = capped(chances, levels - 1)
-        stock, shelf = np.triu_indices(levels)
-        order = shelf - stock
-        first_outcome, entry = items_of(offsets(np.count_nonzero(sales, axis=1)), shelf)
-        held, sold = (index[entry] for index in np.nonzero(sales))
-        cost = (
-            number("order_cost", order_cost) * (order > 0)
-            + number("unit_cost", unit_cost) * order
-            + number("holding_cost", holding_cost) * shelf
-        )
-        reward = number("price", price) * sold - np.repeat(cost, np.diff(first_outcome))
-        names = Names("state", levels), Names("action", levels)
-        pairs = Pairs(*names, stock, order, first_outcome, held - sold, sales[held, sold], reward)
-        layout = LineLayout("stock", "order", tuple(map(float, range(levels))))
-        mdp = assemble(pairs, gamma=gamma, start=0, layout=layout)
-        super().__init__(mdp, max_steps=max_steps, render_mode=render_mode)
+        def decide(state: Any, order: Any) -> Any:
+            """The afterstate is what is on the shelf when the shop opens."""
+            shelf = state.stock + order
+            cost = order_cost * (order > 0) + unit_cost * order + holding_cost * shelf
+            return shelf, np.where(shelf <= levels[-1], -cost, -np.inf)
+
+        def chance(shelf: Any) -> Iterator[Any]:
+            for sold in levels[: len(chances)]:
+                yield sales[shelf, sold], shelf - sold, price * sold, False
+
+        mdp = MDP.from_rules({"stock": levels}, levels, decide, chance, gamma=gamma, start=0, progress=False)
+        layout = LineLayout("stock", "order", tuple(map(float, levels)))
+        super().__init__(replace(mdp, layout=layout), max_steps=max_steps, render_mode=render_mode)
 
 
 def _demand(demand: float | Sequence[float]) -> Floats:

@@ -82,13 +82,13 @@ def _outcome_and_reward(
 ) -> tuple[int, float]:
     if payments is None:
         outcome = sample_outcome(model.rows, pair, draw)
-        return outcome, model.outcome_reward[outcome] if len(model.outcome_reward) else model.rows.reward[
-            pair
-        ]
+        reward = model.outcome_reward[outcome] if len(model.outcome_reward) else model.rows.reward[pair]
+        return outcome, reward
     row = row_of(model.rows.row, pair)
     pattern = payments.pattern[row]
     case = _sample(payments.probability, payments.first_case[pattern], payments.first_case[pattern + 1], draw)
-    outcome = int(model.rows.first_outcome[row]) + int(payments.slot[case])
+    # Unsigned numbers would unite with the other branch's as a float.
+    outcome = int(np.int64(model.rows.first_outcome[row]) + payments.slot[case])
     return outcome, payments.action_reward[pair] + payments.reward[case]
 
 

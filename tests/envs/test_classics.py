@@ -148,14 +148,14 @@ def test_the_shop_orders_up_to_one_level_when_it_runs_low():
         ("RecyclingRobot-v0", {"wait_reward": "1"}, "wait_reward is '1', but must be a finite number"),
         ("JacksCarRental-v0", {"requests": 3}, "one mean for each site"),
         ("JacksCarRental-v0", {"returns": (3, -1)}, "returns is -1"),
-        ("JacksCarRental-v0", {"max_cars": 200}, "max_cars=200 with max_move=5 needs more than the limit"),
+        ("JacksCarRental-v0", {"max_cars": 200}, "max_cars=200 needs more than the limit"),
         ("Gambler-v0", {"goal": 10**6}, "limit of 30,000,000 transitions"),
         ("Gambler-v0", {"goal": 99.5}, "goal is 99.5, but must be a whole number"),
         ("Gambler-v0", {"zero_stake": "no"}, "True or False"),
         ("RandomWalk-v0", {"length": 10**6, "jump": 10**6}, "limit"),
         ("Forest-v0", {"ages": 1}, "ages is 1"),
         ("Inventory-v0", {"demand": [0.5, 0.4]}, "sum to 1, not to 0.9"),
-        ("Inventory-v0", {"capacity": 5000}, "capacity=5000 needs more than the limit"),
+        ("Inventory-v0", {"capacity": 6000}, "capacity=6000 needs more than the limit"),
     ],
 )
 def test_a_wrong_argument_is_named(env_id, options, message):

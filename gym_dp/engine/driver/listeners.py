@@ -2,21 +2,17 @@
 
 from __future__ import annotations
 
-import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal, TypedDict
+from typing import Any, Literal, TypedDict
 
 from numpy.typing import NDArray
 
 from gym_dp.numerics.arrays import Floats, Integers
-
-if TYPE_CHECKING:
-    from rich.progress import Progress
+from gym_dp.numerics.progress import ProgressBar
 
 HISTORY_BYTES = 256 * 2**20
-SECONDS_BEFORE_PROGRESS_BAR = 1.0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -98,20 +94,18 @@ class Listeners:
         self.wants_backups = self.present and every == "backup"
         self.asked_to_stop = False
         self.started = time.perf_counter()
-        self._title, self._record, self._callback = title, record, callback
+        self._record, self._callback = record, callback
         self._kept: list[Step] = []
         self._latest: Step | None = None
         self._stride = 1
-        self._bar: Progress | None = None
-        self._bar_wanted = progress
-        self._bar_due = self.started + (0.0 if progress else SECONDS_BEFORE_PROGRESS_BAR)
+        self._bar = ProgressBar(title, progress)
+        self.progress_is_due, self.progress = self._bar.is_due, self._bar.move
 
     def __enter__(self) -> Listeners:
         return self
 
     def __exit__(self, *_: object) -> None:
-        if self._bar is not None:
-            self._bar.stop()
+        self._bar.__exit__()
 
     def show(self, **fields: Any) -> None:
         """Publish a `Step`, given all its fields but `index`. Call it only if `present`."""
@@ -131,31 +125,3 @@ class Listeners:
         if self._kept and self._latest is not None and self._kept[-1] is not self._latest:
             return [*self._kept, self._latest]
         return self._kept
-
-    def progress_is_due(self) -> bool:
-        """Whether to call `progress` now. It is cheap enough to ask after every sweep."""
-        return self._bar_wanted is not False and time.perf_counter() >= self._bar_due
-
-    def progress(self, fraction: float | None, note: str) -> None:
-        """Move the bar; `fraction` is None when the end is not in sight."""
-        self._bar_due = time.perf_counter() + 0.1
-        if self._bar is None:
-            if not (self._bar_wanted or "ipykernel" in sys.modules or (sys.stderr and sys.stderr.isatty())):
-                self._bar_wanted = False
-                return
-            self._bar = _start_bar(self._title)
-        total = None if fraction is None else 1.0
-        self._bar.update(self._bar.task_ids[0], total=total, completed=fraction, note=note, refresh=True)
-
-
-def _start_bar(title: str) -> Progress:
-    from rich.console import Console
-    from rich.progress import BarColumn, Progress, TimeElapsedColumn
-
-    # Rich's own notebook display needs ipywidgets; notebooks draw a terminal's bar without them.
-    console = Console(stderr=True, force_jupyter=False, force_terminal=True)
-    columns = "{task.description}", BarColumn(), "{task.fields[note]}", TimeElapsedColumn()
-    bar = Progress(*columns, console=console, transient=True, redirect_stdout=False, redirect_stderr=False)
-    bar.add_task(title, total=None, note="")
-    bar.start()
-    return bar

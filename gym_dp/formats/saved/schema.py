@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from gym_dp.engine import Solution, Step
 from gym_dp.engine.driver.listeners import Move
 from gym_dp.model import layout
+from gym_dp.model.axes import Axis, AxisNames
 from gym_dp.model.estimated import EstimatedMDP
 from gym_dp.model.labels import Names
 from gym_dp.model.mdp import MDP
@@ -44,12 +45,14 @@ RECORDS = {
     "Rows": _record(Rows, "first_pair first_outcome successor probability reward row"),
     "Payments": _record(Payments, "action_reward pattern first_case slot probability reward"),
     "Names": _record(Names, "kind count labels"),
+    "AxisNames": _record(AxisNames, "kind axes"),
+    "Axis": _record(Axis, "name values"),
     "Numbering": _record(Numbering, "form sizes low high dtype edges"),
     "Solution": _record(
         Solution,
         "mdp values policy method gamma error_bound converged tol covered sweeps improvements backups "
         "backup_counts seconds history is_evaluation handed_over sweep_name visits policies known_q_values "
-        "pair_q_values step_limit implicit learning_curve episode_lengths",
+        "final_payments pair_q_values step_limit implicit learning_curve episode_lengths",
     ),
     "Step": _record(
         Step,

@@ -9,22 +9,14 @@ from typing import Any, NoReturn, TypedDict
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from gym_dp.model.build.sharing import with_shared_rows
 from gym_dp.model.errors import ModelError
 from gym_dp.model.labels import Names
 from gym_dp.model.layout import Layout
 from gym_dp.model.mdp import MDP
-from gym_dp.model.rows import MAX_OUTCOMES
-from gym_dp.model.rows import MAX_STATES
-from gym_dp.numerics.arrays import ROUNDING
-from gym_dp.numerics.arrays import Flags
-from gym_dp.numerics.arrays import Floats
-from gym_dp.numerics.arrays import Indices
-from gym_dp.numerics.arrays import Integers
-from gym_dp.model.rows import expected_rewards
-from gym_dp.model.rows import make_rows
-from gym_dp.numerics.arrays import offsets
-from gym_dp.numerics.arrays import run_sums
+from gym_dp.model.rows import MAX_OUTCOMES, MAX_STATES, expected_rewards, make_rows
 from gym_dp.model.start import ROUNDING_SLACK, SUM_TOLERANCE, Start, start_distribution
+from gym_dp.numerics.arrays import ROUNDING, Flags, Floats, Indices, Integers, offsets, run_sums
 
 NEARLY_ONE = 0.02
 
@@ -140,8 +132,9 @@ def assemble(
         if pairs.terminated is not None:
             ends |= pairs.terminated
         successor[ends] += np.uint32(n_states)
+    rows = make_rows(first_pair, pairs.first_outcome, successor, pairs.probability, reward)
     return MDP(
-        rows=make_rows(first_pair, pairs.first_outcome, successor, pairs.probability, reward),
+        rows=rows if len(outcome_reward) else with_shared_rows(rows),
         pair_action=pairs.action.astype(np.uint32),
         outcome_reward=outcome_reward,
         terminal=terminal,

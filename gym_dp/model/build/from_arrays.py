@@ -9,19 +9,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from gym_dp.model.build.assemble import Pairs
-from gym_dp.model.build.assemble import Settings
-from gym_dp.model.build.assemble import assemble
+from gym_dp.model.build.assemble import Pairs, Settings, assemble
 from gym_dp.model.errors import ModelError
 from gym_dp.model.labels import Names
 from gym_dp.model.mdp import MDP
 from gym_dp.model.outline import counted
-from gym_dp.numerics.arrays import Flags
-from gym_dp.numerics.arrays import Floats
-from gym_dp.numerics.arrays import Indices
-from gym_dp.numerics.arrays import items_of
-from gym_dp.numerics.arrays import offsets
-from gym_dp.numerics.arrays import owners
+from gym_dp.numerics.arrays import Flags, Floats, Indices, items_of, offsets, owners
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack

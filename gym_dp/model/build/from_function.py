@@ -9,14 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from gym_dp.model.start import ROUNDING_SLACK
 from gym_dp.model.build.assemble import from_outcomes
-from gym_dp.model.errors import ModelError
 from gym_dp.model.build.from_table import number_actions
+from gym_dp.model.errors import ModelError
 from gym_dp.model.implicit import ImplicitMDP
 from gym_dp.model.labels import Names, counts_up, in_natural_order, quoted
 from gym_dp.model.limits import checked_count
 from gym_dp.model.mdp import MDP, Outcome
+from gym_dp.model.start import ROUNDING_SLACK
 
 _ENDS: dict[Any, int] = {False: 0, True: 1}
 

@@ -10,17 +10,14 @@ from typing import Any
 
 import numpy as np
 
-from gym_dp.model.build.assemble import Pairs
-from gym_dp.model.build.assemble import assemble
+from gym_dp.model.build.assemble import Pairs, assemble
 from gym_dp.model.errors import ModelError
 from gym_dp.model.labels import Names, counts_up, in_natural_order, quoted, suggestion
 from gym_dp.model.layout import Layout
 from gym_dp.model.mdp import MDP
-from gym_dp.numerics.arrays import Integers
-from gym_dp.numerics.arrays import items_of
-from gym_dp.numerics.arrays import offsets
 from gym_dp.model.start import Start
 from gym_dp.model.table_view import TableView
+from gym_dp.numerics.arrays import Integers, items_of, offsets
 
 MOST_NUMBERS_PER_ACTION = 10
 

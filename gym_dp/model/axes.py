@@ -1,0 +1,54 @@
+"""States or actions that are every combination of some named quantities."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Hashable
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from gym_dp.model.labels import Names, counts_up
+
+
+class Axis(NamedTuple):
+    name: str
+    values: tuple[Any, ...]
+
+
+class AxisNames(Names):
+    """Numbered row by row. A label is the tuple of the axes' values, or the value itself on a single axis.
+
+    The labels are listed only if somebody asks for all of them.
+    """
+
+    def __init__(self, kind: str, axes: tuple[Axis, ...]) -> None:
+        self.kind, self.axes = kind, tuple(Axis(*axis) for axis in axes)
+        self.count = math.prod(len(axis.values) for axis in self.axes)
+
+    @cached_property
+    def labels(self) -> tuple[Hashable, ...] | None:  # type: ignore[override]
+        if len(self.axes) > 1:
+            return tuple(itertools.product(*(axis.values for axis in self.axes)))
+        return None if counts_up(self.axes[0].values) else self.axes[0].values
+
+    @cached_property
+    def _positions(self) -> list[dict[Hashable, int]]:
+        return [{value: at for at, value in enumerate(axis.values)} for axis in self.axes]
+
+    def label(self, number: int) -> Hashable:
+        values: list[Hashable] = []
+        for axis in reversed(self.axes):
+            number, at = divmod(int(number), len(axis.values))
+            values.insert(0, axis.values[at])
+        return tuple(values) if len(values) > 1 else values[0]
+
+    def number(self, label: Hashable) -> int:
+        if len(self.axes) > 1 and isinstance(label, tuple) and len(label) == len(self.axes):
+            number: int | None = 0
+            for positions, value in zip(self._positions, label, strict=True):
+                at = positions.get(value) if isinstance(value, Hashable) else None
+                number = None if number is None or at is None else number * len(positions) + at
+            if number is not None:
+                return number
+        return super().number(label)

@@ -1,0 +1,94 @@
+"""The first half of the rules: each legal pair's reward and afterstate."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gym_dp.model.build.rules.afterstates import Afterstates, Batch, batch_of
+from gym_dp.model.build.rules.grid import Grid
+from gym_dp.model.build.rules.job import Column, Job, sample_of
+from gym_dp.model.errors import ModelError
+from gym_dp.numerics.arrays import Floats, Indices, Integers, offsets
+
+PAIRS_PER_BLOCK = 60_000
+MOST_PAIRS_TRIED = 20_000_000_000
+
+
+class Decisions(NamedTuple):
+    first_pair: Indices
+    action: Indices
+    reward: Floats
+    row: Indices
+    """The number of each pair's afterstate."""
+    afterstates: Afterstates
+
+
+class _Block(NamedTuple):
+    counts: Integers
+    action: Indices
+    reward: Floats
+    after: Batch
+
+
+def decisions_of(states: Grid, actions: Grid, decide: Callable[[Any, Any], Any], job: Job) -> Decisions:
+    n_states, n_actions = states.names.count, actions.names.count
+    if n_states * n_actions > MOST_PAIRS_TRIED:
+        raise ModelError(
+            f"{n_states:,} states with {n_actions:,} actions are more than the {MOST_PAIRS_TRIED:,} "
+            "combinations that can be tried; use coarser axes"
+        )
+    block = min(max(1, PAIRS_PER_BLOCK // n_actions), n_states)
+    every_action = np.tile(np.arange(n_actions, dtype=np.uint32), block)
+    action_columns = actions.columns(every_action.astype(np.int64))
+
+    def ask(numbers: Integers, _: int = 0) -> _Block:
+        count = len(numbers) * n_actions
+        state = states.packed(np.repeat(column, n_actions) for column in states.columns(numbers))
+        after, reward = _checked(
+            decide(state, actions.packed(column[:count].copy() for column in action_columns)), count
+        )
+        if not reward.max() < np.inf:
+            state_at, action = divmod(int(np.argmin(reward < np.inf)), n_actions)
+            raise ModelError(
+                f"the reward of state {states.names.show(numbers[state_at])}, "
+                f"action {actions.names.show(action)} is {reward[state_at * n_actions + action]}, "
+                "but must be a number, or -inf if the action is illegal"
+            )
+        legal = np.flatnonzero(reward > -np.inf)
+        counts = np.diff(np.searchsorted(legal, np.arange(0, count + 1, n_actions)))
+        return _Block(counts, every_action.take(legal), reward.take(legal), batch_of(after, count, legal))
+
+    if n_states * n_actions > job.limit:
+        with np.errstate(all="ignore"):
+            tried = sample_of(n_states, 20 * block)
+            legal = sum(ask(part).counts.sum() for part in np.array_split(tried, -(-len(tried) // block)))
+        job.check(legal / len(tried) * n_states, "legal pairs", estimated=True)
+    counts, action, reward, row = Column(np.uint32), Column(np.uint32), Column(np.float64), Column(np.uint32)
+    for column in action, reward, row:
+        column.reserve(min(n_states * n_actions, job.limit // 4))
+    afterstates = Afterstates()
+    for found in job.in_blocks(ask, 0, n_states, block, "states"):
+        counts.extend(found.counts)
+        action.extend(found.action)
+        reward.extend(found.reward)
+        row.extend(afterstates.number(found.after, len(found.action)))
+        job.check(action.size, "legal pairs")
+        job.check(afterstates.numbers_held / 2, "parts of afterstates")
+    return Decisions(
+        offsets(counts.finished()), action.finished(), reward.finished(), row.finished(), afterstates
+    )
+
+
+def _checked(answer: Any, count: int) -> tuple[Any, Floats]:
+    if not isinstance(answer, tuple | list) or len(answer) != 2:
+        raise ModelError(f"decide returned {answer!r:.80}, but must return (afterstate, reward)")
+    try:
+        return answer[0], np.broadcast_to(np.asarray(answer[1], np.float64), count)
+    except (TypeError, ValueError):
+        raise ModelError(
+            f"decide must return (afterstate, reward), with a reward for each of the {count:,} pairs that it "
+            f"was given, but the second is {answer[1]!r:.80}"
+        ) from None

@@ -1,0 +1,78 @@
+"""What the two halves of the build share: threads, the progress bar, and the limit on the model's size."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from gym_dp.model.errors import ModelError
+from gym_dp.numerics.arrays import Integers
+from gym_dp.numerics.progress import ProgressBar
+from gym_dp.numerics.threads import Workers
+
+Result = TypeVar("Result")
+
+SAMPLE = 2000
+"""How many states or afterstates are tried first, where the model might be over the limit."""
+
+
+@dataclass(frozen=True)
+class Job:
+    workers: Workers
+    bar: ProgressBar
+    limit: int
+
+    def in_blocks(
+        self, work: Callable[[Integers, int], Result], begin: int, end: int, block: int, noun: str
+    ) -> Iterator[Result]:
+        """`work(numbers, lane)` for each block, in order. No two run in the same lane at once."""
+
+        def quietly(lane: int) -> Result:
+            first = begin + lane * block
+            with np.errstate(all="ignore"):  # Rules work out both sides of an `np.where`.
+                return work(np.arange(first, min(first + block, end)), lane)
+
+        while begin < end:
+            lanes = range(min(self.workers.threads, -((begin - end) // block)))
+            yield from self.workers.map(quietly, lanes)
+            begin += len(lanes) * block
+            if self.bar.is_due():
+                self.bar.move(min(begin / end, 1.0), f"{min(begin, end):,} of {end:,} {noun}")
+
+    def check(self, count: float, what: str, *, estimated: bool = False) -> None:
+        if count > self.limit * (1.25 if estimated else 1):
+            size = f"about {count:,.0f}" if estimated else f"over {self.limit:,}"
+            raise ModelError(
+                f"these rules make {size} {what}, and max_transitions is {self.limit:,}. Use coarser axes, "
+                "or afterstates that more pairs have in common; or raise it, at about 20 bytes for each"
+            )
+
+
+def sample_of(count: int, size: int = SAMPLE) -> Integers:
+    return np.sort(np.random.default_rng(0).choice(count, min(count, size), replace=False))
+
+
+class Column:
+    """An array that grows in place, since a large one has no room for a second copy."""
+
+    def __init__(self, dtype: DTypeLike) -> None:
+        self._array, self.size = np.empty(0, dtype), 0
+
+    def reserve(self, size: int) -> None:
+        """Memory that is never written costs nothing, so a guess that is too high does no harm."""
+        if not self.size:
+            self._array = np.empty(size, self._array.dtype)
+
+    def extend(self, items: NDArray[Any]) -> None:
+        end = self.size + len(items)
+        if end > len(self._array):
+            self._array.resize(end + end // 4, refcheck=False)
+        self._array[self.size : end], self.size = items, end
+
+    def finished(self) -> NDArray[Any]:
+        self._array.resize(self.size, refcheck=False)
+        return self._array
