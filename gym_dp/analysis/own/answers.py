@@ -31,7 +31,9 @@ class UnreadableError(ValueError):
     """What was given is not values, Q-values or a policy of this model."""
 
 
-def read_answer(mdp: Outline, given: Any, looks_like_policy: Callable[[Floats], bool]) -> Answer:
+def read_answer(
+    mdp: Outline, given: Any, looks_like_policy: Callable[[Floats], bool], by_number: bool = True
+) -> Answer:
     """`looks_like_policy` decides about floats that could be either values or actions."""
     parts = [given]
     if isinstance(given, tuple) and not all(isinstance(part, Real) for part in given):
@@ -39,7 +41,7 @@ def read_answer(mdp: Outline, given: Any, looks_like_policy: Callable[[Floats], 
     tables, errors = [], []
     for part in parts:
         try:
-            tables.append(as_table(mdp, part, by_number=True))
+            tables.append(as_table(mdp, part, by_number))
         except UnreadableError as error:  # Beside V, a function may well return its list of deltas.
             errors.append(error)
     if not tables:
@@ -57,7 +59,7 @@ def read_answer(mdp: Outline, given: Any, looks_like_policy: Callable[[Floats], 
     return Answer(
         next((checked_values(mdp, table) for table in rest if table.ndim == 1), None),
         next((checked_q_values(mdp, table) for table in rest if table.ndim == 2), None),
-        None if policy is None else _as_policy(mdp, policy),
+        None if policy is None else as_policy(mdp, policy),
     )
 
 
@@ -131,12 +133,12 @@ def _can_be_policy(mdp: Outline, table: NDArray[Any]) -> bool:
     return bool(((live >= 0) & (live < mdp.n_actions) & (live == np.round(live))).all())
 
 
-def _as_policy(mdp: Outline, table: NDArray[Any]) -> NDArray[Any]:
+def as_policy(mdp: Outline, table: NDArray[Any]) -> NDArray[Any]:
     """Whatever was left in a terminal state, such as -1 or a row of zeros, means nothing."""
     table = table.astype(np.float64)
     table[mdp.terminal] = 0 if table.ndim == 1 else 1 / mdp.n_actions
     policy = read_policy(mdp, table)
-    return policy.argmax(axis=1) if policy.ndim == 2 and policy[~mdp.terminal].max(1).min() == 1 else policy
+    return policy.argmax(axis=1) if policy.ndim == 2 and (policy[~mdp.terminal].max(1) == 1).all() else policy
 
 
 def checked_values(mdp: Outline, table: NDArray[Any]) -> Floats:

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import inspect
 import sysconfig
-import traceback
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from inspect import Parameter
 from itertools import dropwhile
 from pathlib import Path
+from traceback import FrameSummary
 from types import CodeType, FunctionType
 from typing import Any
 
@@ -114,17 +114,13 @@ def is_ours(function: Any) -> bool:
     return code is not None and Path(code.co_filename).is_relative_to(_PACKAGE)
 
 
-def own_line(error: BaseException) -> str:
-    """The last place in the user's code that an exception went through, or "" if there is none."""
-    here = Path(__file__)
-    frames = traceback.extract_tb(error.__traceback__)
-    inside = list(dropwhile(lambda frame: Path(frame.filename).parent != here.parent, frames))
-    libraries = (
-        _PACKAGE,
-        *(Path(sysconfig.get_path(name)) for name in ("stdlib", "purelib", "platlib")),
-    )
+def own_line(frames: Sequence[FrameSummary]) -> str:
+    """The innermost place in the user's code, once we have called it; or "" if there is none."""
+    inside = list(dropwhile(lambda frame: not Path(frame.filename).is_relative_to(_PACKAGE), frames))
+    libraries = _PACKAGE, *(Path(sysconfig.get_path(name)) for name in ("stdlib", "purelib", "platlib"))
     for frame in reversed(inside):
         path = Path(frame.filename)
-        if not any(map(path.is_relative_to, libraries)) and not path.name.startswith("<frozen"):
+        is_python = path.suffix in ("", ".py") and not path.name.startswith("<frozen")
+        if is_python and not any(map(path.is_relative_to, libraries)):
             return f"{path.name}, line {frame.lineno}, in {frame.name}" + f": {frame.line}" * bool(frame.line)
     return ""

@@ -94,7 +94,8 @@ class Measured(Criterion):
         return np.asarray((self.evaluated * np.where(self.evaluated > 0, table, 0.0)).sum(axis=1))
 
     def errors(self, values: Floats) -> Floats:
-        return np.abs(difference(values, self.truth.values))
+        """For marking, so 0 also counts as right for a state that is never left."""
+        return np.where(self.never_left & (values == 0), 0.0, np.abs(difference(values, self.truth.values)))
 
     def residual(self, values: Floats) -> float:
         backed_up = self.over_actions(q_values(self.mdp, values))

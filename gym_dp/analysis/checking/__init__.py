@@ -1,0 +1,1 @@
+"""Marking a student's results and functions."""
