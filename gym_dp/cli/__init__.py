@@ -45,6 +45,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes again on leaving.
         return BROKEN_PIPE
     except Exception as error:
+        from gym_dp.cli.homework import own_mistake
+
+        if mistake := own_mistake(error):
+            _say("error", mistake)
+            return MISTAKE
         # Typer's usage errors have no public base class that all its versions share.
         if not isinstance(error, _MISTAKES) and not hasattr(error, "format_message"):
             raise

@@ -2,6 +2,8 @@
 
 import inspect
 import re
+import sys
+from contextlib import redirect_stdout
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
@@ -13,7 +15,9 @@ import gym_dp
 from gym_dp.adapters.from_env import as_mdp
 from gym_dp.cli import report
 from gym_dp.cli.endless import check_discount, check_values
-from gym_dp.cli.methods import learners, method_named, planners
+from gym_dp.cli.homework import is_homework
+from gym_dp.cli.marking import mark
+from gym_dp.cli.methods import compared, learners, method_named, planners
 from gym_dp.cli.settings import only_settings, split, value_of
 from gym_dp.cli.sources import creator, open_all, open_one
 from gym_dp.formats.files import SOLUTION_SUFFIXES
@@ -97,7 +101,9 @@ def list_(
 @command()
 def solve(
     words: Words = None,
-    planner: Annotated[str, typer.Option(help="A planner or a learner from gym-dp list.")] = "solve",
+    planner: Annotated[
+        str, typer.Option(help="One from gym-dp list, or your own FILE.py:FUNCTION.")
+    ] = "solve",
     gamma: Gamma = None,
     horizon: Horizon = None,
     tol: Tol = None,
@@ -129,7 +135,8 @@ def solve(
         check_plan_size(as_mdp(opened.source).n_states, horizon)
     if method not in planners().values():
         check_discount(opened.source, given.get("gamma"))
-    solution = method(opened.source, **given)
+    with redirect_stdout(sys.stderr if json else sys.stdout):  # A function of the user's may print.
+        solution = method(opened.source, **given)
     check_values(solution)
     for target in out or ():
         solution.save(target)
@@ -144,7 +151,9 @@ def solve(
 @command()
 def watch(
     words: Words = None,
-    planner: Annotated[str | None, typer.Option(help="Watch this planner or learner at work first.")] = None,
+    planner: Annotated[
+        str | None, typer.Option(help="Watch this at work first: a name, or FILE.py:FUNCTION.")
+    ] = None,
     gamma: Gamma = None,
     horizon: Horizon = None,
     tol: Tol = None,
@@ -170,7 +179,8 @@ def watch(
     if method is None and given:
         agent = gym_dp.solve(opened.source, gamma=gamma, **given)
     shown: dict[str, Any] = {"every": every, "view": view, "episodes": episodes, "seed": seed}
-    plan = None if method is None else partial(method, **given) if given else method.__name__
+    is_own = is_homework(planner or "")
+    plan = None if method is None else partial(method, **given) if given or is_own else method.__name__
     gym_dp.watch(opened.editable(), agent, planner=plan, gamma=gamma, save=save, **shown)
     if save is not None:
         report.note(f"Wrote {save}")
@@ -182,9 +192,15 @@ def check(
     steps: Annotated[int, typer.Option(help="How many steps to sample.")] = 100_000,
     seed: Seed = None,
     normalize: Normalize = False,
+    like: Annotated[
+        str | None, typer.Option(help="For a function: what it does, as in evaluate_policy.")
+    ] = None,
+    seconds: Annotated[float, typer.Option(help="For a function: how long it may take on one model.")] = 5.0,
     json: Json = False,
 ) -> None:
-    """Test an environment's step against its P, or validate a file."""
+    """Mark your own FILE.py:FUNCTION, test an environment's step against its P, or validate a file."""
+    if any(map(is_homework, words or ())):
+        raise typer.Exit(0 if mark(words or [], like, seconds, json) else 1)
     opened = open_one(words or (), None, normalize, seed)
     if isinstance(opened.source, MDP):
         if json:
@@ -207,11 +223,15 @@ def compare(
     words: Words = None,
     planner: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAMES", help="Planners and learners, with commas between them."),
+        typer.Option(
+            metavar="NAMES", help="Planners, learners and FILE.py:FUNCTION, with commas between them."
+        ),
     ] = None,
     gamma: Annotated[str | None, typer.Option(help="One discount or several, as in 0.9,0.99.")] = None,
     tol: Annotated[str | None, typer.Option(help="One error to prove, or several.")] = None,
     episodes: Annotated[str | None, typer.Option(help="How long learners train; one or several.")] = None,
+    steps: Annotated[str | None, typer.Option(help="A budget of steps, in place of --episodes.")] = None,
+    test_episodes: Annotated[int | None, typer.Option(help="How many episodes each policy plays.")] = None,
     start: Start = None,
     normalize: Normalize = False,
     options: With = None,
@@ -224,8 +244,8 @@ def compare(
 ) -> None:
     """Score planners and learners against the exact answer."""
     names = ",".join(planner or ["value_iteration,policy_iteration,q_learning"]).split(",")
-    methods = {method.__name__: method for method in map(method_named, names)}
-    typed = {"gamma": gamma, "tol": tol, "episodes": episodes}
+    methods = compared(names)
+    typed = {"gamma": gamma, "tol": tol, "episodes": episodes, "steps": steps}
     parameters = only_settings(options, **{name: text and value_of(text) for name, text in typed.items()})
     problems = open_all(*split(words or ()), start, normalize)
     for opened in problems:
@@ -235,7 +255,13 @@ def compare(
             check_discount(opened.source, None)
     sources = {opened.name: opened.source for opened in problems}
     runs = gym_dp.compare(
-        sources, methods, parameters, seeds=value_of(seeds), checkpoints=checkpoints, n_jobs=jobs
+        sources,
+        methods,
+        parameters,
+        seeds=value_of(seeds),
+        checkpoints=checkpoints,
+        test_episodes=test_episodes,
+        n_jobs=jobs,
     )
     if out is not None:
         report.write_runs(runs, out)

@@ -7,6 +7,8 @@ from typing import Any
 
 import gym_dp.planning
 from gym_dp.adapters.from_env import as_mdp
+from gym_dp.analysis import as_planner
+from gym_dp.cli.homework import function_named, is_homework
 from gym_dp.engine import uniform_policy
 from gym_dp.engine.solution import Solution
 from gym_dp.formats.tables.frames import MOST_CELLS
@@ -37,6 +39,8 @@ def learners() -> dict[str, Method]:
 
 
 def method_named(name: str) -> Method:
+    if is_homework(name):
+        return as_planner(function_named(name))
     key = name.strip().lower().replace("-", "_")
     if method := planners().get(key) or learners().get(key):
         return method
@@ -44,3 +48,15 @@ def method_named(name: str) -> Method:
     raise ValueError(
         f"there is no planner {quoted(name)}{suggestion(key, known) or '; try ' + ', '.join(known)}"
     )
+
+
+def compared(names: list[str]) -> dict[str, Any]:
+    """By the name to show. A user's function keeps its file's, since a whole class may share a name."""
+    methods: dict[str, Any] = {}
+    for name in map(str.strip, names):
+        if name.lower().replace("-", "_") == "estimate_model":
+            methods["estimate_model"] = "estimate_model"
+        else:
+            method = method_named(name)
+            methods[name if is_homework(name) else method.__name__] = method
+    return methods

@@ -93,7 +93,7 @@ def comparison(runs: pd.DataFrame) -> str:
     columns = list(runs.columns)
     keys, measures = (
         columns[: columns.index("seed")],
-        ["seconds", "backups", "steps", "value_error", "regret"],
+        ["seconds", "backups", "steps", "value_error", "regret", "test_return"],
     )
     runs = runs.drop_duplicates([*keys, "seed"], keep="last")  # Of several checkpoints, the final one.
     table = runs[keys].astype(object).where(runs[keys].notna(), "").map(printable)
@@ -117,13 +117,14 @@ def write_runs(runs: pd.DataFrame, target: Path) -> None:
 
 
 def plot_runs(runs: pd.DataFrame, target: Path) -> None:
-    """The regret of each setting, or its course if there are checkpoints."""
+    """The regret of each setting, or else what its policy earns; or their course if there are checkpoints."""
     from matplotlib.figure import Figure
 
     from gym_dp.view import plot_comparison
 
     figure = Figure(figsize=(8, 4.5), dpi=150, layout="constrained")
-    plot_comparison(runs, "backups" if "checkpoint" in runs else None, ax=figure.add_subplot())
+    score = "regret" if runs["regret"].notna().any() else "test_return"
+    plot_comparison(runs, "backups" if "checkpoint" in runs else None, score, ax=figure.add_subplot())
     with replacing(target) as file:
         figure.savefig(file, format=target.suffix[1:].lower())
     note(f"Wrote {target}")

@@ -26,6 +26,7 @@ from gym_dp.model.signatures import signature_of
 _OPTIONS = (
     *("--planner", "--with", "--gamma", "--horizon", "--tol", "--start", "--normalize", "--json"),
     *("--out", "--save", "--episodes", "--every", "--view", "--steps", "--seed", "--seeds", "--jobs"),
+    *("--like", "--seconds", "--checkpoints", "--test-episodes"),
 )
 
 

@@ -37,9 +37,11 @@ def test_every_slip_is_named(advice):
     assert not report and advice in str(report)
 
 
-@pytest.mark.parametrize("advice", [advice for advice in HOMEWORK["IN_THE_LOOP"] if "the reward" not in advice or "only" in advice])
+@pytest.mark.parametrize(
+    "advice", [advice for advice in HOMEWORK["IN_THE_LOOP"] if "the reward" not in advice]
+)
 def test_a_slip_shows_in_the_policy_alone(advice):
-    """A misplaced gamma is left out, since it scales all the values of the right or the undiscounted sum."""
+    """But for those about the reward, which a policy cannot tell from the right sum or from another slip."""
     report = dp.check_planner(lambda env, gamma: HOMEWORK["WRONG"][advice](env, gamma)[1], seconds=1)
     assert not report and "takes action" in report.summary
     assert advice in report.slip

@@ -38,10 +38,10 @@ def _table(*states: list[list[Outcome]], ends: bool = True) -> Table:
     return {state: dict(enumerate(actions)) for state, actions in enumerate([*states, *[last] * ends])}
 
 
-def _corridor(sign: int) -> Table:
+def _corridor(sign: int, leaving: int) -> Table:
     """What waits at the far end makes a fool of looking only a few steps ahead."""
     far = [[_end(6, sign * 530)], [_end(6, sign * 490)]]
-    return _table(*([[_end(6, sign * 120)], [_to(state + 1, sign * 10)]] for state in range(5)), far)
+    return _table(*([[_end(6, sign * leaving)], [_to(state + 1, sign * 10)]] for state in range(5)), far)
 
 
 def _mixture(seed: int) -> Case:
@@ -67,8 +67,8 @@ def cases() -> list[Case]:
                 [[_to(1, 10)], [_end(3, 48)]], [[_to(2, 20)], [_end(3, 60)]], [[_end(3, 30)], [_end(3, 91)]]
             ),
         ),
-        Case(GAINS, 0.9, _corridor(1)),
-        Case(COSTS, 0.9, _corridor(-1)),
+        Case(GAINS, 0.9, _corridor(1, 120)),
+        Case(COSTS, 0.9, _corridor(-1, 75)),
         Case(
             "a gamble",
             0.8,

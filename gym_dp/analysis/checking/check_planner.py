@@ -60,10 +60,7 @@ def check_planner(function: Callable[..., Any], like: str | None = None, *, seco
     """
     if not callable(function):
         raise TypeError(f"check_planner takes the function itself, not its result {function!r:.60}")
-    if like is not None:
-        check_one_of("like", like := getattr(like, "__name__", like), ["evaluate_policy", *planning.PLANNERS])
-    if not isinstance(seconds, Real) or not 0 < seconds <= 1e6:
-        raise ValueError(f"seconds is {seconds!r}, but must be a positive number")
+    check_request(like := getattr(like, "__name__", like), seconds)
     takes_policy = like == "evaluate_policy" or Call(function).names_a_policy
     evaluates = takes_policy and like in (None, "evaluate_policy")
     examiner, models = _Examiner(Call(function, takes_policy), evaluates, seconds), cases()
@@ -72,7 +69,9 @@ def check_planner(function: Callable[..., Any], like: str | None = None, *, seco
         result = examiner.first_attempt(case) if takes_policy and not attempts else examiner.attempt(case)
         if isinstance(result, Attempt):
             attempts.append(result)
-            if result.mistake:  # The other models now only tell one slip from another, which is worth no wait.
+            if (
+                result.mistake
+            ):  # The other models now only tell one slip from another, which is worth no wait.
                 examiner.seconds = seconds / 5
         elif any(attempt.mistake for attempt in attempts):
             break
@@ -93,6 +92,13 @@ def check_planner(function: Callable[..., Any], like: str | None = None, *, seco
                 likely_slip(attempt, [other for other in attempts if other is not attempt], one_sided),
             )
     return Report(True, f"{examiner.call.name} is right on all {len(models)} models.")
+
+
+def check_request(like: str | None, seconds: float) -> None:
+    if like is not None:
+        check_one_of("like", like, ["evaluate_policy", *planning.PLANNERS])
+    if not isinstance(seconds, Real) or not 0 < seconds <= 1e6:
+        raise ValueError(f"seconds is {seconds!r}, but must be a positive number")
 
 
 def _as_policy(attempt: Attempt) -> Attempt:

@@ -106,7 +106,8 @@ def likely_slip(wrong: Attempt, others: Sequence[Attempt] = (), depends_on_sign:
     for slip in fitting:
         if all(one.residual(slip) <= one.tol for one in with_values):
             return slip.advice
-    if all(_is_a_policy_value(one) for one in attempts if one.mistake):
+    is_earned = _policy_residual(wrong) < limit and all(_policy_residual(a) <= a.tol for a in with_values)
+    if is_earned and not wrong.exact.is_evaluation:
         return (
             "these are the values of a policy that can still be improved. Repeat evaluation and improvement "
             "until no state's action changes."
@@ -135,14 +136,8 @@ def _sweeps_made(attempt: Attempt) -> int | None:
     return None
 
 
-def _is_a_policy_value(attempt: Attempt) -> bool:
-    if attempt.exact.is_evaluation or not attempt.values:
-        return False
-    own = (
-        min(
-            abs(q_value - attempt.values[state])
-            for q_value in attempt.lookaheads(RIGHT, attempt.values, state)
-        )
-        for state in attempt.states
-    )
-    return max(own) < min(attempt.tol, attempt.residual(RIGHT) / 4)
+def _policy_residual(attempt: Attempt) -> float:
+    """How far the values are from being those of some deterministic policy."""
+    values = attempt.values or []
+    by_state = ((attempt.lookaheads(RIGHT, values, state), values[state]) for state in attempt.states)
+    return max(min(abs(q_value - value) for q_value in q_values) for q_values, value in by_state)

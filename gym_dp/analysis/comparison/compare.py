@@ -7,8 +7,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 from gym_dp.adapters.from_env import Source
-from gym_dp.analysis.comparison.scoring import MEASURES, Row, Trial, run_trial
+from gym_dp.analysis.comparison.scoring import MEASURES, ONLY_WITH_CHECKPOINTS, Row, run_trial
 from gym_dp.analysis.comparison.settings import Method, list_trials
+from gym_dp.analysis.comparison.stages import Trial
 from gym_dp.engine.driver.listeners import Listeners
 
 if TYPE_CHECKING:
@@ -22,19 +23,23 @@ def compare(
     *,
     seeds: int | Iterable[int] = 5,
     checkpoints: int | None = None,
+    test_episodes: int | None = None,
     n_jobs: int | None = None,
     progress: bool | None = None,
 ) -> pd.DataFrame:
     """Run planners and learners, and score each run against the exact answer. One row per run.
 
     `sources` is one problem, or a dict of them by name; an id stands for its environment. `methods` are
-    functions or their names, or a dict of them by the name to show. In `parameters`, a list (or range, or
-    array) is tried value by value and anything else is fixed; each method gets those that it takes.
+    functions or their names, or a dict of them by the name to show. A function may be your own
+    `f(env, gamma)`, and "estimate_model" plans on a model that it estimates. In `parameters`, a list (or
+    range, or array) is tried value by value and anything else is fixed; each method gets those that it takes.
     Each setting runs once for each of `seeds`, a list or a count.
 
     The columns are source, method, each parameter, seed, seconds, sweeps, backups, steps, mean_return,
-    start_value, value_error, regret and error. A run that fails leaves its message in `error`, and a
-    warning. With `checkpoints=n` a run has up to n rows, numbered in `checkpoint`, the last at its end.
+    mean_length, start_value, value_error, rms_error, regret, test_return and error. `test_return` is the mean
+    reward of `test_episodes` that the policy plays: by default 20, and only where there is no model. A run
+    that fails leaves its message in `error`, and a warning. With `checkpoints=n` a run has up to n rows,
+    numbered in `checkpoint`, the last at its end; `mean_rms_error` is the mean over the rows so far.
 
     Runs are spread by joblib over `n_jobs` processes (by default as `joblib.parallel_config` says, or else
     on all cores), or over a cluster inside `joblib.parallel_config(backend="dask")`. Only `seconds` depends
@@ -48,7 +53,7 @@ def compare(
     2       q_learning     0     0.0
     3       q_learning     1     0.0
     """
-    trials = list_trials(sources, methods, parameters or {}, seeds, checkpoints)
+    trials = list_trials(sources, methods, parameters or {}, seeds, checkpoints, test_episodes)
     results: dict[int, list[Row]] = {}
     with Listeners("compare", progress=progress) as listeners:
         for number, rows in _run_all(trials, n_jobs):
@@ -107,9 +112,7 @@ def _frame(
 ) -> pd.DataFrame:
     import pandas as pd
 
-    measures = {
-        name: kind for name, kind in MEASURES.items() if staged or name not in ("checkpoint", "episode")
-    }
+    measures = {name: kind for name, kind in MEASURES.items() if staged or name not in ONLY_WITH_CHECKPOINTS}
     titles = {
         name: f"{name}_option" if name in ("source", "method", *MEASURES) else name for name in parameters
     }

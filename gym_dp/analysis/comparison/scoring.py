@@ -1,29 +1,27 @@
-"""One run of a comparison, scored against the exact answer."""
+"""One run of a comparison, scored against the exact answer or by playing its policy."""
 
 from __future__ import annotations
 
-import importlib
-import time
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+import traceback
 from typing import Any, TypeAlias
 
 import gymnasium as gym
 import numpy as np
 
 from gym_dp import planning
-from gym_dp.adapters.copies import copy_of
 from gym_dp.adapters.from_env import Source, as_mdp
+from gym_dp.analysis.comparison.stages import Trial, stages_of
+from gym_dp.analysis.own.calling import own_line
 from gym_dp.analysis.regret import difference, loss, regret
-from gym_dp.engine.driver.listeners import Step
 from gym_dp.engine.options import Options
 from gym_dp.engine.solution import Solution
-from gym_dp.learning.loop.training import EPISODES
 from gym_dp.model.errors import ModelError
+from gym_dp.model.estimated import EstimatedMDP
 from gym_dp.model.matching import matching_states
 from gym_dp.model.mdp import MDP
 from gym_dp.model.policies import read_policy
 from gym_dp.numerics.arrays import Flags, owners
+from gym_dp.simulation import rollout, simulate
 
 Row: TypeAlias = dict[str, Any]
 
@@ -35,93 +33,77 @@ MEASURES = {
     "backups": "Int64",
     "steps": "Int64",
     "mean_return": "float64",
+    "mean_length": "float64",
     "start_value": "float64",
     "value_error": "float64",
+    "rms_error": "float64",
+    "mean_rms_error": "float64",
     "regret": "float64",
+    "test_return": "float64",
     "error": "string",
 }
-
-
-@dataclass(frozen=True)
-class Trial:
-    source_name: str
-    source: Source
-    method_name: str
-    method: Callable[..., Solution]
-    options: dict[str, Any]
-    shown: dict[str, Any]
-    """The parameters as the table shows them."""
-    seed: int
-    checkpoints: int | None
+ONLY_WITH_CHECKPOINTS = ("checkpoint", "episode", "mean_rms_error")
+TEST_EPISODES = 20
+"""How many a policy plays by default, where there is no model to score it by."""
 
 
 def run_trial(trial: Trial) -> list[Row]:
     """One row for each checkpoint; or, if anything goes wrong, one row that says what."""
     try:
-        solution, stages = _run(trial)
-        try:
-            mdp = as_mdp(trial.source)
-        except ModelError:  # With no model there is no exact answer, but the other columns still tell.
-            judge = None
-        else:
-            judge = _Judge(trial.source, mdp, solution)
-        rows, earlier = [], 0
-        for checkpoint, stage in enumerate(stages, 1):
-            row: Row = {"checkpoint": checkpoint, "seconds": stage.seconds, "backups": stage.backups}
-            if stage.learning_curve is None:
-                row["sweeps"] = stage.sweeps
-            elif stage.episodes > earlier:
-                row |= {"episode": stage.episodes, "steps": stage.steps}
-                row["mean_return"], earlier = stage.learning_curve[earlier:].mean(), stage.episodes
-            rows.append(row | {"start_value": stage.start_value} | (judge.score(stage) if judge else {}))
-    except Exception as error:
-        return [{"error": f"{type(error).__name__}: {error}"}]
+        return _rows(trial, stages_of(trial))
+    except (Exception, SystemExit) as error:
+        place = own_line(traceback.extract_tb(error.__traceback__))
+        return [{"error": f"{type(error).__name__}: {error}" + f", at {place}" * bool(place)}]
+
+
+def _rows(trial: Trial, stages: list[Solution]) -> list[Row]:
+    try:
+        mdp = as_mdp(trial.source)
+    except ModelError:
+        judge = None
+    else:
+        judge = _Judge(trial.source, mdp, stages[-1])
+    tests = TEST_EPISODES * (judge is None) if trial.test_episodes is None else trial.test_episodes
+    rows, earlier, rms_total = [], 0, 0.0
+    for checkpoint, stage in enumerate(stages, 1):
+        row = {"checkpoint": checkpoint, "start_value": stage.start_value} | _work(trial, stage, earlier)
+        if judge:
+            row |= judge.score(stage)
+            rms_total += row["rms_error"]
+            row["mean_rms_error"] = rms_total / checkpoint
+        if tests:
+            row["test_return"] = _played(trial, stage, tests)
+        rows.append(row)
+        earlier = stage.episodes
     return rows
 
 
-def _run(trial: Trial) -> tuple[Solution, list[Solution]]:
-    """The solution, and what it was at each checkpoint. The times leave out imports and compiling."""
-    from numba.core.event import TimingListener, install_listener
-
-    for module in "scipy.optimize", "scipy.sparse.csgraph":
-        importlib.import_module(module)
-    # A run must not find the environment as another run has left it.
-    source = copy_of(trial.source) if isinstance(trial.source, gym.Env) else trial.source
-    options, times = dict(trial.options), []
-    with install_listener("numba:compiler_lock", TimingListener()) as compiling:
-        started = time.perf_counter()
-
-        def elapsed() -> float:
-            return time.perf_counter() - started - (compiling.duration if compiling.done else 0.0)
-
-        if trial.checkpoints:
-            options |= {"record": True, "callback": lambda _: times.append(elapsed())}
-            if _is_learner(trial.method):
-                episodes = getattr(trial.method, "keywords", options).get("episodes") or options.get(
-                    "episodes"
-                )
-                options["every"] = -(-(episodes or EPISODES) // trial.checkpoints)
-        solution = trial.method(source, **options)
-        seconds = elapsed()
-    if not isinstance(solution, Solution):
-        raise TypeError(f"the method returned {type(solution).__name__}, not a Solution")
-    steps, count = solution.history[1:], trial.checkpoints or 1
-    chosen = sorted({-(-len(steps) * part // count) - 1 for part in range(1, count)} - {-1, len(steps) - 1})
-    stages = [_as_it_was(solution, steps[at], times[steps[at].index]) for at in chosen]
-    return solution, [*stages, replace(solution, seconds=seconds)]
+def _work(trial: Trial, stage: Solution, earlier: int) -> Row:
+    """`earlier` is how many episodes the last checkpoint had."""
+    row: Row = {"seconds": stage.seconds}
+    if stage.learning_curve is not None and stage.episode_lengths is not None:
+        row["backups"] = stage.steps if trial.is_own else stage.backups
+        if stage.episodes > earlier:
+            row |= {"episode": stage.episodes, "steps": stage.steps}
+            row["mean_return"] = stage.learning_curve[earlier:].mean()
+            row["mean_length"] = stage.episode_lengths[earlier:].mean()
+    elif stage.sweeps or not trial.is_own:  # A function that only returns tells nothing of its work.
+        row |= {"sweeps": stage.sweeps, "backups": stage.backups}
+    if isinstance(stage.mdp, EstimatedMDP) and isinstance(trial.source, gym.Env):
+        row["steps"] = int(stage.mdp.counts.sum())
+    return row
 
 
-def _is_learner(method: Any) -> bool:
-    return str(getattr(getattr(method, "func", method), "__module__", "")).startswith("gym_dp.learning.")
-
-
-def _as_it_was(solution: Solution, step: Step, seconds: float) -> Solution:
-    then = replace(solution, values=step.values, policy=step.policy, policies=None)
-    then.sweeps, then.backups, then.seconds = step.sweeps, step.backups, seconds
-    if solution.learning_curve is not None and solution.episode_lengths is not None:
-        then.learning_curve = solution.learning_curve[: step.sweeps]
-        then.episode_lengths = solution.episode_lengths[: step.sweeps]
-    return then
+def _played(trial: Trial, stage: Solution, episodes: int) -> float:
+    """The mean reward of an episode. Every method meets the same starts, apart from its training."""
+    source, seeds = (
+        trial.fresh_source(),
+        np.random.default_rng([trial.seed, 1]).integers(2**31, size=episodes),
+    )
+    if not isinstance(source, gym.Env):
+        played = simulate(source, stage, episodes=episodes, seed=int(seeds[0]), progress=False)
+        return float(played.total_rewards.mean())
+    return float(np.mean([rollout(source, stage, seed=seed).total_reward for seed in seeds.tolist()]))
 
 
 class _Judge:
@@ -136,17 +118,25 @@ class _Judge:
         self._rows = matching_states(solution.mdp, mdp, self._states)
         covered = solution.covered[self._rows]
         self._states, self._rows = self._states[covered], self._rows[covered]
+        self._latest: tuple[np.ndarray, Solution, float] | None = None
 
     def score(self, stage: Solution) -> Row:
-        if self._horizon is None:
-            policy = read_policy(self._mdp, stage, self._source)
-            truth, lost = self._best, loss(self._best, policy)
+        truth, lost = self._truth_and_regret(stage)
+        errors = np.abs(difference(stage.values[self._rows], truth.values[self._states]))
+        rms = float(np.hypot.reduce(errors, initial=0.0) / np.sqrt(max(len(errors), 1)))
+        return {"value_error": float(errors.max(initial=0.0)), "rms_error": rms, "regret": lost}
+
+    def _truth_and_regret(self, stage: Solution) -> tuple[Solution, float]:
+        """In prediction the policy is the same at every checkpoint, so the latest is remembered."""
+        if self._horizon is not None:
+            return self._best, regret(self._mdp, stage, horizon=self._horizon)
+        policy = read_policy(self._mdp, stage, self._source)
+        if self._latest is None or not np.array_equal(policy, self._latest[0]):
+            truth = self._best
             if self._evaluates:
                 truth = planning.evaluate_policy(self._mdp, policy, **self._options)
-        else:
-            truth, lost = self._best, regret(self._mdp, stage, horizon=self._horizon)
-        errors = np.abs(difference(stage.values[self._rows], truth.values[self._states]))
-        return {"value_error": float(errors.max(initial=0.0)), "regret": lost}
+            self._latest = policy, truth, loss(self._best, policy)
+        return self._latest[1:]
 
 
 def _reachable(mdp: MDP) -> Flags:

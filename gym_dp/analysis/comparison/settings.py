@@ -12,18 +12,20 @@ from typing import Any, TypeAlias
 import gymnasium as gym
 import numpy as np
 
-from gym_dp import planning
+from gym_dp import learning, planning
 from gym_dp.adapters.copies import copy_of
 from gym_dp.adapters.from_env import Source, as_mdp, is_environment
 from gym_dp.adapters.wrappers import layers
-from gym_dp.analysis.comparison.scoring import Trial
+from gym_dp.analysis.comparison.estimated import estimate_model
+from gym_dp.analysis.comparison.stages import Trial
+from gym_dp.analysis.own.planner import as_planner
 from gym_dp.engine.solution import Solution
 from gym_dp.model.labels import suggestion
 from gym_dp.model.limits import checked_count
 from gym_dp.model.mdp import MDP
 from gym_dp.model.signatures import signature_of
 
-Method: TypeAlias = str | Callable[..., Solution]
+Method: TypeAlias = str | Callable[..., Any]
 
 MOST_RUNS = 100_000
 _RESERVED = {"seed": "seeds=", "record": "checkpoints=", "callback": "checkpoints=", "every": "checkpoints="}
@@ -37,6 +39,7 @@ def list_trials(
     parameters: Mapping[str, Any],
     seeds: int | Iterable[int],
     checkpoints: int | None,
+    test_episodes: int | None,
 ) -> list[Trial]:
     problems, functions = _named_sources(sources), _named_methods(methods)
     grid = {name: _choices(name, given) for name, given in parameters.items()}
@@ -49,6 +52,7 @@ def list_trials(
             raise TypeError(f"none of these methods has an option {name!r}{suggestion(name, known)}")
     seeds = list(seeds) if isinstance(seeds, Iterable) else range(checked_count("seeds", seeds))
     checkpoints = None if checkpoints is None else checked_count("checkpoints", checkpoints)
+    tests = None if test_episodes is None else checked_count("test_episodes", test_episodes, least=0)
     grids = {method: {name: grid[name] for name in grid if name in taken[method]} for method in functions}
     count = len(problems) * len(seeds) * sum(math.prod(map(len, own.values())) for own in grids.values())
     if not 0 < count <= MOST_RUNS:
@@ -65,7 +69,7 @@ def list_trials(
             options |= {name: value for name, (_, value) in zip(own, chosen, strict=True)}
             shown = {name: cell for name, (cell, _) in zip(own, chosen, strict=True)}
             stages = checkpoints if {"record", "callback"} <= taken[method] else None
-            trials.append(Trial(problem, source, method, function, options, shown, seed, stages))
+            trials.append(Trial(problem, source, method, function, options, shown, seed, stages, tests))
     return trials
 
 
@@ -113,19 +117,26 @@ def _source_name(source: Any) -> str:
 
 
 def _named_methods(methods: Any) -> dict[str, Callable[..., Solution]]:
-    from gym_dp.learning import LEARNERS
-
     if not isinstance(methods, Mapping):
         listed = [methods] if isinstance(methods, str) or callable(methods) else list(methods)
         methods = _by_name(
             "methods", listed, lambda method: str(getattr(_unwrapped(method), "__name__", method))
         )
-    known = {**planning.PLANNERS, **LEARNERS}
+    known = {**planning.PLANNERS, **learning.LEARNERS, "estimate_model": estimate_model}
     for method in methods.values():
         if not callable(method) and not (isinstance(method, str) and method in known):
             hint = suggestion(method, list(known)) or f"; they are {', '.join(known)}"
             raise ValueError(f"there is no method {method!r}{hint}")
-    return {str(name): method if callable(method) else known[method] for name, method in methods.items()}
+    return {
+        str(name): _planner(method if callable(method) else known[method]) for name, method in methods.items()
+    }
+
+
+def _planner(function: Callable[..., Any]) -> Callable[..., Solution]:
+    """`dp.estimate_model` gives a model, which stands for the plan on it."""
+    if _unwrapped(function) is learning.estimate_model:
+        return functools.partial(estimate_model, **getattr(function, "keywords", {}))
+    return as_planner(function)
 
 
 def _by_name(kind: str, items: list[Any], name_of: Callable[[Any], str]) -> dict[str, Any]:

@@ -1,0 +1,80 @@
+"""`gym-dp check homework.py:function`, for one submission or a whole class."""
+
+from __future__ import annotations
+
+import dataclasses
+import glob
+import sys
+from functools import partial
+from pathlib import Path
+
+from gym_dp.analysis.checking.check_planner import check_planner, check_request
+from gym_dp.analysis.checking.report import Report
+from gym_dp.analysis.checking.time_limit import EndlessError, call_within
+from gym_dp.analysis.own.calling import own_line
+from gym_dp.cli import report
+from gym_dp.cli.homework import function_named, is_homework, own_mistake
+from gym_dp.model.labels import for_output, printable, quoted
+
+SECONDS_TO_IMPORT = 10.0
+"""On top of the limit for a model, since a file may import large libraries."""
+
+
+def mark(words: list[str], like: str | None, seconds: float, as_json: bool) -> bool:
+    """Print the whole report on one function, or a line for each of several. True if all are right."""
+    like = like and like.replace("-", "_")
+    check_request(like, seconds)
+    names = [name for word in words for name in _expanded(word)]
+    is_class = names != words[:1]
+    reports = {}
+    for name in names:
+        reports[name] = verdict = _marked(name, like, seconds, is_class)
+        if not as_json:
+            slip = f" Likely slip: {verdict.slip}" * bool(verdict.slip)
+            report.say(for_output(printable(f"{name}: {verdict.summary}{slip}")) if is_class else verdict)
+    if as_json:
+        found = [{"source": name} | dataclasses.asdict(verdict) for name, verdict in reports.items()]
+        report.say_json(found if is_class else found[0])
+    elif is_class:
+        report.say(f"\n{sum(map(bool, reports.values()))} of {len(reports)} are right")
+    return all(reports.values())
+
+
+def _expanded(word: str) -> list[str]:
+    """A shell does not expand `*.py:function`, since no file has that name."""
+    if not is_homework(word):
+        raise ValueError(f"unexpected {quoted(word)}: a function is marked on models of its own")
+    pattern, colon, function = word.rpartition(":")
+    if "*" not in pattern:
+        return [word]
+    if not (files := sorted(glob.glob(pattern, recursive=True))):  # noqa: PTH207
+        raise ValueError(f"no file matches {pattern}")
+    return [f"{file}{colon}{function}" for file in files]
+
+
+def _marked(name: str, like: str | None, seconds: float, is_class: bool) -> Report:
+    modules, path = set(sys.modules), list(sys.path)
+    try:
+        function = call_within(seconds + SECONDS_TO_IMPORT, partial(function_named, name))
+    except EndlessError as error:
+        return Report(False, f"the file does not end when it is imported: it was at {own_line(error.frames)}")
+    except Exception as error:
+        if not (mistake := own_mistake(error)) and not is_class:
+            raise
+        return Report(False, f"the file cannot be used: {mistake or error}")
+    else:
+        return check_planner(function, like, seconds=seconds)
+    finally:
+        _forget(set(sys.modules) - modules, [folder for folder in sys.path if folder not in path])
+        sys.path[:] = path
+
+
+def _forget(modules: set[str], folders: list[str]) -> None:
+    """One student's `helpers.py` must not stand in for the next one's."""
+    for name in modules:
+        file = Path(getattr(sys.modules[name], "__file__", None) or "")
+        if any(
+            file.is_relative_to(Path(folder, name.partition(".")[0])) or file.parent == Path(folder)
+            for folder in folders
+        ):
+            del sys.modules[name]
