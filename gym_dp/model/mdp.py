@@ -197,7 +197,7 @@ class MDP(Outline):
         progress: bool | None = None,
     ) -> MDP:
         """From vectorised rules over named axes; see the manual's page on rules."""
-        from gym_dp.model.build.rules import from_rules  # type: ignore[import-untyped,unused-ignore]
+        from gym_dp.model.build.rules import from_rules  # type: ignore[import-not-found,unused-ignore]
 
         mdp: MDP = from_rules(
             states=states,
