@@ -31,6 +31,12 @@ SECONDS_ONCE_NUMBA_IS_LOADED = 0.02
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
 _helpers: set[Callable[..., Any]] = set()
 _registered: set[Callable[..., Any]] = set()
+_compilations: list[object] = []
+
+
+def is_compiling() -> bool:
+    """Whether Numba is compiling just now, in any thread. Loading from its cache does not count."""
+    return bool(_compilations)
 
 
 def helper(function: Function) -> Function:
@@ -106,11 +112,26 @@ def _teach_prefetch() -> None:
     )
 
 
+@functools.cache
+def _follow_compilations() -> None:
+    from numba.core import event
+
+    class Follower(event.Listener):  # type: ignore[misc]
+        def on_start(self, started: object) -> None:
+            _compilations.append(started)
+
+        def on_end(self, _: object) -> None:
+            _compilations.pop()
+
+    event.register("numba:compile", Follower())
+
+
 def _compile(function: Callable[..., Any]) -> Any:
     import numba
     from numba.extending import register_jitable
 
     _teach_prefetch()
+    _follow_compilations()
     helpers = _helpers_of(function)
     for unregistered in helpers - _registered:
         register_jitable(forceinline=True, **_OPTIONS)(unregistered)

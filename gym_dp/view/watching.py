@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import io
 import sys
-from collections.abc import Callable
-from contextlib import closing
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
@@ -16,6 +16,8 @@ from gym_dp.model.seeds import checked_seed
 from gym_dp.view.pictures.scene import VIEWS, View
 
 if TYPE_CHECKING:
+    from gym_dp.view.window.playback.planners import Planner
+    from gym_dp.view.window.playback.subject import Subject
     from gym_dp.view.window.screen import Screen
 
 WINDOW_SIZE = 1280, 800
@@ -31,8 +33,8 @@ def watch(
     gamma: float | None = None,
     save: str | PathLike[str] | None = None,
     seed: int | None = None,
-    every: Literal["sweep", "backup"] = "sweep",
-    view: View = "values",
+    every: Literal["sweep", "backup"] | None = None,
+    view: View | None = None,
     size: tuple[int, int] | None = None,
     panel: bool = True,
     episodes: int | None = None,
@@ -41,11 +43,13 @@ def watch(
 
     `source` is an environment, a model, a P table or a `Solution`. `agent` is a `Solution`, a policy, a
     function of the observation or an object with `act` or `predict`; by default, the optimal policy.
-    `planner`, a planner or a learner or the name of one, opens on its steps, one for `every` sweep or backup.
-    Give it options with `functools.partial`. `view` is "values", "q", "backups" or "visits".
+    `planner` is a planner or a learner, the name of one, or your own function `f(env, gamma)`. It opens on
+    its steps, one for `every` sweep or backup; in a window, a learner begins a move at a time. Give it
+    options with `functools.partial`. `view` is "values", "q", "backups" or "visits"; by default the values,
+    or a learner's Q-values where they fit.
 
-    `save` names a .gif or .png to write instead, of so many `episodes`. In a notebook the GIF plays inline,
-    and with no display it goes to a new file. The result is the file that was written, if any.
+    `save` names a .gif or .png to write instead, of so many `episodes`. In a notebook the animation plays
+    inline, and with no display it goes to a new file. The result is the file that was written, if any.
 
     >>> import gymnasium as gym, tempfile
     >>> with tempfile.TemporaryDirectory() as folder:
@@ -53,29 +57,64 @@ def watch(
     'plan.png'
     """
     path = None if save is None else Path(save).expanduser()
-    _check(path, size, every, view)
+    _check(path, size, "sweep" if every is None else every, "values" if view is None else view)
     seed = checked_seed(seed)
     episodes = None if episodes is None else checked_count("episodes", episodes)
 
-    from gym_dp.view.window.playback.planning import planner_named
-    from gym_dp.view.window.playback.player import Player
-    from gym_dp.view.window.playback.rendering import rendering_for_viewer
+    size = None if size is None else (int(size[0]), int(size[1]))
+
+    from gym_dp.view.window.controls import Controls
+    from gym_dp.view.window.display import has_display
+    from gym_dp.view.window.opening import opened, wait_for
+    from gym_dp.view.window.playback.planners import Variant, planner_named
     from gym_dp.view.window.playback.subject import subject_of
-    from gym_dp.view.window.screen import Screen
 
     plan = None if planner is None else planner_named(planner)
-    if gamma is None:
-        gamma = getattr(plan, "keywords", {}).get("gamma")
-    subject = subject_of(source, agent, gamma, plans_first=plan is not None)
-    with rendering_for_viewer(subject.env), closing(Player(subject, plan, every, view, seed)) as player:
+    options = getattr(plan, "keywords", {})
+    gamma, every = options.get("gamma") if gamma is None else gamma, every or options.get("every")
+    prepare = partial(subject_of, source, agent, gamma, plans_first=plan is not None)
+    screen_of = partial(_screen_of, plan=plan, view=view, seed=seed, panel=panel)
+    if path is not None or _in_notebook() or not has_display():
+        with screen_of(prepare(), every=every) as screen:
+            screen.player.settle()
+            return _export(screen, path, size or FILE_SIZE, episodes)
+    if every is None and plan is not None and Variant.of(plan).learns:
+        every = "backup"
+    with opened(size or WINDOW_SIZE) as window:
+        if (subject := wait_for(window, prepare)) is not None:
+            window.rename(f"{subject.title} - gym_dp")
+            with screen_of(subject, every=every) as screen:
+                Controls(screen).run(window)
+    return None
+
+
+@contextmanager
+def _screen_of(
+    subject: Subject,
+    plan: Planner | None,
+    every: str | None,
+    view: View | None,
+    seed: int | None,
+    panel: bool,
+) -> Iterator[Screen]:
+    from gym_dp.view.window.playback.player import Player
+    from gym_dp.view.window.playback.rendering import rendering_for_viewer
+    from gym_dp.view.window.screen import Screen
+
+    grain = "backup" if every == "backup" else "sweep"
+    with (
+        rendering_for_viewer(subject.env),
+        closing(Player(subject, plan, grain, view or "values", seed)) as player,
+    ):
         screen = Screen(player, panel=panel)
         if view == "q" and not (screen.stage and screen.stage.painter.draws_q_values):
             raise ValueError(
                 'view="q" has no picture for this model. Leave it out: the side panel lists the Q-values '
                 "of the agent's state, or of one that you click"
             )
-        player.settle()  # So that a planner that refuses the model says so before a window opens.
-        return _present(screen, path, None if size is None else (int(size[0]), int(size[1])), episodes)
+        if view is None and player.shows_moves and player.plans and not player.plans.variant.evaluates:
+            player.view = "q" if screen.stage and screen.stage.painter.has_room_for_q_values else "values"
+        yield screen
 
 
 def _check(path: Path | None, size: Any, every: str, view: str) -> None:
@@ -98,28 +137,22 @@ def _check(path: Path | None, size: Any, every: str, view: str) -> None:
         )
 
 
-def _present(
-    screen: Screen, path: Path | None, size: tuple[int, int] | None, episodes: int | None
-) -> Path | None:
+def _export(screen: Screen, path: Path | None, size: tuple[int, int], episodes: int | None) -> Path | None:
     from gym_dp.formats.atomic import replacing
     from gym_dp.view.export.animation import write
-    from gym_dp.view.window.controls import Controls
-    from gym_dp.view.window.display import has_display
+    from gym_dp.view.export.player import animation_html
     from gym_dp.view.window.playback.files import unused_file
 
     if path is not None:
         with replacing(path) as file:
-            write(file, path.suffix.lower(), screen, size or FILE_SIZE, episodes)
+            write(file, path.suffix.lower(), screen, size, episodes)
     elif _in_notebook():
-        from IPython.display import Image, display
+        from IPython.display import HTML, display
 
-        write(gif := io.BytesIO(), ".gif", screen, size or FILE_SIZE, episodes)
-        display(Image(gif.getvalue(), format="gif"))
-    elif has_display():
-        Controls(screen).run(size or WINDOW_SIZE)
+        display(HTML(animation_html(screen, size, episodes)))
     else:
         with unused_file(screen.player.subject.title, ".gif") as path:
-            _present(screen, path, size, episodes)
+            _export(screen, path, size, episodes)
         print(f"There is no display, so the animation is in {path}", file=sys.stderr)
     return path
 

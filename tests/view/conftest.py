@@ -14,7 +14,7 @@ from scipy import ndimage
 
 from gym_dp.view.pictures import style
 from gym_dp.view.window.controls import Controls
-from gym_dp.view.window.playback.planning import planner_named
+from gym_dp.view.window.playback.planners import planner_named
 from gym_dp.view.window.playback.player import Player
 from gym_dp.view.window.playback.rendering import rendering_for_viewer
 from gym_dp.view.window.playback.subject import subject_of
@@ -127,7 +127,7 @@ class Desktop:
         self.process = subprocess.Popen([sys.executable, *arguments], env=self.variables, cwd=folder, **pipes)
 
     def focus(self):
-        self.until(lambda pixels: pixels.any(), "the window to open")
+        self.until(lambda pixels: np.ptp(pixels, axis=2).max() > 100, "a picture in colour")
         self.window = self.do("search", "--onlyvisible", "--pid", self.process.pid).split()[-1]
         self.do("windowfocus", "--sync", self.window)
 

@@ -65,3 +65,25 @@ def test_saving_a_map_never_overwrites(corridor, tmp_path, monkeypatch):
     corridor.press("G", "S")
     assert (tmp_path / "map.txt").read_text() == "mine"
     assert dp.load(tmp_path / "map-2.txt").gamma == 0.999
+
+
+def test_keys_change_the_step_reward_and_a_cells_reward(corridor, tmp_path, monkeypatch):
+    corridor.press("Y")
+    assert corridor.cell_texts() == [[None, "−0.50", "−1.00", "−1.50"]]
+    corridor.press("U")
+    assert any(text.startswith("First click") for text in corridor.texts())
+    click(corridor, corridor.centre(0, 1))
+    corridor.press("U", "U")
+    assert corridor.cell_texts() == [[None, "−0.50", "−2.50", "−3.00"]]
+    click(corridor, corridor.centre(0, 0))
+    monkeypatch.chdir(tmp_path)
+    corridor.press("I", "I", "S")
+    assert dp.solve(dp.load("map.txt")).values.tolist() == pytest.approx([0, 1, -1, -1.5])
+
+
+def test_a_screenshot_never_overwrites(corridor, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "DPGrid-v0.png").write_text("mine")
+    corridor.press("O")
+    assert (tmp_path / "DPGrid-v0.png").read_text() == "mine"
+    assert pygame.image.load(tmp_path / "DPGrid-v0-2.png").get_size() == corridor.size

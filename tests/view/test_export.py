@@ -1,5 +1,9 @@
+import base64
+import html
 import io
+import json
 import os
+import re
 import subprocess
 import sys
 import tracemalloc
@@ -13,6 +17,7 @@ from PIL import Image, ImageSequence
 
 import gym_dp as dp
 from gym_dp.view.export.gif import write_gif
+from gym_dp.view.export.player import animation_html
 from gym_dp.view.pictures import style
 
 SMALL = {"size": (480, 320)}
@@ -141,7 +146,7 @@ def test_a_notebook_shows_models_solutions_and_animations(tmp_path):
     nbclient.NotebookClient(notebook, resources={"metadata": {"path": tmp_path}}).execute()
     (model,), (solution,), (animation,) = (cell.outputs for cell in notebook.cells)
     assert "16 states" in model.data["text/html"] and "data:image/png" in solution.data["text/html"]
-    assert "image/gif" in animation.data and not list(tmp_path.iterdir())
+    assert "data:image/gif" in animation.data["text/html"] and not list(tmp_path.iterdir())
 
 
 def test_labels_stay_text_in_html_and_tables_stay_short():
@@ -149,3 +154,14 @@ def test_labels_stay_text_in_html_and_tables_stay_short():
     page = dp.solve(table)._repr_html_()
     assert "<script>" not in page and "<i>" not in page
     assert "<td>&lt;script&gt;0</td><td>&lt;i&gt;</td><td>1000</td>" in page and page.count("<tr>") < 20
+
+
+def test_a_notebooks_animation_stops_at_each_move_and_keeps_names_as_text(viewer):
+    env = type('"><b>', (dp.TabularEnv,), {})(gym.make("DPGrid-v0", map=["S.T"]).mdp)
+    page = animation_html(viewer(env).screen, SMALL["size"], episodes=1)
+    assert "<b>" not in page
+    frames = json.loads(html.unescape(re.search('frames="(.*?)"', page)[1]))
+    assert sum(frame["stop"] for frame in frames) == 4 < len(frames)  # The start, two moves, and the end.
+    gif = base64.b64decode(re.search('base64,(.*?)"', page)[1])
+    alone = gif[: frames[0]["bytes"][1]] + b";"
+    assert np.array_equal(frames_of(io.BytesIO(alone)), frames_of(io.BytesIO(gif))[:1])

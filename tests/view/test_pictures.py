@@ -79,7 +79,8 @@ def test_colours_work_for_colour_blind_readers(vision):
         seen = np.clip((np.array(colours) / 255) ** 2.2 @ np.transpose(DICHROMATS[vision]), 0, 1)
         return seen @ [0.2126, 0.7152, 0.0722] + 0.05
 
-    assert (np.diff(luminance(style.shade(np.arange(12), 0, 11))) > 0).all()
+    for sign in -1, 1:
+        assert (np.diff(luminance(style.signed_shade(sign * np.arange(12), -11, 11))) < 0).all()
     assert (np.diff(luminance(style.shade(np.arange(12), 0, 11, style.COUNTS))) < 0).all()
     assert luminance(style.GOAL) / luminance(style.TRAP) > 3
     for colour in style.shade(np.arange(30), 0, 29):
@@ -116,7 +117,10 @@ def test_the_gambler_shows_every_tied_stake(viewer):
     stage = view.screen.stage
 
     def dots(capital):
-        column = pixels[386:660, stage.area.left + round(float(stage.painter.top.x(capital)))]
+        column = pixels[
+            stage.area.top + stage.painter.top.area.bottom + 24 : stage.area.top + stage.painter.area.bottom,
+            stage.area.left + round(float(stage.painter.top.x(capital))),
+        ]
         inked = (column == style.INK).all(axis=1) | (column == style.LIT).all(axis=1)
         return np.count_nonzero(np.diff(inked.astype(int)) == 1)
 

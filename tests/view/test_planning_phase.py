@@ -89,7 +89,7 @@ def test_the_planner_key_visits_each_planner(viewer):
         assert titles[-1] in view.texts()
     assert {"Policy iteration", "RTDP", "Prioritized sweeping"} < set(titles) and titles[
         -1
-    ] == "Value iteration"
+    ] == "Value iteration (in-place)"
 
 
 def test_an_unfinished_plan_plays_as_it_is(viewer):
@@ -97,7 +97,7 @@ def test_an_unfinished_plan_plays_as_it_is(viewer):
         gym.make("DPGrid-v0", map=["S....T"]), planner=partial(dp.value_iteration, method="two-array")
     )
     view.press("→", "Tab")
-    assert "Value iteration, unfinished at step 1" in view.texts()
+    assert "Value iteration (two-array), unfinished at step 1" in view.texts()
     assert view.after("Predicted at the start") == "−1"
     view.press("Tab", "E", "Tab")
     assert view.after("Predicted at the start") == "−5"
@@ -135,7 +135,7 @@ def test_a_learner_can_be_watched_in_an_environment_that_has_drawn_itself(viewer
     env.reset(seed=0), env.render()
     view = viewer(env, planner=partial(dp.sarsa, episodes=7))
     view.press("E")
-    assert (view.after("Episodes"), view.after("Error bound")) == ("7", "none")
+    assert view.after("Episodes") == "7" and "Error bound" not in view.texts()
 
 
 def test_evaluate_policy_means_the_same_as_its_name(viewer):
@@ -152,3 +152,30 @@ def test_a_solution_with_no_model_shows_no_transitions_and_needs_its_environment
     assert not [text for text in texts if text.startswith("p = ")]
     with pytest.raises(TypeError, match="give its environment"):
         viewer(learned)
+
+
+def test_a_policys_backup_is_the_sum_over_the_policy(viewer):
+    view = viewer(gym.make("DPGrid-v0"), planner="evaluate_policy")
+    view.player.selected = 1
+    view.press("→")
+    weighted = [view.after(action) for action in ("up", "right", "down", "left")]
+    assert weighted == ["0.25 × −2"] * 3 + ["0.25 × −1"] and view.after("V ← Σ π × Q") == "−1.75"
+    view.press("E")
+    assert view.after("V ← Σ π × Q") == "−14"
+
+
+def test_a_key_swaps_in_place_for_two_arrays_at_the_same_sweep(viewer):
+    view = viewer(gym.make("DPGrid-v0"), planner="evaluate_policy")
+    view.press("→", "M")
+    assert "Evaluating the uniform policy (in-place)" in view.texts()
+    assert view.cell_texts()[0] == [None, "−1.00", "−1.25", "−1.31"]
+
+
+def test_a_value_keeps_its_colour_through_a_run_and_its_sign_shows(viewer):
+    view = viewer(gym.make("DPGrid-v0", map=["T....."]), planner="value_iteration")
+    view.press("→")
+    first = colour_of(view, 0, 1)
+    view.press("E")
+    assert colour_of(view, 0, 1) == first != colour_of(view, 0, 2)
+    gain, loss = style.signed_shade([0.01, -0.01], -1, 1).astype(int)
+    assert gain[1] - gain[2] > 15 and loss[2] > loss[1]

@@ -1,6 +1,9 @@
 """The real window, on a virtual screen: real keys and clicks go in, and screenshots come out."""
 
+import os
 import signal
+import subprocess
+import sys
 
 import gymnasium as gym
 import numpy as np
@@ -193,3 +196,19 @@ def test_pygame_installed_over_pygame_ce_is_named_with_the_remedy(monkeypatch):
     monkeypatch.delattr(pygame, "Window")
     with pytest.raises(ImportError, match="pip uninstall -y pygame pygame-ce"):
         Window("title", (640, 480))
+
+
+def test_a_window_opens_before_the_model_is_solved_and_can_be_closed_meanwhile(virtual_screen):
+    script = """
+import threading, gymnasium as gym, gym_dp as dp
+from gym_dp.view.window.canvas import pygame
+
+def never_done(*_, **__):
+    pygame.event.post(pygame.Event(pygame.QUIT))
+    threading.Event().wait()
+
+dp.planning.solve = never_done
+print(dp.watch(gym.make("DPGrid-v0")))
+"""
+    variables = os.environ | {"DISPLAY": virtual_screen, "SDL_VIDEODRIVER": "x11"}
+    assert subprocess.check_output([sys.executable, "-c", script], env=variables, timeout=120) == b"None\n"

@@ -25,11 +25,7 @@ LAST_FRAME_SECONDS = 2.0
 
 def write(file: IO[bytes], suffix: str, screen: Screen, size: tuple[int, int], episodes: int | None) -> None:
     """A PNG shows the last moment: the finished plan, or the whole trail."""
-    player, still = screen.player, suffix == ".png"
-    if player.plans is not None:
-        moments = _planning(player, player.plans.timeline, still)
-    else:
-        moments = _playing(player, episodes or (1 if still else None))
+    moments = moments_of(screen.player, episodes, still := suffix == ".png")
     if still:
         for _ in moments:
             pass
@@ -38,8 +34,15 @@ def write(file: IO[bytes], suffix: str, screen: Screen, size: tuple[int, int], e
         write_gif(file, ((screen.draw(size).pixels(), seconds) for seconds in moments))
 
 
+def moments_of(player: Player, episodes: int | None, still: bool) -> Iterator[float]:
+    """Pose the player for each frame, and say how long that lasts."""
+    if player.plans is not None:
+        return _planning(player, player.plans.timeline, still)
+    return _playing(player, episodes or (1 if still else None))
+
+
 def _planning(player: Player, timeline: Timeline, still: bool) -> Iterator[float]:
-    """Pose the player for each frame, and say how long that lasts. Later steps are thinned."""
+    """Later steps are thinned."""
     timeline.finish()
     player.settle()
     last = timeline.position

@@ -13,9 +13,12 @@ UNCHANGED = 255
 LEAVE_IN_PLACE = 1
 
 
-def write_gif(file: IO[bytes], frames: Iterable[tuple[NDArray[np.uint8], float]]) -> None:
-    """Write (pixels, seconds) pairs. After the first, a frame holds only the pixels that changed."""
-    before = None
+def write_gif(file: IO[bytes], frames: Iterable[tuple[NDArray[np.uint8], float]]) -> list[tuple[int, int]]:
+    """Write (pixels, seconds) pairs, and return where each lies in the file.
+
+    After the first, a frame holds only the pixels that changed.
+    """
+    before, spans = None, []
     for pixels, seconds in frames:
         changed = np.ones(pixels.shape[:2], bool)
         if before is not None:
@@ -36,10 +39,13 @@ def write_gif(file: IO[bytes], frames: Iterable[tuple[NDArray[np.uint8], float]]
         if before is not None:
             options["transparency"] = UNCHANGED
         chunks = GifImagePlugin.getdata(image, corner, **options)
+        begin = file.tell()
         file.writelines(chunks)
+        spans.append((begin, file.tell()))
         chunks.clear()  # Pillow keeps this list on a class, where it would outlive the frame.
         before = pixels
     file.write(b";")
+    return spans
 
 
 def _in_own_colours(pixels: NDArray[np.uint8], changed: NDArray[np.bool_]) -> Image.Image:

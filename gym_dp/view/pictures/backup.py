@@ -1,4 +1,4 @@
-"""One state's Bellman backup, in numbers."""
+"""One state's Bellman backup, as lines for a narrow panel. `analysis/backup.py` does the arithmetic."""
 
 from __future__ import annotations
 
@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gym_dp.analysis.backup import Branch, Term, backup_of
 from gym_dp.model.layout import Cell, GridLayout
-from gym_dp.model.mdp import MDP, Outcome
+from gym_dp.model.mdp import MDP
 from gym_dp.view.pictures.names import action_name, state_name
 from gym_dp.view.pictures.scene import Scene
 from gym_dp.view.pictures.style import number
@@ -17,7 +18,7 @@ class Line(NamedTuple):
     left: str
     right: str = ""
     kind: str = "outcome"
-    """Or "action", or "chosen" for an action that the picture marks."""
+    """Or "rule", "action", "chosen" for an action that the picture marks, or "result"."""
 
 
 def backup_lines(scene: Scene, state: int, room: int) -> list[Line]:
@@ -27,41 +28,56 @@ def backup_lines(scene: Scene, state: int, room: int) -> list[Line]:
         return [Line("The agent never stands here.")]
     if mdp.terminal[state]:
         return [Line("Terminal: nothing follows.")]
-    room, legal = max(room, 2), mdp.legal_actions(state)
-    q_values = dict.fromkeys(legal, np.nan) | scene.q_values_in(state)
-    chosen = set(scene.chosen_in(state))
-    shown = legal
-    if len(legal) > max(room - 4, 2):
-        by_merit = sorted(legal, key=lambda action: (action not in chosen, -q_values[action]))
+    if scene.known_q_values is not None:  # A learner's are no sums over outcomes.
+        branches = [Branch(action, [], q_value) for action, q_value in scene.q_values_in(state).items()]
+        return [
+            Line("The agent's own Q-values", kind="rule"),
+            *_action_lines(scene, state, branches, room - 1),
+        ]
+    if not isinstance(mdp, MDP):
+        branches = [Branch(action, [], np.nan) for action in mdp.legal_actions(state)]
+        return _action_lines(scene, state, branches, room) if scene.values is None else []
+    if scene.values is None:
+        branches = backup_of(mdp, state, np.broadcast_to(0.0, mdp.n_states)).branches
+        return _action_lines(scene, state, [branch._replace(q_value=np.nan) for branch in branches], room)
+    backup = backup_of(mdp, state, scene.values, scene.policy if scene.is_evaluation else None)
+    return [
+        Line("Q = Σ p × (r + γ V(next))", kind="rule"),
+        *_action_lines(scene, state, backup.branches, room - 2),
+        Line("V ← Σ π × Q" if backup.follows_policy else "V ← max Q", number(backup.value), "result"),
+    ]
+
+
+def _action_lines(scene: Scene, state: int, branches: list[Branch], room: int) -> list[Line]:
+    room, chosen, shown = max(room, 2), set(scene.chosen_in(state)), branches
+    if len(branches) > max(room - 4, 4):
+        by_merit = sorted(branches, key=lambda branch: (branch.action not in chosen, -branch.q_value))
         shown = sorted(by_merit[: max(1, room // 3)])
-    spare = room - len(shown) - (len(shown) < len(legal))
-    # A learner's Q-values are no sums over outcomes.
-    explained = [] if not isinstance(mdp, MDP) or scene.known_q_values is not None else shown
-    outcomes = {action: mdp.known().outcomes(state, action) for action in explained}
-    if spare // len(shown) < min(3, max(map(len, outcomes.values()), default=0)):
-        explained = [action for action in explained if action in chosen][: spare // 3]
+    spare = room - len(shown) - (len(shown) < len(branches))
+    explained = [branch.action for branch in shown if branch.terms]
+    if explained and spare // len(shown) < min(3, max(len(branch.terms) for branch in shown)):
+        explained = [action for action in explained if action in chosen][: max(0, spare // 3)]
     lines = []
-    for action in shown:
+    for action, terms, q_value, chance in shown:
+        weight = "" if chance is None else f"{chance:.3g} × "
         kind = "chosen" if action in chosen else "action"
-        lines.append(Line(action_name(mdp, action), number(q_values[action]), kind))
+        lines.append(Line(action_name(scene.mdp, action), weight + number(q_value), kind))
         if action in explained:
-            lines += _outcome_lines(scene, outcomes[action], spare // len(explained))
-    if len(shown) < len(legal):
-        lines.append(Line(f"… and {len(legal) - len(shown):,} more actions"))
+            lines += _outcome_lines(scene, terms, spare // len(explained))
+    if len(shown) < len(branches):
+        lines.append(Line(f"… and {len(branches) - len(shown):,} more actions"))
     return lines
 
 
-def _outcome_lines(scene: Scene, outcomes: list[Outcome], room: int) -> list[Line]:
-    outcomes = sorted(outcomes, key=lambda outcome: -outcome[0])
-    shown = outcomes if len(outcomes) <= room else outcomes[: room - 1]
+def _outcome_lines(scene: Scene, terms: list[Term], room: int) -> list[Line]:
+    shown = terms if len(terms) <= room else terms[: room - 1]
     lines = []
-    for probability, next_state, reward, terminated in shown:
-        total = number(reward)
+    for term in shown:
+        total = number(term.reward)
         if scene.values is not None:
-            ahead = number(0.0 if terminated else float(scene.values[next_state]))
-            total += " + " + ("" if scene.mdp.gamma == 1 else f"{scene.mdp.gamma:g} × ") + ahead
-        where = ("ends " if terminated else "→ ") + state_name(scene.mdp, next_state)
-        lines.append(Line(f"{probability:.3g} × ({total.replace('+ −', '− ')})", where))
-    if rest := outcomes[len(shown) :]:
+            total += " + " + ("" if scene.mdp.gamma == 1 else f"{scene.mdp.gamma:g} × ") + number(term.future)
+        where = ("ends " if term.terminated else "→ ") + state_name(scene.mdp, term.next_state)
+        lines.append(Line(f"{term.probability:.3g} × ({total.replace('+ −', '− ')})", where))
+    if rest := terms[len(shown) :]:
         lines.append(Line(f"… {len(rest):,} more"))
     return lines

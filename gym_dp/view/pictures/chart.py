@@ -14,7 +14,7 @@ from gym_dp.model.outline import Outline
 from gym_dp.numerics.arrays import Integers
 from gym_dp.view.pictures import style
 from gym_dp.view.pictures.names import name_of, shortened
-from gym_dp.view.pictures.scene import Scene
+from gym_dp.view.pictures.scene import Scale, Scene
 from gym_dp.view.pictures.style import Colour
 
 OUTCOMES_AT_ONCE = 2_000_000
@@ -92,15 +92,20 @@ class ChartPicture:
     def outcomes_a_state(self) -> float:
         return max(1.0, (self.mdp.rows.n_transitions if isinstance(self.mdp, MDP) else 0) / self.mdp.n_states)
 
-    def q_colours(self, scene: Scene, states: Integers) -> tuple[NDArray[np.uint8], tuple[float, float]]:
-        """A heat map, and the amounts at its top and bottom. Crowded actions share a band."""
+    def q_colours(
+        self, scene: Scene, states: Integers
+    ) -> tuple[NDArray[np.uint8], tuple[float, float], Scale]:
+        """A heat map, the amounts at its top and bottom, and its scale. Crowded actions share a band."""
         (row, action), q_values = scene.q_values(states)
         count, low, high = len(self.amounts), self.amounts.min(), self.amounts.max()
         table = np.full((min(count, MOST_BANDS), len(states)), np.nan)
         rank = np.argsort(np.argsort(-self.amounts))
         np.fmax.at(table, (rank[action] * len(table) // count, row), q_values)
-        half = (high - low) / max(1, count - 1) / 2
-        return scene.scale.shade(table), (high + half, low - half)
+        half, scale = (
+            (high - low) / max(1, count - 1) / 2 or 0.5,
+            scene.scale._replace(ends=style.finite_range(table)),
+        )
+        return scale.shade(table), (high + half, low - half), scale
 
     def state_tick(self, place: float) -> str:
         return _tick(self.mdp.state_names, place)

@@ -33,8 +33,12 @@ class Scale(NamedTuple):
     ramp: style.Ramp = style.VALUES
     has_hopeless: bool = False
     has_blanks: bool = False
+    usual: tuple[float, float] = 0.0, 0.0
+    """The range that decides the colour of a value, whatever the `ends` are just now."""
 
     def shade(self, numbers: Any) -> NDArray[np.uint8]:
+        if self.ramp is style.VALUES:
+            return style.signed_shade(numbers, *self.usual)
         return style.shade(numbers, *self.ends, self.ramp)
 
 
@@ -63,6 +67,8 @@ class Scene:
     blank: Flags | None = None
     """The states that a search has not visited."""
     known_q_values: Floats | None = None
+    is_evaluation: bool = False
+    """Whether the values are the policy's own, so that a backup averages over it."""
     view: View = "values"
     numbers: Floats | None = None
     """What the view shows for each state, NaN where there is nothing. `showing` sets this and the rest."""
@@ -85,6 +91,7 @@ class Scene:
             solution.backup_counts,
             unvisited if unvisited.any() else None,
             solution.known_q_values,
+            solution.is_evaluation,
         )
 
     @staticmethod
@@ -103,9 +110,16 @@ class Scene:
         return self.view in ("backups", "visits")
 
     def showing(
-        self, view: View, visits: Floats | None = None, ends: tuple[float, float] | None = None
+        self,
+        view: View,
+        visits: Floats | None = None,
+        ends: tuple[float, float] | None = None,
+        usual: tuple[float, float] | None = None,
     ) -> Scene:
-        """The scene with the numbers of a view, on a scale that spans them unless its `ends` are given."""
+        """The scene with the numbers of a view, on a scale that spans them unless its `ends` are given.
+
+        Scenes with the same `usual` range give a value the same colour.
+        """
         shown = {"backups": self.backup_counts, "visits": visits}.get(view, self.values)
         scene = replace(self, view=view)
         if shown is None:
@@ -125,6 +139,7 @@ class Scene:
             style.COUNTS if scene.counts else style.VALUES,
             bool((numbers == -np.inf).any()),
             self.blank is not None and bool(self.blank.any()),
+            usual or ends or (low, high),
         )
         return replace(scene, numbers=numbers, cell_numbers=by_cell, scale=scale)
 

@@ -1,6 +1,6 @@
 """Colours and numbers, as every picture writes them. It needs NumPy alone.
 
-Meaning never rests on hue: ramps change steadily in lightness, goals bear a star and traps a cross.
+A colour is darker the further its number is from 0. Goals also bear a star, and traps a cross.
 """
 
 from __future__ import annotations
@@ -33,7 +33,16 @@ TRAP: Colour = (178, 58, 12)
 HOPELESS: Colour = (140, 132, 146)
 """A state worth minus infinity."""
 
-VALUES: Ramp = ((62, 104, 178), (84, 158, 202), (146, 206, 206), (208, 235, 200), (250, 250, 222))
+VALUES: Ramp = (
+    (48, 76, 160),
+    (92, 140, 208),
+    (164, 198, 236),
+    (244, 241, 230),
+    (190, 224, 150),
+    (110, 186, 92),
+    (28, 120, 56),
+)
+"""Blue below 0 and green above."""
 COUNTS: Ramp = ((248, 245, 252), (208, 196, 230), (160, 138, 204), (108, 76, 168))
 SIGNED: Ramp = ((190, 100, 16), (244, 190, 120), (247, 247, 247), (150, 194, 226), (40, 108, 178))
 SERIES: Ramp = (
@@ -93,16 +102,32 @@ def shade(numbers: ArrayLike, low: float, high: float, ramp: Ramp = VALUES) -> N
     [[0, 0, 0], [255, 255, 255]]
     """
     numbers = np.asarray(numbers, np.float64)
-    stops = np.linspace(0, 253, len(ramp))
+    stops = np.linspace(0, 252, len(ramp))
     steps = np.stack([np.interp(np.arange(254), stops, channel) for channel in zip(*ramp, strict=True)], 1)
     table = np.vstack([steps.round(), PAPER, HOPELESS]).astype(np.uint8)
     if not is_flat(low, high):
-        place = np.clip((numbers - low) * (253 / (high - low)), 0, 253).round()
+        place = np.clip((numbers - low) * (252 / (high - low)), 0, 252).round()
     else:
         place = np.full(numbers.shape, 0.0 if ramp is COUNTS and high == 0 else 190.0)
         place[numbers == np.inf] = 253
     place = np.where(np.isnan(numbers), 254, np.where(numbers == -np.inf, 255, place))
     return table.take(place.astype(np.uint8), axis=0)
+
+
+def signed_shade(numbers: ArrayLike, low: float, high: float) -> NDArray[np.uint8]:
+    """The colours of values. Most of the contrast lies between `low` and `high`, but any value has a colour.
+
+    >>> [tuple(colour) for colour in signed_shade([0.0, -np.inf], -3, 0).tolist()] == [VALUES[3], HOPELESS]
+    True
+    """
+    numbers = np.asarray(numbers, np.float64)
+    far = max(abs(low), abs(high)) or 1.0
+    near = 0.0 if low <= 0 <= high or is_flat(low, high) else min(abs(low), abs(high)) / far
+    size = np.abs(numbers) / far
+    # Any value that is more than rounding has a tint, so that its sign shows.
+    within = np.interp(size, (1e-12, 1e-9, max(near, 2e-9), 1), (0, 0.08, 0.08 + near / 5, 0.78))
+    beyond = 0.22 * (1 - np.maximum(size, 1) ** -0.5)
+    return shade(np.where(numbers == -np.inf, numbers, np.sign(numbers) * (within + beyond)), -1, 1)
 
 
 def inks_on(backgrounds: ArrayLike) -> list[Colour]:

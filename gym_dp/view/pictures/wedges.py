@@ -22,10 +22,10 @@ def draw_wedges(board: Board, scene: Scene, moves: tuple[tuple[int, int], ...], 
     diagonals = any(all(move) for move in moves)
     corners = [_corners(move, math.pi / (8 if diagonals else 4)) / 2 for move in moves]
     for row, action, colour in zip(rows, actions, colours.tolist(), strict=True):
-        pen.polygon(corners[action] + centres[row], colour, style.FAINT)
+        pen.polygon(corners[action] + centres[row], colour, style.MUTED)
     extremes = [style.number(end, decimals) for end in scale.ends]
-    size = pen.fitting_size(extremes, 0.15, 0.26 if diagonals else 0.36, bold=True)
-    places = centres[rows] + np.array(moves)[actions, ::-1] * (0.34 if diagonals else 0.3, 0.35)
+    size = pen.fitting_size(extremes, 0.15, 0.26 if diagonals else 0.33, bold=True)
+    places = centres[rows] + np.array(moves)[actions, ::-1] * (0.34 if diagonals else 0.29, 0.35)
     pairs = zip(rows.tolist(), actions.tolist(), strict=True)
     for pair, at, q_value, ink in zip(
         pairs, places.tolist(), q_values.tolist(), style.inks_on(colours), strict=True

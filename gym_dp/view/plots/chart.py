@@ -12,7 +12,7 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from gym_dp.view.pictures import style
 from gym_dp.view.pictures.chart import ChartPicture, Series, dot_radius
-from gym_dp.view.pictures.scene import Scene
+from gym_dp.view.pictures.scene import Scale, Scene
 from gym_dp.view.pictures.style import css
 from gym_dp.view.plots.lines import literal
 from gym_dp.view.plots.paper import PIXELS_A_POINT, Key, Plot, divide, room, set_title, tidy, width_of
@@ -25,7 +25,7 @@ class ChartPlot(Plot):
         super().__init__(scene)
         self.picture, self.states = ChartPicture(scene.mdp), np.arange(scene.mdp.n_states)
         has_numbers = scene.numbers is not None
-        has_choice = not has_numbers or (scene.has_actions and scene.mdp.n_actions > 1)
+        has_choice = not has_numbers or scene.view == "q" or (scene.has_actions and scene.mdp.n_actions > 1)
         self.panels = [self._draw_numbers] * has_numbers + [self._draw_actions] * has_choice
 
     def size(self) -> tuple[float, float]:
@@ -45,12 +45,24 @@ class ChartPlot(Plot):
         _name_ticks(ax.xaxis, self.picture.state_tick, room(ax)[0] / (10 * widest + 20))
         parts[-1].set_xlabel(literal(self.picture.layout.state_name))
         set_title(ax, title)
-        return []
+        return [Key(parts[-1], self._draw_q_values(parts[-1]))] if self.scene.view == "q" else []
+
+    def _draw_q_values(self, ax: Axes) -> Scale:
+        limits, count = {"xlim": ax.get_xlim(), "ylim": ax.get_ylim()}, len(self.states)
+        colours, (top, bottom), scale = self.picture.q_colours(
+            self.scene, self.states[:: 1 + count // COLUMNS]
+        )
+        ax.imshow(colours, aspect="auto", extent=(-0.5, count - 0.5, bottom, top), interpolation="nearest")
+        ax.set(**limits)
+        return scale
 
     def _draw_numbers(self, ax: Axes) -> None:
         for series in self.picture.number_series(self.scene, self.states, COLUMNS):
             self._draw_series(ax, series)
-        ax.set(ylabel=self.scene.scale.name, ylim=style.padded(*self.scene.scale.ends))
+        ax.set(
+            ylabel=self.scene.scale.name if self.scene.counts else "value",
+            ylim=style.padded(*self.scene.scale.ends),
+        )
         if ax.get_legend_handles_labels()[0]:
             ax.legend(fontsize="small", edgecolor="none", loc="best")
 

@@ -10,7 +10,7 @@ from gym_dp.view.pictures.chart import ChartPicture
 from gym_dp.view.pictures.graph import GraphPicture
 from gym_dp.view.pictures.grid import GridPicture
 from gym_dp.view.pictures.kinds import picture_for
-from gym_dp.view.pictures.scene import Scene
+from gym_dp.view.pictures.scene import Scene, View
 from gym_dp.view.pictures.table import TablePicture
 from gym_dp.view.pictures.track import TrackPicture
 from gym_dp.view.plots.bars import BarPlot
@@ -21,6 +21,7 @@ from gym_dp.view.plots.paper import Plot
 from gym_dp.view.plots.table import TablePlot
 
 MOST_BARS = 30
+_VIEWS: dict[str, View] = {"backups": "backups", "q": "q"}
 _PLOTS: dict[type, type[Plot]] = {
     ChartPicture: ChartPlot,
     GraphPicture: GraphPlot,
@@ -30,8 +31,10 @@ _PLOTS: dict[type, type[Plot]] = {
 }
 
 
-def plot_for(mdp: Outline) -> type[Plot]:
+def plot_for(mdp: Outline, show: str = "both") -> type[Plot]:
     plot = _PLOTS[picture_for(mdp)]
+    if show == "q":  # Bars have no room for a number for each action.
+        return plot
     return (
         BarPlot
         if plot is ChartPlot and not isinstance(mdp.layout, LineLayout) and mdp.n_states <= MOST_BARS
@@ -43,8 +46,4 @@ def shown(scene: Scene, show: str, limits: tuple[float, float] | None) -> Scene:
     """The scene with only what `plot_solution`'s `show` asks for."""
     if show in ("values", "backups"):
         scene = replace(scene, policy=None, tie=None)
-    return (
-        scene
-        if show == "policy"
-        else scene.showing("backups" if show == "backups" else "values", ends=limits)
-    )
+    return scene if show == "policy" else scene.showing(_VIEWS.get(show, "values"), ends=limits)

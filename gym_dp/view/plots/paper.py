@@ -11,7 +11,7 @@ import numpy as np
 from matplotlib import rcParams
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
-from matplotlib.colors import LinearSegmentedColormap, Normalize
+from matplotlib.colors import ListedColormap, Normalize
 from matplotlib.font_manager import FontProperties
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.textpath import text_to_path
@@ -96,12 +96,12 @@ def tidy(ax: Axes) -> None:
 
 
 def add_key(keys: Iterable[Key]) -> None:
-    for ax, (name, (low, high), ramp, hopeless, has_blanks) in keys:
+    for ax, scale in keys:
         assert ax.figure is not None
-        if flat := style.is_flat(low, high):
-            ramp = (tuple(style.shade(high, low, high, ramp).tolist()),) * 2
-        colours = LinearSegmentedColormap.from_list(name, list(map(css, ramp)))
-        scale = ScalarMappable(
+        name, (low, high), ramp, hopeless, has_blanks, _ = scale
+        flat = style.is_flat(low, high)
+        colours = ListedColormap(scale.shade(np.linspace(low, high, 256)) / 255, name)
+        mapping = ScalarMappable(
             Normalize(low - flat, high + flat), colours.with_extremes(under=css(style.HOPELESS))
         )
         width, height = room(ax)
@@ -109,7 +109,7 @@ def add_key(keys: Iterable[Key]) -> None:
         shrink = float(np.clip(width * shape / height, 0.4, 1.0)) * 0.9
         extend: Any = "min" if hopeless else "neither"
         bar = ax.figure.colorbar(
-            scale,
+            mapping,
             ax=ax,
             fraction=0.06,
             pad=0.03,

@@ -4,8 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Literal
 
+from gym_dp.adapters.from_env import Source, as_mdp
 from gym_dp.engine.options import check_one_of
 from gym_dp.engine.solution import Solution
+from gym_dp.model.layout import GridLayout, TableLayout, TrackLayout
+from gym_dp.model.mdp import MDP
 from gym_dp.view.pictures.scene import Scene
 from gym_dp.view.plots.history import scene_at, with_fixed_states
 from gym_dp.view.plots.lines import add_fonts, literal
@@ -15,15 +18,19 @@ if TYPE_CHECKING:
 
 
 def plot_solution(
-    solution: Solution,
+    solution: Solution | Source,
     ax: Axes | None = None,
     *,
-    show: Literal["both", "values", "policy", "backups"] = "both",
+    show: Literal["both", "values", "policy", "q", "backups", "blank"] = "both",
     step: int | None = None,
     limits: tuple[float, float] | None = None,
     title: str | None = None,
+    coordinates: bool = False,
 ) -> Axes:
     """Draw the values and the policy, or what `show` names, in the picture that fits the model.
+
+    "blank" leaves both out, for a class to fill in, and also takes an environment or a model. `coordinates`
+    numbers the rows and columns of a grid.
 
     `step` draws that entry of the history instead. `limits` fixes the ends of the scale, so that pictures
     can be compared. A picture of several panels divides the room of `ax`, which becomes the first.
@@ -34,26 +41,46 @@ def plot_solution(
     'stake'
     """
     from gym_dp.view.plots.kinds import plot_for, shown
+    from gym_dp.view.plots.maps import add_coordinates
     from gym_dp.view.plots.paper import add_key, new_axes
 
-    check_one_of("show", show, ("both", "values", "policy", "backups"))
+    check_one_of("show", show, ("both", "values", "policy", "q", "backups", "blank"))
     if limits is not None and not (len(limits) == 2 and -float("inf") < limits[0] < limits[1] < float("inf")):
         raise ValueError(f"limits is {limits!r}, but must be (low, high), finite and in that order")
-    scene = shown(_scene(solution, step), show, limits)
-    plot = plot_for(scene.mdp)(scene)
-    title = _title(solution, step) if title is None else title
+    if show == "blank":
+        scene, usual_title = Scene(solution.mdp if isinstance(solution, Solution) else as_mdp(solution)), ""
+    elif isinstance(solution, Solution):
+        scene, usual_title = shown(_scene(solution, step), show, limits), _title(solution, step)
+    else:
+        raise TypeError(f"{solution!r:.80} is not a Solution; dp.solve gives one")
+    if coordinates and not isinstance(scene.mdp.layout, GridLayout):
+        raise ValueError("coordinates numbers the rows and columns of a grid, but this model is no grid")
+    if show == "q":
+        _check_q_values(scene)
+    plot = plot_for(scene.mdp, show)(scene)
+    title = usual_title if title is None else title
     if ax is None:
         ax = new_axes(plot.size())[0, 0]
         if plot.is_wide:
             ax.figure.suptitle(literal(title), fontsize=12)
             title = ""
     add_key(plot.draw(ax, title))
+    if coordinates:
+        add_coordinates(ax)
     return add_fonts(ax)
 
 
+def _check_q_values(scene: Scene) -> None:
+    if isinstance(scene.mdp.layout, TableLayout | TrackLayout):
+        raise ValueError(
+            'show="q" has no picture for this model; solution.q_values has the numbers, and '
+            "solution.explain(state) shows those of one state"
+        )
+    if scene.known_q_values is None and not isinstance(scene.mdp, MDP):
+        raise ValueError('show="q" needs Q-values or a model, and this solution has only values')
+
+
 def _scene(solution: Solution, step: int | None) -> Scene:
-    if not isinstance(solution, Solution):
-        raise TypeError(f"{solution!r:.80} is not a Solution; dp.solve gives one")
     if step is None:
         return Scene.of(solution)
     history = with_fixed_states(solution)

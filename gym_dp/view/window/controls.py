@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import sys
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -10,14 +10,17 @@ import numpy as np
 from gym_dp.model.layout import GridLayout
 from gym_dp.view.pictures.scene import VIEWS
 from gym_dp.view.pictures.shapes import Point
+from gym_dp.view.pictures.style import number
 from gym_dp.view.window.camera import Camera
 from gym_dp.view.window.canvas import pygame
 from gym_dp.view.window.display import Window, asks_to_close
+from gym_dp.view.window.playback.planners import SYMBOLS
 from gym_dp.view.window.screen import Command, Screen
 from gym_dp.view.window.stage import Stage
 
 FRAMES_A_SECOND = 60
 BRUSH_KEYS = {"1": None, "2": "wall", "3": "penalty", "4": "goal", "5": "start", "6": "floor"}
+RATE_KEYS = {"alpha": "DF", "epsilon": "XC"}
 ARROWS = {"←": (0, -1), "↑": (-1, 0), "↓": (1, 0), "→": (0, 1)}
 KEY_CAPS = {
     pygame.K_TAB: "Tab",
@@ -32,6 +35,11 @@ KEY_CAPS = {
 LETTER_CAPS = {"=": "+", "-": "−"}
 
 
+def _dial(keys: str, change: Callable[[int], None], text: str) -> Command:
+    """The first key lowers something, and the second raises it."""
+    return Command({keys[0]: partial(change, -1), keys[1]: partial(change, 1)}, text)
+
+
 class Controls:
     def __init__(self, screen: Screen) -> None:
         self.screen, self.player = screen, screen.player
@@ -40,27 +48,35 @@ class Controls:
         self._pressed_at: Point | None = None
         self._dragged = self._painting = False
 
-    def run(self, size: tuple[int, int]) -> None:
-        """Serve the window until it is closed."""
-        window = Window(f"{self.player.subject.title} - gym_dp", size)
-        interval, repeat = sys.getswitchinterval(), pygame.key.get_repeat()
-        # A frame gives up the GIL many times, and a planner in plain Python would keep it 5 ms each time.
-        sys.setswitchinterval(0.0002)
-        pygame.key.set_repeat(350, 50)
-        try:
-            while self.open:
-                seconds = window.show(self.screen.draw(window.size, self.commands()), FRAMES_A_SECOND)
-                for event in window.events():
-                    self.handle(event)
-                self.player.tick(min(seconds, 0.1))
-        finally:
-            sys.setswitchinterval(interval)
-            pygame.key.set_repeat(*repeat)
-            window.close()
+    def run(self, window: Window) -> None:
+        """Serve the window until it is closed.
+
+        A planner that refuses to start ends it at once. A user's own function that fails later has its error
+        shown, and raised once the window is closed.
+        """
+        player, first = self.player, self.player.plans
+        while self.open:
+            seconds = window.show(self.screen.draw(window.size, self.commands()), FRAMES_A_SECOND)
+            for event in window.events():
+                self.handle(event)
+            player.tick(min(seconds, 0.1))
+            if (
+                first
+                and first is player.plans
+                and not first.timeline.step
+                and (error := first.timeline.error)
+            ):
+                raise error
+        if (
+            player.plans is not None
+            and player.plans.variant.is_own
+            and (error := player.plans.timeline.error)
+        ):
+            raise error
 
     def commands(self) -> list[list[Command]]:
         """What can be done just now. The keys on screen and the keys that work are this one list."""
-        return [self._time_commands(), self._view_commands(), self._map_commands()]
+        return [self._time_commands(), self._view_commands(), self._setting_commands(), self._map_commands()]
 
     def _time_commands(self) -> list[Command]:
         player = self.player
@@ -75,11 +91,12 @@ class Controls:
                 Command({"←": partial(player.step, -1), "→": player.step}, "step"),
                 Command({"R": player.restart}, "rewind"),
                 Command({"E": player.finish}, "end"),
-                Command(
-                    {"B": player.toggle_grain},
-                    "by backup" if player.every == "sweep" else f"by {player.plans.round_phase}",
-                ),
             ]
+            fine = "move" if player.plans.learns else "backup"
+            grain = fine if player.every == "sweep" else player.plans.round_phase
+            commands += [Command({"B": player.toggle_grain}, f"by {grain}")] * (
+                not player.plans.variant.is_own
+            )
             commands += [Command({"P": player.next_planner}, "next planner")] * player.subject.plannable
         else:
             on_grid = isinstance(getattr(player.subject.mdp, "layout", None), GridLayout)
@@ -88,24 +105,63 @@ class Controls:
             commands += [
                 Command({**arrows}, "drive" if on_grid else "drive: sideways picks, up takes")
             ] * bool(player.plays and player.plays.offers)
-        slower, faster = (partial(player.change_speed, way) for way in (-1, 1))
-        return [*commands, Command({",": slower, ".": faster}, f"speed ×{player.speed:g}")]
+        return [*commands, _dial(",.", player.change_speed, f"speed ×{player.speed:g}")]
 
     def _view_commands(self) -> list[Command]:
-        commands, editor = [], self.player.editor
+        commands = []
         if self.screen.stage is not None:
             further, closer = (partial(self._zoom, factor) for factor in (1 / 1.5, 1.5))
             commands += [
                 Command({"V": self._next_view}, f"view: {VIEWS[self.player.view]}"),
                 Command({"−": further, "+": closer, "0": self._show_all}, "zoom (or wheel; drag pans)"),
             ]
-        if self.player.subject.plannable:
-            lower, higher = (partial(editor.change_gamma, way) for way in (-1, 1))
-            commands.append(Command({"G": lower, "H": higher}, f"γ {editor.draft.gamma:g}"))
-        if editor.draft.grid is not None:
-            lower, higher = (partial(editor.change_slip, way) for way in (-1, 1))
-            commands.append(Command({"K": lower, "L": higher}, f"slip {editor.draft.grid.slip:g}"))
-        return [*commands, Command({"Esc": partial(setattr, self, "open", False)}, "close")]
+        close = partial(setattr, self, "open", False)
+        return [
+            *commands,
+            Command({"O": self.screen.save_picture}, "screenshot"),
+            Command({"Esc": close}, "close"),
+        ]
+
+    def _setting_commands(self) -> list[Command]:
+        player, editor, commands = self.player, self.player.editor, []
+        if player.subject.plannable:
+            commands.append(_dial("GH", editor.change_gamma, f"γ {editor.draft.gamma:g}"))
+        if (grid := editor.draft.grid) is not None:
+            reward = editor.cell_reward(player.selected)
+            commands += [
+                _dial("KL", editor.change_slip, f"slip {grid.slip:g}"),
+                _dial("TY", editor.change_step_reward, f"step reward {number(grid.step_reward)}"),
+                _dial(
+                    "UI",
+                    self._change_cell_reward,
+                    f"cell's reward {'' if reward is None else number(reward)}",
+                ),
+            ]
+        if player.plans is not None:
+            variant = player.plans.variant
+            if method := variant.other_method:
+                commands.append(
+                    Command({"M": partial(player.change_option, "method", method)}, f"to {method}")
+                )
+            commands += [
+                _dial(
+                    RATE_KEYS[name],
+                    partial(player.change_rate, name),
+                    f"{SYMBOLS[name]} {variant.rate_text(name)}",
+                )
+                for name in variant.rates
+            ]
+        return commands
+
+    def _change_cell_reward(self, direction: int) -> None:
+        player = self.player
+        if player.selected is None or player.editor.cell_reward(player.selected) is None:
+            player.editor.brush, player.notice = (
+                None,
+                "First click a cell that is neither a wall nor the start.",
+            )
+        else:
+            player.editor.change_cell_reward(player.selected, direction)
 
     def _map_commands(self) -> list[Command]:
         editor = self.player.editor

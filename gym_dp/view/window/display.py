@@ -49,6 +49,9 @@ class Window:
     def size(self) -> tuple[int, int]:
         return self._window.get_surface().get_size()
 
+    def rename(self, title: str) -> None:
+        self._window.title = title
+
     def events(self) -> list[pygame.Event]:
         mine = []
         for event in pygame.event.get():

@@ -6,21 +6,17 @@ import math
 from decimal import ROUND_UP, Context
 from functools import lru_cache
 
-import numpy as np
-
 from gym_dp.model.layout import GridLayout
-from gym_dp.model.mdp import MDP
 from gym_dp.view.pictures import style
 from gym_dp.view.pictures.backup import backup_lines
 from gym_dp.view.pictures.names import action_name, state_name
 from gym_dp.view.pictures.scene import Scene
 from gym_dp.view.pictures.style import number
 from gym_dp.view.window.canvas import Canvas, Rect
-from gym_dp.view.window.painters.axes import Axes, ticks
+from gym_dp.view.window.curves import draw_convergence, draw_learning, rough
 from gym_dp.view.window.playback.episode import Episode
 from gym_dp.view.window.playback.planning import Planning
 from gym_dp.view.window.playback.player import Player
-from gym_dp.view.window.playback.timeline import Reading
 
 _backup_lines = lru_cache(maxsize=1)(backup_lines)
 
@@ -38,7 +34,7 @@ class Panel:
         if player.plans is not None:
             self._planning(player.plans)
             if state is None and (step := player.plans.timeline.step) is not None:
-                state = step.state
+                state = step.state if step.move is None else step.move.state
         elif player.plays is not None:
             self._playing(player, player.plays)
             if state is None and not player.plays.terminated:
@@ -93,48 +89,37 @@ class Panel:
         step, solution = planning.timeline.step, planning.timeline.solution
         now = solution or step
         if now is None:
-            self._badges(["starting…"], "")
+            self._badges(["starting…" if planning.timeline.error is None else "failed"], "")
             return
         phase = step.phase if step is not None else ""
         if solution is not None:
             phase = "converged" if solution.converged else "finished"
+        if planning.timeline.error is not None:
+            phase = "failed"
+        elif planning.learns and phase in ("backup", "episode"):
+            phase = "the episode ends" if planning.move and phase == "episode" else "learning"
         if planning.alternates and phase in ("backup", "evaluation", "improvement"):
             self._badges(["evaluation", "improvement"], "evaluation" if phase == "backup" else phase)
         else:
             self._badges([phase], phase)
         self._row(f"{planning.round_phase.capitalize()}s", f"{(step or now).sweeps:,}")
+        if planning.learns:
+            returns = planning.returns
+            self._row("Updates", f"{now.backups:,}")
+            self._row("Latest return", number(returns[-1][1]) if returns else "")
+            draw_learning(self.canvas, self._room_for_curve(), returns)
+            return
         self._row("Backups", f"{now.backups:,}")
-        unproven = "none" if solution or planning.round_phase == "episode" else "none yet"
+        unproven = "none" if solution else "none yet"
         self._row(
-            "Error bound", _rough(_rounded_up(now.error_bound)) if now.error_bound < math.inf else unproven
+            "Error bound", rough(_rounded_up(now.error_bound)) if now.error_bound < math.inf else unproven
         )
-        self._curve(planning.timeline.readings)
+        draw_convergence(self.canvas, self._room_for_curve(), planning.timeline.readings)
 
-    def _curve(self, readings: list[Reading]) -> None:
-        canvas, size = self.canvas, self.canvas.px(12)
-        height = min(canvas.px(130), self.area.height // 5)
-        area = Rect(self.area.left + canvas.px(44), self.y + size, self.area.width - canvas.px(52), height)
-        steps, *series = np.array(readings or [Reading(0, np.inf, np.inf)]).T
-        with np.errstate(divide="ignore"):
-            powers = np.log10(series)
-        low, high = style.finite_range(powers)
-        axes = Axes(area, (0, max(10, steps[-1])), (math.floor(low) - 1, math.ceil(high) + 0.2))
-        levels = ticks(*axes.up, height / canvas.px(24), whole=True)
-        axes.rule(canvas, {level: _rough(10.0**level) for level in levels}, canvas.px(42))
-        axes.foot(canvas, {at: number(at) for at in ticks(*axes.across, 4, whole=True)}, canvas.px(60))
-        x, y = float(self.area.left), area.bottom + canvas.px(32)
-        for power, name, colour in zip(
-            powers, ("largest change", "error bound"), style.SERIES[1::-1], strict=True
-        ):
-            drawn = power < np.inf  # An exact 0 lies on the base line.
-            points = axes.points(steps[drawn], np.maximum(power[drawn], axes.up[0]))
-            canvas.line(points, colour, canvas.px(2))
-            for last in points[-1:].tolist():
-                canvas.disc(last, canvas.px(4), colour)
-            canvas.box(Rect(x, y - 1, size, 3), colour)
-            x = canvas.text(name, (x + size * 1.3, y), size, style.MUTED, "midleft").right + size
-        canvas.text("by step", (x, y), size, style.MUTED, "midleft", width=self.area.right - x)
-        self.y = y + size
+    def _room_for_curve(self) -> Rect:
+        height = min(self.canvas.px(130), self.area.height // 5) + self.canvas.px(56)
+        self.y += height
+        return Rect(self.area.left, self.y - height, self.area.width, height)
 
     def _playing(self, player: Player, episode: Episode) -> None:
         status = "you drive" if player.driving else "paused" if player.paused else "playing"
@@ -158,37 +143,20 @@ class Panel:
     def _backup(self, scene: Scene, state: int) -> None:
         value = "" if scene.values is None else f"V = {number(scene.values[state])}"
         self._row(f"State {state_name(scene.mdp, state)}", value, bold=True)
-        if scene.values is not None and not scene.mdp.terminal[state]:
-            given = scene.known_q_values is not None
-            self._row(
-                "The agent's own Q-values" if given else "Q = Σ p × (r + γ V(next))",
-                size=13,
-                colour=style.MUTED,
-            )
-        if scene.values is not None and not isinstance(scene.mdp, MDP) and scene.known_q_values is None:
-            return
         height = self.area.bottom - self.y
         lines = _backup_lines(scene, state, height // round(self.canvas.px(13) * 1.42))
         short = all(len(left + right) <= 32 for left, right, _ in lines)
         size = 15 if short and len(lines) * round(self.canvas.px(15) * 1.42) <= height else 13
         for left, right, kind in lines:
-            colour = {"chosen": style.ACCENT, "action": style.INK}.get(kind, style.MUTED)
+            colour = {"chosen": style.ACCENT, "action": style.INK, "result": style.INK}.get(kind, style.MUTED)
             self._row(
                 left,
                 right,
-                size,
+                13 if kind == "rule" else size,
                 colour,
-                bold=kind == "chosen",
+                bold=kind in ("chosen", "result"),
                 indent=self.canvas.px(10) * (kind == "outcome"),
             )
-
-
-def _rough(value: float) -> str:
-    """Two digits, in few characters."""
-    if value == 0 or 0.01 <= value < 10_000:
-        return number(float(f"{value:.2g}"))
-    mantissa, exponent = f"{value:.1e}".split("e")
-    return f"{float(mantissa):g}e{int(exponent)}".replace("-", "−")
 
 
 def _rounded_up(bound: float) -> float:

@@ -6,15 +6,21 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from PIL import Image
+
 from gym_dp.model.labels import printable
+from gym_dp.numerics.jit import is_compiling
 from gym_dp.view.pictures import style
 from gym_dp.view.pictures.scene import Scene
 from gym_dp.view.window.camera import Camera
 from gym_dp.view.window.canvas import Canvas, Rect
+from gym_dp.view.window.opening import COMPILING
 from gym_dp.view.window.panel import Panel
+from gym_dp.view.window.playback.files import unused_file
 from gym_dp.view.window.playback.player import Player
 from gym_dp.view.window.playback.rendering import draws_itself
-from gym_dp.view.window.stage import Stage
+from gym_dp.view.window.stage import SCALE_HEIGHT, Stage
+from gym_dp.view.window.update_strip import STRIP_HEIGHT, draw_update
 
 
 class Command(NamedTuple):
@@ -31,6 +37,7 @@ class Screen:
         self.camera = Camera()
         self.buttons: list[tuple[Rect, Callable[[], object]]] = []
         self.stage: Stage | None = None
+        self.size = 0, 0
         self._staged: tuple[object, ...] = ()
         self._set_stage()
 
@@ -44,6 +51,7 @@ class Screen:
 
     def draw(self, size: tuple[int, int], commands: Sequence[Sequence[Command]] = ()) -> Canvas:
         """Without commands it is a picture for a file, with larger text."""
+        self.size = size
         usual = (1280, 800) if commands else (1040, 620)
         canvas = Canvas(size, max(0.74, min(size[0] / usual[0], size[1] / usual[1])))
         area, player, scene = canvas.surface.get_rect(), self.player, self.player.scene
@@ -57,9 +65,22 @@ class Screen:
             area.width -= side.width
             top = self._draw_heading(canvas, area)
             area.top, area.height = top, area.height - top
+            if player.plans is not None and player.shows_moves:
+                area.height -= canvas.px(STRIP_HEIGHT + 8)
+                strip = Rect(area.left, area.bottom, area.width, canvas.px(STRIP_HEIGHT))
+                draw_update(canvas, strip.inflate(-canvas.px(32), 0), player.plans)
         self._draw_stage(canvas, area.inflate(-canvas.px(16), -canvas.px(8)), scene)
-        self._draw_notice(canvas, area)
+        self._draw_notice(canvas, area, (player.notice or self._status()) if commands else "")
         return canvas
+
+    def save_picture(self) -> None:
+        """Without the keys, as for a slide."""
+        try:
+            with unused_file(self.player.subject.title, ".png") as path:
+                Image.fromarray(self.draw(self.size).pixels()).save(path)
+            self.player.notice = f"Saved {path}"
+        except OSError as error:
+            self.player.notice = f"The picture was not saved: {error}"
 
     def _draw_heading(self, canvas: Canvas, area: Rect) -> int:
         player, margin = self.player, canvas.px(16)
@@ -68,6 +89,7 @@ class Screen:
             player.subject.title,
             f"γ = {gamma:g}",
             *([f"slip {grid.slip:g}"] if grid and grid.slip else []),
+            *([f"step reward {style.number(grid.step_reward)}"] if grid and grid.step_reward != -1 else []),
         ]
         at = area.right - margin, canvas.px(25)
         right = canvas.text(
@@ -101,13 +123,38 @@ class Screen:
             canvas.text(note, area.center, canvas.px(16), style.MUTED, width=area.width)
             return
         step = player.plans.timeline.step if player.plans and not player.plans.timeline.at_end else None
-        marks = (player.selected, style.ACCENT), (None if step is None else step.state, style.LIT)
-        stage.draw(canvas, area, scene, self.camera, player.plays.walk if player.plays else None, marks)
+        if player.plans is not None and scene.numbers is None:  # The picture keeps its size once they come.
+            area.height -= canvas.px(SCALE_HEIGHT)
+        lit = None if step is None else step.state if step.move is None else step.move.state
+        walker = player.plans or player.plays
+        marks = (player.selected, style.ACCENT), (lit, style.LIT)
+        stage.draw(canvas, area, scene, self.camera, walker.walk if walker else None, marks)
 
-    def _draw_notice(self, canvas: Canvas, area: Rect) -> None:
+    def _status(self) -> str:
+        """Why the picture is not what was asked for, or not yet."""
+        planning, editor = self.player.plans, self.player.editor
+        overdue = 0.0 if planning is None else planning.timeline.seconds_overdue
+        if is_compiling() and (overdue or editor.work.busy):
+            return COMPILING
+        if editor.is_slow or planning is None:
+            return "Planning…" * editor.is_slow
+        if overdue > 2 and planning.variant.is_own:
+            return (
+                f"{planning.variant.name} has run for {overdue:.0f} seconds without yielding or returning.\n"
+                "Put `yield V` in its loop to see each sweep."
+            )
+        if awaited := planning.timeline.awaited_round:
+            return f"Running again up to {planning.round_phase} {awaited:,}… Space stops here."
+        return planning.failure
+
+    def _draw_notice(self, canvas: Canvas, area: Rect, notice: str) -> None:
         size, width = canvas.px(15), area.width - canvas.px(80)
-        notice = "Planning…" if self.player.editor.is_slow else printable(self.player.notice)
-        lines = canvas.wrap(notice, size, width)[:4]
+        *first, last = notice.split("\n")
+        # The last part is the user's own line, which a long message must not push out.
+        lines = (
+            canvas.wrap(printable(" ".join(first)), size, width)[:3]
+            + canvas.wrap(printable(last), size, width)[:4]
+        )
         if lines:
             widest = min(width, max(canvas.measure(line, size) for line in lines))
             box = Rect(0, 0, widest + 2 * size, size * (1.4 * len(lines) + 0.8))

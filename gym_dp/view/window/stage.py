@@ -12,6 +12,8 @@ from gym_dp.view.window.camera import Camera
 from gym_dp.view.window.canvas import Canvas, Rect
 from gym_dp.view.window.painters import painter_for
 
+SCALE_HEIGHT = 30
+
 
 class Stage:
     def __init__(self, mdp: Outline) -> None:
@@ -30,7 +32,7 @@ class Stage:
         marks: tuple[tuple[int | None, style.Colour], ...] = (),
     ) -> None:
         self.area = area.copy()
-        self.area.height -= canvas.px(30) * (scene.numbers is not None)
+        self.area.height -= canvas.px(SCALE_HEIGHT) * (scene.numbers is not None)
         key = scene, self.area.size, camera, canvas.unit
         if self._still is None or self._still[0] != key:
             self._still = key, Canvas(self.area.size, canvas.unit)

@@ -18,6 +18,8 @@ class Painter(ABC):
     """The width over the height that suits the picture."""
     most_zoom = 4.0
     draws_q_values = True
+    has_room_for_q_values = False
+    """Whether they can all be read without zooming in."""
 
     def __init__(self, mdp: Outline) -> None:
         self.mdp = mdp

@@ -28,6 +28,7 @@ class ChartPainter(Painter):
         self.top: Axes
         self.area: Rect
         self.numbers: Floats | None = None
+        self._q_scale: Scale | None = None
 
     def paint(self, canvas: Canvas, frame: Rect, scene: Scene) -> None:
         stage, count = canvas.surface.get_rect(), self.mdp.n_states
@@ -81,7 +82,7 @@ class ChartPainter(Painter):
         affordable = max(1, OUTCOMES_A_FRAME / picture.outcomes_a_state)
         states = states[:: math.ceil(len(states) / min(area.width, affordable))]
         if scene.view == "q":
-            colours, edges = picture.q_colours(scene, states)
+            colours, edges, self._q_scale = picture.q_colours(scene, states)
             corners = axes.points([states[0] - 0.5, states[-1] + 0.5], edges)
             canvas.image(colours, Rect(*corners[0], *(corners[1] - corners[0])).clip(area))
         x, y = area.right, area.top - canvas.px(11)
@@ -100,7 +101,7 @@ class ChartPainter(Painter):
         canvas.text(name, at, canvas.px(15), width=area.height, upright=True)
 
     def scale(self, scene: Scene) -> Scale | None:
-        return scene.scale if scene.view == "q" else None
+        return self._q_scale if scene.view == "q" else None
 
     def state_at(self, point: Point) -> int | None:
         if not self.area.collidepoint(point):

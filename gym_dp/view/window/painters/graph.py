@@ -16,6 +16,8 @@ from gym_dp.view.window.painters.pens import CanvasPen
 
 
 class GraphPainter(Painter):
+    has_room_for_q_values = True
+
     def __init__(self, mdp: Outline) -> None:
         super().__init__(mdp)
         self.picture = GraphPicture(mdp)

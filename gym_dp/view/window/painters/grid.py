@@ -26,6 +26,7 @@ class GridPainter(Painter):
         height, self.width = self.picture.cells.shape
         self.aspect = self.width / (height + 0.5 * bool(self.picture.wind))
         self.most_zoom = max(2.0, max(height, self.width) / 4)
+        self.has_room_for_q_values = height <= 5 and self.width <= 8
         self.pen: CellPen
         self.drawn: Drawn
 

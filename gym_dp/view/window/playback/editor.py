@@ -7,15 +7,20 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 from gym_dp.envs.grid.description import BRUSHES, Grid
 from gym_dp.envs.tabular import TabularEnv
 from gym_dp.model.errors import ModelError
+from gym_dp.model.layout import Cell
 from gym_dp.view.window.playback.background import Latest
 from gym_dp.view.window.playback.files import unused_file
 from gym_dp.view.window.playback.subject import Subject
 
 GAMMAS = (0.0, 0.1, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95, 0.99, 0.999, 1.0)
 SLIPS = (0.0, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.8, 1.0)
+STEP_REWARDS = (-10, -5, -2, -1, -0.5, -0.4, -0.2, -0.1, -0.04, -0.02, -0.01, 0, 0.01, 0.1, 1)
+CELL_REWARDS = (-100, -50, -20, -10, -5, -2, -1, 0, 1, 2, 5, 10, 20, 50, 100)
 MOST_UNDOS = 30
 
 
@@ -67,6 +72,34 @@ class Editor:
         assert grid is not None
         self._remember()
         self._propose(self.draft._replace(grid=grid.with_slip(next_in(SLIPS, grid.slip, direction))))
+
+    def change_step_reward(self, direction: int) -> None:
+        grid = self.draft.grid
+        assert grid is not None
+        self._remember()
+        reward = next_in(STEP_REWARDS, grid.step_reward, direction)
+        self._propose(self.draft._replace(grid=replace(grid, step_reward=reward)))
+
+    def cell_reward(self, state: int | None) -> float | None:
+        """What a cell pays. None for a wall or the start, which can have no reward of their own."""
+        grid = self.draft.grid
+        if grid is None or state is None or grid.cells.flat[state] in (Cell.WALL, Cell.START):
+            return None
+        own = np.nan if grid.rewards is None else float(grid.rewards.flat[state])
+        return grid.step_reward if np.isnan(own) else own
+
+    def change_cell_reward(self, state: int, direction: int) -> None:
+        """Floor with a reward of its own is framed like a penalty, until it pays the step's reward again."""
+        grid, present = self.draft.grid, self.cell_reward(state)
+        assert grid is not None and present is not None
+        cells = grid.cells.copy()
+        rewards = np.full(cells.shape, np.nan) if grid.rewards is None else grid.rewards.copy()
+        rewards.flat[state] = reward = next_in((*CELL_REWARDS, grid.step_reward), present, direction)
+        if cells.flat[state] in (Cell.FLOOR, Cell.PENALTY):
+            plain = reward == grid.step_reward
+            cells.flat[state], rewards.flat[state] = (Cell.FLOOR, np.nan) if plain else (Cell.PENALTY, reward)
+        self._remember()
+        self._propose(self.draft._replace(grid=replace(grid, cells=cells, rewards=rewards)))
 
     def undo(self) -> None:
         while self._earlier and self._earlier[-1] == self.draft:

@@ -1,119 +1,123 @@
-"""The planning phase: which planner runs, and the scene of its present step."""
+"""The planning phase: a planner or a learner at work, and the scene of its present step."""
 
 from __future__ import annotations
 
+import math
+import traceback
 from collections.abc import Callable
-from functools import partial
-from typing import Any, TypeAlias
+from contextlib import suppress
+from dataclasses import replace
+from itertools import takewhile
+from typing import Any
 
-import gym_dp.learning
 import gym_dp.planning
 from gym_dp.adapters.copies import copy_of
-from gym_dp.engine import uniform_policy
-from gym_dp.engine.driver.listeners import Step
+from gym_dp.analysis.own.calling import own_line
+from gym_dp.engine.driver.listeners import Move, Step
 from gym_dp.engine.options import DEFAULT_TOL
 from gym_dp.engine.solution import Solution
-from gym_dp.model.labels import suggestion
 from gym_dp.model.mdp import MDP
-from gym_dp.model.outline import Outline
 from gym_dp.model.signatures import signature_of
-from gym_dp.view.pictures.scene import Scene
+from gym_dp.view.pictures.scene import Scene, Walk
+from gym_dp.view.window.playback.planners import Variant
+from gym_dp.view.window.playback.subject import Subject
 from gym_dp.view.window.playback.timeline import Timeline
 
-Planner: TypeAlias = Callable[..., Solution]
-
-TOUR = (
-    "value_iteration",
-    "policy_iteration",
-    "evaluate_policy",
-    "async_value_iteration",
-    "prioritized_sweeping",
-    "rtdp",
-)
-"""The planners that one key goes through."""
-
-TITLES = {
-    "": "Your planner",
-    "<lambda>": "Your planner",
-    "async_value_iteration": "Asynchronous value iteration",
-    "dyna_q": "Dyna-Q",
-    "evaluate_policy": "Policy evaluation",
-    "evaluate_uniform_policy": "Evaluating the uniform policy",
-    "expected_sarsa": "Expected SARSA",
-    "mc_control": "Monte Carlo control",
-    "mc_prediction": "Monte Carlo prediction",
-    "q_learning": "Q-learning",
-    "rtdp": "RTDP",
-    "sarsa": "SARSA",
-    "td_prediction": "TD prediction",
-}
-"""Where a function's name does not read well as it is."""
-
-
-def evaluate_uniform_policy(source: Any, **options: Any) -> Solution:
-    """Figure 4.1 of the book."""
-    uniform = uniform_policy(source)
-    return gym_dp.planning.evaluate_policy(source, uniform, method="two-array", **options)
-
-
-def planner_named(planner: str | Planner) -> Planner:
-    if planner is gym_dp.planning.evaluate_policy:
-        return evaluate_uniform_policy
-    if callable(planner):
-        return planner
-    known: dict[str, Planner] = {**gym_dp.planning.PLANNERS, **gym_dp.learning.LEARNERS}
-    known["evaluate_policy"] = evaluate_uniform_policy
-    if (name := str(planner).replace("-", "_")) not in known:
-        hint = suggestion(name, list(known)) or f"; try {', '.join(known)}"
-        raise ValueError(f"there is no planner {planner!r}{hint}")
-    return known[name]
-
-
-def _bare(planner: Planner) -> Planner:
-    return _bare(planner.func) if isinstance(planner, partial) else planner
-
-
-def is_learner(planner: Planner) -> bool:
-    return _bare(planner) in gym_dp.learning.LEARNERS.values()
+LEARNERS_TRAIL = 8
+ROUGH_TOL = 1e-3
 
 
 class Planning:
     """A planner at work on one model. A learner's `source` is an environment, which it never touches."""
 
-    def __init__(self, planner: Planner, source: Any, mdp: Outline, every: str, seed: int) -> None:
-        self.function, self.mdp = _bare(planner), mdp
-        name = getattr(self.function, "__name__", "")
-        self.title = TITLES.get(name, name.replace("_", " ").strip().capitalize())
+    def __init__(self, variant: Variant, source: Any, subject: Subject, every: str, seed: int) -> None:
+        assert subject.mdp is not None
+        self.variant, self.mdp, self.title = variant, subject.mdp, variant.title
+        self.usual: tuple[float, float] | None = None
+        """The range of the values that the run is heading for, which fixes its colours."""
+        self.progress = 1.0
+        """How much of a learner's latest move has been shown."""
         # Rewinding may run the planner again, and with the same seed it meets the same steps.
-        options: dict[str, Any] = {"seed": seed, "every": every, **getattr(planner, "keywords", {})}
-        options |= {"gamma": mdp.gamma, "progress": False} | ({"every": every} if every == "backup" else {})
-        if self.function in gym_dp.planning.PLANNERS.values():
+        options: dict[str, Any] = {"seed": seed, "every": every, **variant.options}
+        options |= {"gamma": self.mdp.gamma, "progress": False, "callback": None}
+        options |= {"every": every} if every == "backup" or options["every"] == "backup" else {}
+        if variant.function in gym_dp.planning.PLANNERS.values():
             options.setdefault("threads", 1)  # It leaves a core to draw with, and makes runs repeatable.
-        parameters = signature_of(planner).parameters
+        parameters = signature_of(variant.function).parameters
         if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values()):
-            options = {name: value for name, value in options.items() if name in parameters}
-        theirs = options.pop("callback", None) or (lambda _: False)
+            options = {name: options[name] for name in options if name in (*parameters, *variant.options)}
+        theirs = variant.options.get("callback") or (lambda _: False)
 
         def plan(callback: Callable[[Step], bool]) -> Solution:
-            fresh = source if isinstance(source, MDP) else copy_of(source)
-            return planner(fresh, callback=lambda step: callback(step) or theirs(step), **options)
+            def listen(step: Step) -> object:
+                if step.index == 0 and self.usual is None:
+                    self.usual = _final_range(subject, step.policy if variant.evaluates else None)
+                return callback(step) or theirs(step)
 
-        self.timeline = Timeline(plan)
-        self._shown: tuple[object, Scene] = None, Scene(mdp)
+            fresh = source if isinstance(source, MDP) else copy_of(source)
+            return variant.function(
+                fresh, **options | ({"callback": listen} if "callback" in options else {})
+            )
+
+        self.timeline = Timeline(plan, may_hang=variant.is_own)
+        self._shown: tuple[object, Scene] = None, Scene(self.mdp)
+
+    @property
+    def learns(self) -> bool:
+        return self.variant.learns or "episode" in self.timeline.phases
 
     @property
     def round_phase(self) -> str:
         """The phase of the steps that `Step.sweeps` counts."""
-        if is_learner(self.function) or "episode" in self.timeline.phases:
+        if self.learns:
             return "episode"
-        return (
-            "trial" if self.function is gym_dp.planning.rtdp or "trial" in self.timeline.phases else "sweep"
-        )
+        searches = self.variant.function is gym_dp.planning.rtdp or "trial" in self.timeline.phases
+        return "trial" if searches else "sweep"
 
     @property
     def alternates(self) -> bool:
         """Whether evaluation and improvement take turns."""
-        return self.function is gym_dp.planning.policy_iteration or "improvement" in self.timeline.phases
+        return (
+            self.variant.function is gym_dp.planning.policy_iteration or "improvement" in self.timeline.phases
+        )
+
+    @property
+    def place(self) -> float:
+        """How many rounds are over; infinitely many at the end."""
+        timeline = self.timeline
+        if timeline.solution is not None:
+            return math.inf
+        return timeline.awaited_round or getattr(timeline.step, "sweeps", 0)
+
+    @property
+    def failure(self) -> str:
+        """What the planner raised, and on which line of the user's."""
+        if (error := self.timeline.error) is None:
+            return ""
+        line = own_line(traceback.extract_tb(error.__traceback__))
+        return f"{type(error).__name__}: {error}\n{line}" if line else str(error)
+
+    @property
+    def move(self) -> Move | None:
+        step = self.timeline.step
+        return None if step is None or self.timeline.solution is not None else step.move
+
+    @property
+    def walk(self) -> Walk | None:
+        """The last few moves of a learner's episode."""
+        if (move := self.move) is None:
+            return None
+        earlier = takewhile(lambda step: step.phase == "backup", self.timeline.before(LEARNERS_TRAIL))
+        trail = [step.move.state for step in earlier if step.move is not None][::-1]
+        # A last observation, such as a bust hand, need not be a state.
+        arrival = move.next_state if 0 <= move.next_state < self.mdp.n_states else move.state
+        return Walk([*trail, move.state, arrival], move.action, self.progress)
+
+    @property
+    def returns(self) -> list[tuple[int, float]]:
+        """The learning curve so far: each episode's number and its return."""
+        curve = getattr(self.timeline.solution, "learning_curve", None)
+        return self.timeline.returns if curve is None else list(enumerate(curve.tolist(), 1))
 
     @property
     def scene(self) -> Scene:
@@ -127,13 +131,20 @@ class Planning:
         return self._shown[1]
 
     def _scene_of(self, step: Step) -> Scene:
+        evaluates = self.variant.evaluates or self.alternates or "evaluation" in self.timeline.phases
         # Where the policy is a thing of its own, arrows that were merely greedy would hide it.
-        has_own_policy = (
-            self.alternates
-            or self.function in (gym_dp.planning.evaluate_policy, evaluate_uniform_policy)
-            or "evaluation" in self.timeline.phases
-            or self.round_phase == "episode"
-            or step.policy.ndim == 2
-        )
-        tie = None if has_own_policy else DEFAULT_TOL
-        return Scene.at_step(self.mdp, step, tie, searches=self.round_phase != "sweep")
+        tie = None if evaluates or self.learns or step.policy.ndim == 2 else DEFAULT_TOL
+        scene = Scene.at_step(self.mdp, step, tie, searches=self.round_phase != "sweep")
+        return replace(scene, is_evaluation=evaluates and step.phase != "improvement")
+
+
+def _final_range(subject: Subject, policy: Any) -> tuple[float, float] | None:
+    """Of the policy's values, or else of the optimal ones. None if there is no model, or no such values."""
+    if subject.plannable and isinstance(mdp := subject.mdp, MDP):
+        with suppress(ValueError):  # If it matters, the planner will say so itself.
+            if policy is not None:
+                final = gym_dp.planning.evaluate_policy(mdp, policy, tol=ROUGH_TOL, progress=False)
+            else:
+                final = subject.best or gym_dp.planning.solve(mdp, tol=ROUGH_TOL, progress=False)
+            return Scene.of(final).showing("values").scale.ends
+    return None

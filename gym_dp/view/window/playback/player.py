@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import replace
+from numbers import Real
 from typing import Literal
 
 from gym_dp.adapters.copies import copy_of
@@ -13,13 +14,15 @@ from gym_dp.simulation.agents import horizon_of
 from gym_dp.view.pictures.scene import Scene, View
 from gym_dp.view.window.playback.editor import Editor, next_in
 from gym_dp.view.window.playback.episode import Episode
-from gym_dp.view.window.playback.planning import TOUR, Planner, Planning, is_learner, planner_named
+from gym_dp.view.window.playback.planners import RATES, TOUR, Planner, Variant, planner_named
+from gym_dp.view.window.playback.planning import Planning
 from gym_dp.view.window.playback.subject import Subject
 from gym_dp.view.window.playback.visits import Visits
 
-SPEEDS = (0.125, 0.25, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0, 64.0)
+SPEEDS = (0.125, 0.25, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0, 64.0, 256.0, 1024.0)
 MOVES_A_SECOND = 2.5
 STEPS_A_SECOND = 1.5
+UPDATES_A_SECOND = 0.5
 SECONDS_BETWEEN_EPISODES = 1.2
 
 
@@ -37,12 +40,12 @@ class Player:
         self.editor = Editor(subject)
         self.planning: Planning | None = None
         self.episode: Episode | None = None
-        self._planner = planner or planner_named(TOUR[0])
+        self._first = self._variant = Variant.of(planner or planner_named(TOUR[0]))
         self._seed = seed
         self._unplayed = None
         """The environment in which a learner learns, apart from the one in which the agent plays."""
         if planner is not None and (
-            not subject.plannable or (is_learner(planner) and subject.is_numbered_alike)
+            not subject.plannable or (self._variant.wants_environment and subject.is_numbered_alike)
         ):
             try:
                 self._unplayed = copy_of(subject.env)
@@ -71,6 +74,11 @@ class Player:
         return self.subject.plannable or self.planning is not None
 
     @property
+    def shows_moves(self) -> bool:
+        """Whether a learner is being watched a move at a time."""
+        return self.plans is not None and self._variant.learns and self.every == "backup"
+
+    @property
     def haste(self) -> float:
         """Long journeys go faster."""
         layout = getattr(self.subject.mdp, "layout", None)
@@ -80,8 +88,9 @@ class Player:
     def scene(self) -> Scene | None:
         """What to draw. It stays the same object until something in it changes."""
         base, visits = self._base_scene(), self._visits.counts
-        if base is not None and (key := (base, self.view, id(visits))) != self._shown[0]:
-            self._shown = key, base.showing(self.view, visits)
+        usual = self.planning.usual if self.planning and (self.plans or not self.subject.brought) else None
+        if base is not None and (key := (base, self.view, id(visits), usual)) != self._shown[0]:
+            self._shown = key, base.showing(self.view, visits, usual=usual)
         return self._shown[1]
 
     def _base_scene(self) -> Scene | None:
@@ -90,17 +99,28 @@ class Player:
     def tick(self, seconds: float) -> None:
         """Let time pass."""
         self._collect()
-        if self.plans is not None and not self.paused:
-            timeline = self.plans.timeline
-            # The first steps are the ones to study, so the pace rises with the count.
-            self._owed += seconds * self.speed * STEPS_A_SECOND * (1 + timeline.position / 8)
-            if timeline.wanted > timeline.position or timeline.at_end:
-                self._owed = min(self._owed, 1.0)
-            elif self._owed >= 1:
-                timeline.seek(timeline.position + int(self._owed))
-                self._owed %= 1
+        if self.plans is not None:
+            self._plan(self.plans, seconds)
         elif self.plays is not None:
             self._play(self.plays, seconds)
+
+    def _plan(self, planning: Planning, seconds: float) -> None:
+        timeline = planning.timeline
+        # The first steps are the ones to study, so the pace rises with the count. A walk keeps its pace.
+        pace = self.speed * (
+            UPDATES_A_SECOND if self.shows_moves else STEPS_A_SECOND * (1 + timeline.position / 8)
+        )
+        planning.progress = min(
+            1.0, planning.progress + seconds * (4.0 if self.paused else max(3.0, 2 * pace))
+        )
+        if self.paused:
+            return
+        self._owed += seconds * pace
+        if timeline.wanted > timeline.position or timeline.at_end:
+            self._owed = min(self._owed, max(1.0, pace / 10))
+        elif self._owed >= 1:
+            timeline.seek(timeline.position + int(self._owed))
+            planning.progress, self._owed = float(pace > 10), self._owed % 1
 
     def _play(self, episode: Episode, seconds: float) -> None:
         waits = self.paused or self.driving
@@ -121,6 +141,7 @@ class Player:
             self._collect(wait=True)
         if self.plans is not None:
             self.plans.timeline.wait()
+            self.plans.progress = 1.0
             if error := self.plans.timeline.error:
                 raise error
         self._collect(wait=True)
@@ -131,8 +152,6 @@ class Player:
                 self._adopt(edited)
         except ModelError as error:
             self.notice = f"Taken back: {error}"
-        if self.plans is not None and self.plans.timeline.error is not None:
-            self.notice = str(self.plans.timeline.error)
         scene = self._base_scene()
         if self.view == "visits" and scene is not None and (scene.has_actions or self.plays):
             timed = self.subject.agent if self.plays and horizon_of(self.subject.agent) else None
@@ -142,14 +161,17 @@ class Player:
                 self.notice = f"No expected visits: {error}"
 
     def _adopt(self, subject: Subject) -> None:
-        """Carry on with an edited model: the agent from where it stands, the planner from its end."""
+        """Carry on with an edited model: the agent from where it stands, a planner from its end.
+
+        A learner learns again for as many episodes.
+        """
         episode, mdp = self.plays, subject.mdp
         assert mdp is not None
         self.subject, self.notice = subject, ""
         if self.editor.draft.grid is not None:
             self._unplayed = None
         if episode is None:
-            self._new_planning().timeline.finish()
+            self._new_planning(self.plans.place if self.plans and self.plans.learns else math.inf)
             return
         self._drop_planning()
         here = None if episode.over or self.editor.draft.grid is None else episode.state
@@ -164,12 +186,16 @@ class Player:
         self.episodes += 1
         self._owed = 0.0
 
-    def _new_planning(self) -> Planning:
+    def _new_planning(self, rounds: float = 0) -> Planning:
         self._drop_planning()
         subject = self.subject
         assert subject.mdp is not None
-        source = subject.mdp if self._unplayed is None else self._unplayed
-        self.planning = Planning(self._planner, source, subject.mdp, self.every, self._seed or 0)
+        by_model = self._unplayed is None or (subject.plannable and not self._variant.wants_environment)
+        source = subject.mdp if by_model else self._unplayed
+        if self._variant.learns and math.isinf(rounds):
+            self.every = "sweep"  # Move by move, the end would be far off.
+        self.planning = Planning(self._variant, source, subject, self.every, self._seed or 0)
+        self.planning.timeline.seek_round(rounds)
         self._owed = 0.0
         return self.planning
 
@@ -212,6 +238,7 @@ class Player:
         if self.plans is not None:
             timeline = self.plans.timeline
             timeline.seek((timeline.position if math.isinf(timeline.wanted) else timeline.wanted) + direction)
+            self.plans.progress = float(direction < 0)
         elif self.plays is not None and self.plays.over:
             self._new_episode()
         elif self.plays is not None:
@@ -225,21 +252,41 @@ class Player:
             self._new_episode()
 
     def finish(self) -> None:
-        if self.plans is not None:
+        if self.shows_moves:
+            self._new_planning(math.inf)
+        elif self.plans is not None:
             self.plans.timeline.finish()
 
     def change_speed(self, direction: int) -> None:
         self.speed = next_in(SPEEDS, self.speed, direction)
 
     def toggle_grain(self) -> None:
+        """A planner starts again. A learner carries on from the start of its episode."""
         self.every = "backup" if self.every == "sweep" else "sweep"
-        self._new_planning()
+        place = self.plans.place if self.plans and self._variant.learns else 0
+        self.speed = 1.0 if self._variant.learns else self.speed
+        self._new_planning(0 if math.isinf(place) else place)
+
+    def change_option(self, name: str, value: object) -> None:
+        """Run again for as many sweeps or episodes, so that the difference shows."""
+        self._variant = self._variant.with_option(name, value)
+        self._new_planning(self.plans.place if self.plans else 0)
+
+    def change_rate(self, name: str, direction: int) -> None:
+        """From a schedule, either key leads to the usual constant."""
+        rate = self._variant.setting(name)
+        self.change_option(
+            name, next_in(RATES[name], float(rate), direction) if isinstance(rate, Real) else 0.1
+        )
 
     def next_planner(self) -> None:
-        planners = [planner_named(name) for name in TOUR]
-        present = self.planning.function if self.planning else None
-        after = planners.index(present) + 1 if present in planners else 0
-        self._planner, self._unplayed = planners[after % len(planners)], None
+        """The tour comes back to the planner or learner that the window opened on."""
+        tour = [Variant(planner_named(name)) for name in TOUR]
+        if self._first.function not in [variant.function for variant in tour]:
+            tour.append(self._first)
+        functions = [variant.function for variant in tour]
+        self._variant = tour[(functions.index(self._variant.function) + 1) % len(tour)]
+        self.every = "sweep" if self.plans and self.plans.learns else self.every
         self._new_planning()
 
     def save_map(self) -> None:

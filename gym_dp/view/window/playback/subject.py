@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
@@ -14,11 +15,12 @@ from gym_dp.adapters.from_env import as_mdp, step_limit
 from gym_dp.adapters.outline import outline
 from gym_dp.engine.solution import Solution
 from gym_dp.envs.tabular import TabularEnv
-from gym_dp.model.agents import Agent
+from gym_dp.model.agents import Agent, asking, is_asked
 from gym_dp.model.errors import ModelError
 from gym_dp.model.implicit import ImplicitMDP
 from gym_dp.model.mdp import MDP
 from gym_dp.model.outline import Outline, checked_gamma
+from gym_dp.model.per_state import number_of
 from gym_dp.model.policies import read_policy
 from gym_dp.planning.rtdp_agent import RTDPAgent
 from gym_dp.simulation.agents import as_function, is_table
@@ -41,6 +43,8 @@ class Subject:
     caption: str = ""
     brought: bool = False
     """Whether the agent is the user's own."""
+    best: Solution | None = None
+    """The optimal solution, if it has been worked out."""
 
     @property
     def is_numbered_alike(self) -> bool:
@@ -57,13 +61,15 @@ class Subject:
             and not np.array_equal(mdp.known().rows.reward, self.mdp.known().rows.reward)
         ):
             env = TabularEnv(mdp, max_steps=step_limit(env))
-        return replace(self, env=env, mdp=mdp, gamma=gamma)
+        return replace(self, env=env, mdp=mdp, gamma=gamma, best=None)
 
     def solved(self, progress: bool | None = None) -> Subject:
         """With the optimal policy as its agent."""
         assert self.mdp is not None
         best = gym_dp.planning.solve(self.mdp, gamma=self.gamma, progress=progress)
-        return replace(self, agent=best, scene=Scene.of(best), caption="Optimal policy", brought=False)
+        return replace(
+            self, agent=best, scene=Scene.of(best), caption="Optimal policy", brought=False, best=best
+        )
 
     def with_agent(self, agent: Agent) -> Subject:
         as_function(agent, self.env)  # Refuses what is no agent, before a window opens.
@@ -120,10 +126,38 @@ def subject_of(source: Any, agent: Agent, gamma: float | None, *, plans_first: b
         env, title = source, inner.spec.id if inner.spec else type(inner).__name__
     else:
         env, title = TabularEnv(mdp or source), "Your model"
+        if mdp is not None and is_asked(agent) and not _is_ours(agent):
+            agent = _by_label(mdp, agent) if isinstance(source, Outline | Mapping | Sequence) else agent
     subject = Subject(env, mdp, gamma, title, plannable and not explored_only).at_gamma(gamma)
     if agent is not None:
         return subject.with_agent(agent)
     return subject if plans_first else subject.solved()
+
+
+def _is_ours(agent: Agent) -> bool:
+    """Such an agent, and its `act`, go by the numbers that `TabularEnv` shows."""
+    return isinstance(getattr(agent, "__self__", agent), Solution | RTDPAgent)
+
+
+def _by_label(mdp: Outline, agent: Agent) -> Callable[[int], int]:
+    """An agent that gets and gives labels, as one for `TabularEnv`. It is asked only about what it meets."""
+    ask = asking(agent)
+
+    def act(state: int) -> int:
+        answer = ask(mdp.state_names.label(state))
+        try:
+            action = number_of(mdp.action_names, answer)
+        except ModelError as error:
+            raise ValueError(f"the agent's action in state {mdp.state_names.show(state)}: {error}") from None
+        if mdp.action_names.has(answer) and action not in (legal := mdp.legal_actions(state)):
+            allowed = ", ".join(map(mdp.action_names.show, legal[:12]))
+            raise ValueError(
+                f"the agent takes action {mdp.action_names.show(action)} in state "
+                f"{mdp.state_names.show(state)}, where it is illegal; that state allows {allowed}"
+            )
+        return action
+
+    return act
 
 
 def _model_of(source: Any, agent: Agent, plans_first: bool) -> tuple[Outline | None, bool]:
