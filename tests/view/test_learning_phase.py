@@ -67,3 +67,11 @@ def test_a_learner_that_the_viewer_does_not_know_gets_a_name_and_an_update():
     assert Variant(double_sarsa, {"n": 4}).title == "Double SARSA (n 4)"
     move = Move(state=0, action=0, reward=1, next_state=1, terminated=False, before=2, alpha=0.25, target=6)
     assert " ".join(term.number for term in update_terms(move, 1, "Q", None)) == "3 ← 2 + 0.25 [ 6 − 2 ]"
+
+
+def test_running_again_after_a_fast_finish_begins_at_the_beginning(lesson):
+    lesson.press("E", ".", ".", ".", ".")
+    lesson.player.tick(0.1)
+    lesson.press("Space")
+    lesson.player.tick(0.01)
+    assert lesson.after("Episodes") == "0"

@@ -29,7 +29,8 @@ def backup_lines(scene: Scene, state: int, room: int) -> list[Line]:
     if mdp.terminal[state]:
         return [Line("Terminal: nothing follows.")]
     if scene.known_q_values is not None:  # A learner's are no sums over outcomes.
-        branches = [Branch(action, [], q_value) for action, q_value in scene.q_values_in(state).items()]
+        known = scene.q_values_in(state)  # An action that a mask rules out has -inf.
+        branches = [Branch(action, [], q_value) for action, q_value in known.items() if q_value > -np.inf]
         return [
             Line("The agent's own Q-values", kind="rule"),
             *_action_lines(scene, state, branches, room - 1),

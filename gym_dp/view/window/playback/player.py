@@ -218,7 +218,10 @@ class Player:
         timeline.seek(timeline.position)
         begun = timeline.position > 0 or timeline.at_end or self.subject.agent is None
         if begun and scene.policy is not None and not self.subject.brought:
-            unfinished = "" if timeline.solution else f", unfinished at step {timeline.position:,}"
+            place = (
+                f"episode {self.plans.place + 1:,}" if self.plans.learns else f"step {timeline.position:,}"
+            )
+            unfinished = "" if timeline.solution else f", unfinished at {place}"
             agent, caption = timeline.solution or scene.policy, self.plans.title + unfinished
             self.subject = replace(self.subject, agent=agent, scene=scene, caption=caption)
         if self.subject.agent is not None:
@@ -228,7 +231,7 @@ class Player:
     def toggle_pause(self) -> None:
         self.paused, self.driving = not (self.paused or self.driving), False
         if self.plans is not None:
-            timeline = self.plans.timeline
+            timeline, self._owed = self.plans.timeline, 0.0
             if timeline.at_end:
                 self.paused = False
             timeline.seek(0 if timeline.at_end else timeline.position)
