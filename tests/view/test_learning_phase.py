@@ -41,7 +41,7 @@ def test_the_grain_and_the_rates_change_without_losing_the_episode(lesson):
     lesson.press("→", "→", "B", "→", "→", "B")
     assert lesson.after("Episodes") == "3" and lesson.player.plans.returns == [(1, -2), (2, -2), (3, -2)]
     lesson.press("F", "F", "C", "X", "→")
-    assert "Q-learning (α 1, ε 0)" in lesson.texts()
+    assert "Q-learning (α = 1, ε = 0)" in lesson.texts()
     assert update(lesson) == "−1.9 ← −1.9 + 1 [ −1 + 0.9 × (−1) − (−1.9) ]"
     lesson.press("E")
     assert lesson.after("Episodes") == "300" and "mean of 5 returns" in lesson.texts()
@@ -64,7 +64,7 @@ def test_a_learner_that_the_viewer_does_not_know_gets_a_name_and_an_update():
     def double_sarsa(source, n=1):
         pass
 
-    assert Variant(double_sarsa, {"n": 4}).title == "Double SARSA (n 4)"
+    assert Variant(double_sarsa, {"n": 4}).title == "Double SARSA (n = 4)"
     move = Move(state=0, action=0, reward=1, next_state=1, terminated=False, before=2, alpha=0.25, target=6)
     assert " ".join(term.number for term in update_terms(move, 1, "Q", None)) == "3 ← 2 + 0.25 [ 6 − 2 ]"
 

@@ -158,13 +158,17 @@ class Variant:
             name = name[0].upper() + name[1:].replace("_", " ")
         method = self.setting("method")
         details = [method] if isinstance(method, str) and method != "auto" else []
-        details += [f"{SYMBOLS[rate]} {self.rate_text(rate)}" for rate in self.rates]
+        details += [_detail(rate, self.rate_text(rate)) for rate in self.rates]
         details += [
-            f"{SYMBOLS.get(option, option)} {_text(value)}"
+            _detail(option, _text(value))
             for option, value in self.options.items()
             if _text(value) and option not in (*NO_VARIANT, "method", *self.rates)
         ]
         return f"{name} ({', '.join(details)})" if details else name
+
+
+def _detail(option: str, text: str) -> str:
+    return f"{SYMBOLS.get(option, option)} {'' if text.isalpha() else '= '}{text}"
 
 
 def _text(value: Any) -> str:

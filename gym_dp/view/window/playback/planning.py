@@ -12,6 +12,7 @@ from typing import Any
 
 import gym_dp.planning
 from gym_dp.adapters.copies import copy_of
+from gym_dp.adapters.outline import outline
 from gym_dp.analysis.own.calling import own_line
 from gym_dp.engine.driver.listeners import Move, Step
 from gym_dp.engine.options import DEFAULT_TOL
@@ -41,6 +42,8 @@ class Planning:
         options: dict[str, Any] = {"seed": seed, "every": every, **variant.options}
         options |= {"gamma": self.mdp.gamma, "progress": False, "callback": None}
         options |= {"every": every} if every == "backup" or options["every"] == "backup" else {}
+        if variant.learns and outline(source).gamma == self.mdp.gamma:
+            del options["gamma"]  # A learner of the average reward would refuse it.
         if variant.function in gym_dp.planning.PLANNERS.values():
             options.setdefault("threads", 1)  # It leaves a core to draw with, and makes runs repeatable.
         parameters = signature_of(variant.function).parameters
