@@ -134,12 +134,13 @@ class MDP(Outline):
     @staticmethod
     def from_arrays(
         T: Any,
-        R: ArrayLike,
+        R: Any,
         *,
         gamma: float = 1.0,
         terminal: Iterable[Any] = (),
         start: Start | None = None,
         axes: str | None = None,
+        pairs: tuple[ArrayLike, ArrayLike] | None = None,
         normalize: bool = False,
         state_labels: Sequence[Hashable] | None = None,
         action_labels: Sequence[Hashable] | None = None,
@@ -149,8 +150,9 @@ class MDP(Outline):
         `T` is dense (S, A, S), or SciPy-sparse (S·A, S) with row `s*A + a`. With `axes="ASS"` it is
         (A, S, S), or a list of one sparse matrix per action; `"SSA"` is the third order. With as many
         actions as states, `axes` must say which. `R` is (S, A), with `-inf` for an illegal action, or has
-        the shape of a dense `T`, or is (S,): paid in each state, and once in a terminal one. `terminal`
-        lists the states that end an episode.
+        any form of `T`, or is (S,): paid in each state, and once in a terminal one. With QuantEcon's
+        `pairs=(s_indices, a_indices)`, `T` has a row and `R` a number for each legal pair. `terminal` lists
+        the states that end an episode.
 
         >>> MDP.from_arrays([[[0.5, 0.5]], [[0.0, 1.0]]], [[-1.0], [0.0]]).terminal.tolist()
         [False, True]
@@ -158,7 +160,7 @@ class MDP(Outline):
         from gym_dp.model.build.from_arrays import from_arrays
 
         labels = state_labels, action_labels
-        return from_arrays(T, R, axes, terminal, labels, gamma=gamma, start=start, normalize=normalize)
+        return from_arrays(T, R, axes, pairs, terminal, labels, gamma=gamma, start=start, normalize=normalize)
 
     @staticmethod
     def from_function(

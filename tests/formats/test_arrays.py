@@ -74,3 +74,13 @@ def test_rows_for_too_many_illegal_actions_are_refused():
         with pytest.raises(ValueError, match=r'99,990,000 transitions.*to_arrays\("quantecon"\)'):
             routes.to_arrays(form, sparse=sparse)
     assert routes.to_arrays("quantecon")[1].shape == (n, n)
+
+
+@pytest.mark.parametrize("sparse", [True, False])
+def test_the_other_libraries_forms_are_read_back(sparse):
+    R, Q, beta, *pairs = MDP.to_arrays("quantecon", sparse=sparse)
+    theirs = dp.MDP.from_arrays(Q, R, gamma=beta, pairs=pairs or None)
+    assert theirs.legal[0].tolist() == [False, True]
+    toolbox = dp.MDP.from_arrays(*MDP.to_arrays("pymdptoolbox", sparse=sparse), axes="ASS", gamma=0.5)
+    for again in theirs, toolbox:
+        assert dp.solve(again).values == pytest.approx(VALUES, abs=1e-6)

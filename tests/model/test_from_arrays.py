@@ -145,3 +145,70 @@ def test_as_many_actions_as_states_need_no_axes_where_there_is_one_reading():
     assert dp.MDP.from_arrays(same, np.ones((2, 2))).P[0][1] == [(0.2, 0, 1, False), (0.8, 1, 1, False)]
     same[0, 1] = 0
     assert dp.MDP.from_arrays(same, [[1, -np.inf], [1, 1]]).legal_actions(0) == [0]
+
+
+def objects(*matrices):
+    array = np.empty(len(matrices), object)
+    for at, matrix in enumerate(matrices):
+        array[at] = matrix
+    return array
+
+
+# Paid by next state, with the means of R. The 9 is on a move that never happens.
+SPREAD = np.array([[[9, -1, 9], [9, 0, -1], [-5, 0, 5]], [[0, 0, 0], [1, 0, 0], [2, 0, 0]]])
+
+
+@pytest.mark.filterwarnings("ignore::PendingDeprecationWarning")
+@pytest.mark.parametrize("holder", [list, tuple, lambda matrices: objects(*matrices)])
+@pytest.mark.parametrize("kinds", [(np.array,) * 2, (np.matrix,) * 2, (np.array, sparse.lil_matrix)])
+def test_pymdptoolbox_s_containers(holder, kinds):
+    T, spread = (holder([kind(one) for kind, one in zip(kinds, of, strict=True)]) for of in (ASS, SPREAD))
+    for rewards in R, np.matrix(R), sparse.csr_matrix(R), SPREAD, spread:
+        mdp = dp.MDP.from_arrays(T, rewards, axes="ASS", gamma=0.9)
+        assert dp.solve(mdp).values == pytest.approx([26.244, 29.484, 33.484], abs=1e-6)
+    assert mdp.P[2][0] == [(0.1, 0, -5, False), (0.9, 2, 5, False)]
+
+
+def test_sparse_rewards_by_next_state():
+    T, rewards = (sparse.csr_array(of.swapaxes(0, 1).reshape(6, 3)) for of in (ASS, SPREAD))
+    assert dp.MDP.from_arrays(T, rewards).P[1][0] == [(0.1, 0, 9, False), (0.9, 2, -1, False)]
+    by_action = list(map(sparse.csr_array, ASS))
+    assert dp.MDP.from_arrays(by_action, R).P[2][1] == [(1, 0, 2, False)]
+    with pytest.raises(dp.ModelError, match=r"T has shape \(2, 3, 3\).*must be \(1, 3, 3\)"):
+        dp.MDP.from_arrays(by_action, by_action[:1])
+
+
+# Puterman's two states (section 3.1), shuffled, and with a pair that is forbidden.
+PUTERMAN = {
+    "T": [[0, 1], [0, 1], [1, 0], [0.5, 0.5]],
+    "R": [-1, 10, -np.inf, 5],
+    "pairs": ([1, 0, 1, 0], [0, 1, 1, 0]),
+}
+
+
+@pytest.mark.parametrize("kind", [np.array, sparse.csr_matrix, sparse.coo_array])
+def test_quantecon_s_pairs_in_any_order(kind):
+    mdp = dp.MDP.from_arrays(**PUTERMAN | {"T": kind(PUTERMAN["T"])}, gamma=0.95)
+    assert dp.solve(mdp).values == pytest.approx([-60 / 7, -20], abs=1e-6)
+    assert mdp.legal.tolist() == [[True, True], [True, False]]
+    ended = dp.MDP.from_arrays(**PUTERMAN | {"R": [0, 4, 0, 5]}, terminal=[1])
+    assert dp.solve(ended).values == pytest.approx([10, 0], abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"pairs": ([1, 0, 1, 0], [0, 1, 0, 0])}, "rows 0 and 2 are both state 1, action 0"),
+        ({"pairs": ([1, 0, 2, 0], [0, 1, 1, 0])}, "row 2 has the state 2"),
+        ({"pairs": ([1, 0, 1, 0], [0, 0.5, 1, 0])}, "row 1 has the action 0.5"),
+        ({"pairs": ([1, 0], [0, 1])}, "4 numbers in each"),
+        ({"pairs": None}, r"pairs=\(s_indices, a_indices\)"),
+        ({"action_labels": ["only"]}, "row 1 has the action 1"),
+        ({"axes": "SAS"}, "leave out axes"),
+        ({"R": [1, 2]}, r"R the shape \(pairs,\)"),
+        ({"T": PUTERMAN["R"], "R": PUTERMAN["T"]}, "T first"),
+    ],
+)
+def test_mistakes_in_pairs_are_named(change, message):
+    with pytest.raises(dp.ModelError, match=message):
+        dp.MDP.from_arrays(**PUTERMAN | change)

@@ -1,5 +1,6 @@
 import math
 
+import numpy as np
 import pytest
 
 import gym_dp as dp
@@ -67,3 +68,30 @@ def test_mistakes_are_named(outcomes, message):
 def test_the_users_own_error_is_not_disguised():
     with pytest.raises(KeyError, match="missing"):
         dp.MDP.from_function("a", lambda s: ["go"], lambda s, a: {}["missing"])
+
+
+@pytest.mark.parametrize("label", [int, "state {}".format])
+def test_many_blocks_in_any_order_give_the_listed_outcomes(label):
+    random, table = np.random.default_rng(0), {}
+    for state in range(300):
+        table[label(state)] = {}
+        for action in random.permutation(30)[: random.integers(1, 30)].tolist():
+            chances = random.permutation([0.5, 0.25, 0.25, 0.0]).tolist()
+            places = map(label, random.choice(300, 4, replace=False).tolist())
+            rest = random.normal(size=4), random.random(4) < 0.3
+            table[label(state)][action] = list(zip(chances, places, *rest, strict=True))
+    mdp = dp.MDP.from_function(label(7), table.get, lambda state, action: iter(table[state][action]))
+    for state in range(300):
+        listed = table[mdp.state_names.label(state)]
+        assert mdp.legal_actions(state) == sorted(listed)
+        for action, outcomes in listed.items():
+            got = {(p, mdp.state_names.label(to), *rest) for p, to, *rest in mdp.outcomes(state, action)}
+            assert got == {outcome for outcome in outcomes if outcome[0]}
+
+
+def test_a_mistake_deep_in_a_block_is_named():
+    def transitions(state, action):
+        return [(1.0, action, "1" if (state, action) == (37, 99) else 0.0, False)]
+
+    with pytest.raises(dp.ModelError, match="state 37, action 99 has the outcome"):
+        dp.MDP.from_function(0, lambda state: range(100), transitions)

@@ -4,24 +4,31 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
 
 from gym_dp.model.build.assemble import Pairs, Settings, assemble
+from gym_dp.model.build.matrices import (
+    AXES,
+    Compressed,
+    as_matrices,
+    by_state_and_action,
+    compressed,
+    count_actions,
+    entries,
+    is_sparse,
+)
 from gym_dp.model.errors import ModelError
 from gym_dp.model.labels import Names
 from gym_dp.model.mdp import MDP
-from gym_dp.model.outline import counted
-from gym_dp.numerics.arrays import Flags, Floats, Indices, items_of, offsets, owners
+from gym_dp.model.rows import MAX_STATES
+from gym_dp.numerics.arrays import Flags, Floats, Integers, items_of, owners
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 Labels = Sequence[Hashable] | None
-AXES = {"SAS": (0, 1, 2), "ASS": (1, 0, 2), "SSA": (0, 2, 1)}
-"""For each layout, where an array has its state, its action and its next state."""
 MEANINGS = {
     "SAS": "T[state, action, next_state]",
     "ASS": "T[action, state, next_state]",
@@ -29,10 +36,24 @@ MEANINGS = {
 }
 
 
+class Listed(NamedTuple):
+    """What every form of the arrays comes to: the rows of T, and which of them each legal pair has."""
+
+    n_states: int
+    n_actions: int
+    rows: Compressed
+    state: Integers
+    action: Integers
+    row: Integers
+    reward: Floats
+    paid_by: Literal["state", "row", "outcome"]
+
+
 def from_arrays(
     T: Any,
-    R: ArrayLike,
+    R: Any,
     axes: str | None,
+    pairs: Any,
     terminal: Iterable[Any],
     labels: tuple[Labels, Labels],
     **settings: Unpack[Settings],
@@ -40,19 +61,24 @@ def from_arrays(
     """See `MDP.from_arrays`."""
     if axes not in (None, *AXES):
         raise ModelError(f'axes is {axes!r}, but must be "SAS", "ASS" or "SSA"')
-    rewards = _numbers(R, "R")
-    if rewards.ndim not in (1, 2, 3):
-        raise ModelError(f"R has shape {rewards.shape}, but must be (states, actions), (states,) or like T")
     if isinstance(terminal, str) or not isinstance(terminal, Iterable):
         raise ModelError(f"terminal is {terminal!r}, but must be a list of states")
-    endings = list(terminal)
-    if dense := not (hasattr(T, "tocsr") or _lists_matrices(T)):
-        T = _numbers(T, "T")
+    T, R, endings = as_matrices(T, "T"), as_matrices(R, "R"), list(terminal)
+    if isinstance(T, np.ndarray) and 0 < T.ndim < getattr(R, "ndim", 3):
+        raise ModelError(f"T has shape {T.shape}, with fewer axes than R: give T first and R second")
 
     def read(axes: str) -> MDP:
-        return _model(T, rewards, axes, endings, labels, settings)
+        return _model(_every_pair(T, R, axes), endings, labels, settings)
 
-    return _only_reading(read, T.shape) if dense and axes is None else read(axes or "SAS")
+    if pairs is not None:
+        if axes is not None:
+            raise ModelError("with pairs=, T has one row for each pair; leave out axes=")
+        return _model(_given_pairs(T, R, pairs, labels[1]), endings, labels, settings)
+    if isinstance(T, list):
+        if axes != "ASS" and (axes is not None or len(T) == T[0].shape[0]):
+            raise ModelError('T is a list of sparse matrices; if it has one per action, pass axes="ASS"')
+        return read("ASS")
+    return _only_reading(read, T.shape) if axes is None and not is_sparse(T) else read(axes or "SAS")
 
 
 def _only_reading(read: Callable[[str], MDP], shape: tuple[int, ...]) -> MDP:
@@ -76,75 +102,130 @@ def _only_reading(read: Callable[[str], MDP], shape: tuple[int, ...]) -> MDP:
 
 
 def _are_equal(one: MDP, other: MDP) -> bool:
-    arrays: list[Any] = [(*mdp.rows, mdp.outcome_reward) for mdp in (one, other)]
-    return all(map(np.array_equal, *arrays))
+    arrays: list[Any] = [(*mdp.rows, mdp.outcome_reward, *(mdp.payments or ())) for mdp in (one, other)]
+    return len(arrays[0]) == len(arrays[1]) and all(map(np.array_equal, *arrays))
 
 
-def _model(
-    T: Any, rewards: Floats, axes: str, terminal: list[Any], labels: tuple[Labels, Labels], settings: Settings
-) -> MDP:
-    by_state = rewards.ndim == 1
-    if by_state:
-        rewards = np.broadcast_to(rewards[:, None], (len(rewards), _count_actions(T, axes, len(rewards))))
-    elif rewards.ndim == 3:
-        shape, rewards = rewards.shape, rewards.transpose(AXES[axes])
-        if rewards.shape[2] != len(rewards):
-            raise ModelError(f"R has shape {shape}, but must be (states, actions) or have axes {axes}")
-    n_states, n_actions = rewards.shape[:2]
-    first, next_state, probability = _compressed(T, axes, n_states, n_actions)
-    states, actions = Names("state", n_states, labels[0]), Names("action", n_actions, labels[1])
+def _every_pair(T: Any, R: Any, axes: str) -> Listed:
+    """Arrays that have a place for each state with each action."""
+    by_outcome = isinstance(R, list) or R.ndim == 3 or (is_sparse(R) and is_sparse(T) and R.shape == T.shape)
+    if isinstance(R, list):
+        n_states, n_actions = R[0].shape[0], len(R)
+    elif R.ndim == 3:
+        n_states, n_actions, n_next = (R.shape[at] for at in AXES[axes])
+        if n_next != n_states:
+            raise ModelError(f"R has shape {R.shape}, but must be (states, actions) or have axes {axes}")
+    elif by_outcome or R.ndim == 1:
+        n_states, n_actions = R.shape[-1], count_actions(T, axes, R.shape[-1])
+    elif R.ndim == 2:
+        n_states, n_actions = R.shape
+    else:
+        raise ModelError(f"R has shape {R.shape}, but must be (states, actions), (states,) or like T")
+    if getattr(T, "ndim", 3) == 2 and not by_outcome and R.ndim == 1 and T.shape[0] == n_states != T.shape[1]:
+        raise ModelError("T and R have a row for each pair; say which with pairs=(s_indices, a_indices)")
+    rows = compressed(by_state_and_action(T, "T", axes, n_states, n_actions))
+    forbidden = np.zeros(n_states * n_actions, bool)
+    if by_outcome:
+        R = by_state_and_action(R, "R", axes, n_states, n_actions)
+        reward = entries(R, owners(rows.first), rows.next_state)
+        if not is_sparse(R):
+            forbidden = (-np.inf == R).all(axis=2).ravel()
+    else:
+        reward = np.asarray(R.toarray() if is_sparse(R) else R, np.float64).ravel()
+        # A state's own reward forbids no action, so there -inf is refused like any other infinity.
+        if R.ndim == 2:
+            forbidden = reward == -np.inf
+    row = np.flatnonzero(~forbidden)
+    state, action = np.divmod(row, max(n_actions, 1))
+    paid_by: Any = "outcome" if by_outcome else "row" if R.ndim == 2 else "state"
+    return Listed(n_states, n_actions, rows, state, action, row, reward, paid_by)
+
+
+def _given_pairs(T: Any, R: Any, pairs: Any, action_labels: Labels) -> Listed:
+    """QuantEcon's form, which has a row only for each legal pair, in any order."""
+    if isinstance(T, list) or T.ndim != 2 or not isinstance(R, np.ndarray) or R.shape != T.shape[:1]:
+        raise ModelError("with pairs=, T must have the shape (pairs, states), and R the shape (pairs,)")
+    numbers = as_matrices(pairs, "pairs")
+    if not isinstance(numbers, np.ndarray) or numbers.shape != (2, len(R)):
+        raise ModelError(
+            f"pairs must be (s_indices, a_indices), with {len(R):,} numbers in each, as T has rows"
+        )
+    n_states = T.shape[1]
+    most_actions = MAX_STATES if action_labels is None else len(action_labels)
+    for kind, given, count in zip(("state", "action"), numbers, (n_states, most_actions), strict=True):
+        if (wrong := ~((given >= 0) & (given < count) & (given == np.floor(given)))).any():
+            at = int(np.argmax(wrong))
+            raise ModelError(
+                f"pairs: row {at} has the {kind} {given[at]:g}, "
+                f"but it must be a whole number from 0 to {count - 1}"
+            )
+    state, action = numbers.astype(np.int64)
+    n_actions = int(action.max(initial=0)) + 1 if action_labels is None else most_actions
+    key = state * n_actions + action
+    row = np.argsort(key, kind="stable")
+    if (twice := np.diff(key[row]) == 0).any():
+        one, other = row[np.argmax(twice) :][:2]
+        raise ModelError(
+            f"pairs: rows {one} and {other} are both state {state[one]}, action {action[one]}; keep one"
+        )
+    row = row[R[row] != -np.inf]
+    return Listed(n_states, n_actions, compressed(T), state[row], action[row], row, R, "row")
+
+
+def _model(listed: Listed, terminal: list[Any], labels: tuple[Labels, Labels], settings: Settings) -> MDP:
+    states, actions = Names("state", listed.n_states, labels[0]), Names("action", listed.n_actions, labels[1])
     ends = _terminal_flags(terminal, states)
-    if ends.any() and not by_state:
-        _check_ignored_rewards(rewards, ends, states)
+    state, row, reward = listed.state, listed.row, listed.reward
+    first, next_state, probability = listed.rows
+    n_rows, ended, by_outcome = len(first) - 1, ends[state], listed.paid_by == "outcome"
+    if ended.any() and by_outcome:
+        first_kept, kept = items_of(first, row)
+        _check_ignored_rewards(reward[kept], state[owners(first_kept)], ends, states)
+    elif ended.any() and listed.paid_by == "row":
+        _check_ignored_rewards(reward[row], state, ends, states)
 
-    # A state's own reward forbids no action, so there -inf is refused like any other infinity.
-    forbidden = np.zeros(rewards.shape, bool) if by_state else rewards == -np.inf
-    legal = np.flatnonzero(~(forbidden.all(axis=2) if rewards.ndim == 3 else forbidden))
-    state, action = np.divmod(legal, max(n_actions, 1))
-    ended = ends[state]
-    if len(legal) < n_states * n_actions or ended.any():
+    if ended.any() or not np.array_equal(row, np.arange(n_rows)):
         # A terminal state's own rows are ignored: each gives way to an appended row that stays put.
         stays = np.count_nonzero(ended)
-        legal[ended] = n_states * n_actions + np.arange(stays)
-        first, kept = items_of(np.append(first, first[-1] + np.arange(1, stays + 1, dtype=np.uint32)), legal)
+        first = np.append(first, first[-1] + np.arange(1, stays + 1, dtype=np.uint32))
+        first, kept = items_of(first, np.where(ended, n_rows + np.cumsum(ended) - 1, row))
         next_state = np.append(next_state, state[ended].astype(next_state.dtype))[kept]
         probability = np.append(probability, np.ones(stays))[kept]
-    if by_state:
+        if by_outcome:
+            reward = np.append(reward, np.zeros(stays))[kept]
+    terminated = None
+    if listed.paid_by == "state":
         # As with a grid's exit, the one move from a terminal state pays its reward and ends the episode.
-        reward, terminated = rewards[state, action], ended[owners(first)]
-    elif rewards.ndim == 2:
-        reward, terminated = np.where(ended, 0.0, rewards[state, action]), None
-    else:
-        pair, terminated = owners(first), None
-        reward = np.where(ended[pair], 0.0, rewards[state[pair], action[pair], next_state])
-    pairs = Pairs(states, actions, state, action, first, next_state, probability, reward, terminated)
+        reward, terminated = reward[state], ended[owners(first)]
+    elif not by_outcome:
+        reward = np.where(ended, 0.0, reward[row])
+    pairs = Pairs(states, actions, state, listed.action, first, next_state, probability, reward, terminated)
     mdp = assemble(pairs, **settings)
-    if by_state and settings.get("start") is None and (starts := ~(ends | mdp.terminal)).any():
+    if terminated is not None and settings.get("start") is None and (starts := ~(ends | mdp.terminal)).any():
         return mdp.replace(start=starts / np.count_nonzero(starts))
     return mdp
 
 
-def _check_ignored_rewards(rewards: Floats, ends: Flags, states: Names) -> None:
-    """A terminal state's rewards are ignored, so one that stands out from all the others is in doubt."""
-    rewards = rewards.reshape(len(ends), -1)
-    finite = np.isfinite(rewards)
-    paid = finite & ~ends[:, None]
-    low, high = rewards.min(initial=np.inf, where=paid), rewards.max(initial=-np.inf, where=paid)
-    doubtful = finite & (rewards != 0) & ((rewards < low) | (rewards > high))
-    if paid.any() and doubtful.any():
-        state, at = np.argwhere(doubtful)[0]
+def outstanding(rewards: Floats, others: Floats) -> Flags:
+    """Which of a terminal state's rewards are in doubt: ignored, yet beyond the range of all the others."""
+    others = others[np.isfinite(others)]
+    if not len(others):
+        return np.zeros(rewards.shape, bool)
+    return np.asarray(
+        np.isfinite(rewards) & (rewards != 0) & ((rewards < others.min()) | (rewards > others.max()))
+    )
+
+
+def _check_ignored_rewards(reward: Floats, state: Integers, ends: Flags, states: Names) -> None:
+    paid = reward[~ends[state] & np.isfinite(reward)]
+    if (doubtful := outstanding(reward, paid)).any():
+        at = int(np.argmax(doubtful))
         raise ModelError(
-            f"state {states.show(state)} is terminal, but has the reward {rewards[state, at]:g}, while the "
-            f"others have {low:g} to {high:g}. If it is paid once in that state, give R the shape (states,), "
-            "or add it to the rewards of the moves that lead there. If it is never paid, set it to 0"
+            f"state {states.show(state[at])} is terminal, but has the reward {reward[at]:g}, while the "
+            f"others have {paid.min():g} to {paid.max():g}. If it is paid once in that state, give R the "
+            "shape (states,), or add it to the rewards of the moves that lead there. If it is never paid, "
+            "set it to 0"
         )
-
-
-def _numbers(array: Any, name: str) -> Floats:
-    try:
-        return np.asarray(array, dtype=np.float64)
-    except (TypeError, ValueError) as error:
-        raise ModelError(f"{name} is not a rectangular array of numbers: {error}") from None
 
 
 def _terminal_flags(listed: list[Any], states: Names) -> Flags:
@@ -162,48 +243,3 @@ def _terminal_flags(listed: list[Any], states: Names) -> Flags:
     except ModelError as error:
         raise ModelError(f"terminal: {error}") from None
     return flags
-
-
-def _lists_matrices(T: Any) -> bool:
-    listed = isinstance(T, list | tuple | np.ndarray) and np.iterable(T)
-    return bool(listed and len(T) and hasattr(T[0], "tocsr"))
-
-
-def _count_actions(T: Any, axes: str, n_states: int) -> int:
-    if _lists_matrices(T):
-        return len(T)
-    if hasattr(T, "tocsr"):
-        return max(int(T.shape[0]) // max(n_states, 1), 1)
-    return int(T.shape[AXES[axes][1]]) if T.ndim == 3 else 1
-
-
-def _compressed(T: Any, axes: str, n_states: int, n_actions: int) -> tuple[Indices, NDArray[Any], Floats]:
-    """The offsets, next states and probabilities of T's rows, in the order `s*A + a`."""
-
-    def check_shape(name: str, shape: tuple[int, ...], *expected: int) -> None:
-        if tuple(shape) != expected:
-            sizes = f"{counted(n_states, 'state')} and {counted(n_actions, 'action')}"
-            raise ModelError(f"{name} has shape {shape}, but for R's {sizes} it must be {expected}")
-
-    if _lists_matrices(T):
-        from scipy import sparse
-
-        if axes != "ASS":
-            raise ModelError('T is a list of sparse matrices; if it has one per action, pass axes="ASS"')
-        for action, matrix in enumerate(T):
-            check_shape(f"T[{action}]", matrix.shape, n_states, n_states)
-        T = sparse.vstack(list(T))
-    if hasattr(T, "tocsr"):
-        if axes == "SSA":
-            raise ModelError('axes="SSA" is for a dense T; a sparse one has a column for each next state')
-        check_shape("T", T.shape, n_states * n_actions, n_states)
-        matrix = T.tocsr()
-        if axes == "ASS":
-            matrix = matrix[np.arange(n_states * n_actions).reshape(n_actions, n_states).T.ravel()]
-        return matrix.indptr.astype(np.uint32), matrix.indices, matrix.data.astype(np.float64)
-    check_shape("T", T.shape, *(n_actions if axis == "A" else n_states for axis in axes))
-    dense = T.transpose(AXES[axes])
-    possible = dense != 0
-    counts = np.count_nonzero(possible, axis=2).ravel()
-    next_state = np.broadcast_to(np.arange(n_states, dtype=np.uint32), dense.shape)[possible]
-    return offsets(counts), next_state, dense[possible]
