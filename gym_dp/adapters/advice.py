@@ -15,7 +15,8 @@ STATES_AFTER_BINNING = 10_000
 
 FROM_FUNCTION = (
     "write its rules for the simulator's own state (a position and a direction, say) as functions for "
-    "dp.MDP.from_function"
+    "dp.MDP.from_function, which for a deterministic simulator can call its step: see "
+    '"A simulator without P" in docs/other-environments.md'
 )
 
 

@@ -19,23 +19,56 @@ from gym_dp.model.start import Start
 
 if TYPE_CHECKING:
     from gym_dp.engine.solution import Solution
+    from gym_dp.formats.tables.columns import Table
 
 MODEL_SUFFIXES = (".npz", ".csv", ".tsv")
-SOLUTION_SUFFIXES = (*MODEL_SUFFIXES, ".html")
-_WORKBOOKS = (".xlsx", ".xls", ".ods", ".numbers")
+SOLUTION_SUFFIXES = (*MODEL_SUFFIXES, ".xlsx", ".html")
+_OTHER_WORKBOOKS = (".xls", ".xlsb", ".ods", ".numbers")
 
 
-def _read_table(
-    path: Path,
-    *,
-    columns: Chosen | None = None,
-    normalize: bool = False,
-    decimal: str | None = None,
-    encoding: str = "utf-8-sig",
-) -> MDP:
+def _text_table(
+    path: Path, chosen: Chosen, /, decimal: str | None = None, encoding: str = "utf-8-sig"
+) -> Table:
     from gym_dp.formats.tables.read_csv import read_csv
 
-    return read_csv(path, columns or {}, normalize, decimal, encoding)
+    return read_csv(path, chosen, decimal, encoding)
+
+
+def _sheet_table(
+    path: Path, chosen: Chosen, /, sheet: str | int | None = None, decimal: str | None = None
+) -> Table:
+    from gym_dp.formats.tables.read_workbook import read_workbook
+
+    return read_workbook(path, chosen, sheet, decimal)
+
+
+_TABLES: dict[str, Callable[..., Table]] = {
+    ".csv": _text_table,
+    ".tsv": _text_table,
+    ".xlsx": _sheet_table,
+    ".xlsm": _sheet_table,
+}
+
+
+def read_table(
+    path: str | os.PathLike[str], chosen: Chosen, options: dict[str, Any], also: tuple[str, ...] = ()
+) -> Table:
+    """The cells of the table in a file. `also` are further options that the caller takes."""
+    file = _existing(path)
+    if (reader := (_TABLES | {".txt": _text_table}).get(file.suffix.lower())) is None:
+        raise ModelError(f"{file}: the name of a table must end in one of {', '.join(_TABLES)}")
+    _check_names(["columns", *also, *list(signature_of(reader).parameters)[2:]], file, options)
+    if options.get("decimal") not in (None, ".", ","):
+        raise ValueError(f'decimal is {options["decimal"]!r}, but must be "." or ","')
+    return reader(file, chosen, **options)
+
+
+def _read_transitions(
+    path: Path, *, columns: Chosen | None = None, normalize: bool = False, **options: Any
+) -> MDP:
+    from gym_dp.formats.tables.transitions import model_of
+
+    return model_of(read_table(path, columns or {}, options, ("normalize",)), columns or {}, normalize)
 
 
 def _read_archive(path: Path) -> MDP | Solution:
@@ -44,7 +77,7 @@ def _read_archive(path: Path) -> MDP | Solution:
     return read_npz(path)
 
 
-_READERS: dict[str, Callable[..., Any]] = {".csv": _read_table, ".tsv": _read_table, ".npz": _read_archive}
+_READERS: dict[str, Callable[..., Any]] = {**dict.fromkeys(_TABLES, _read_transitions), ".npz": _read_archive}
 
 
 def register_reader(suffix: str, reader: Callable[..., MDP]) -> None:
@@ -61,8 +94,8 @@ def load(
     """Read the model in a transition table, a map or a track, or the model or solution in a `.npz`.
 
     The end of the name says which it is. A table (`.csv`, `.tsv`) takes `normalize=`, `decimal=`,
-    `encoding=` and, for headings of its own, `columns={"state": "from", ...}`; a map or a track takes the
-    arguments of its environment.
+    `encoding=` and, for headings of its own, `columns={"state": "from", ...}`; a workbook (`.xlsx`) takes
+    `sheet=` in place of `encoding=`. A map or a track takes the arguments of its environment.
 
     >>> import pathlib, tempfile
     >>> with tempfile.TemporaryDirectory() as folder:
@@ -71,16 +104,10 @@ def load(
     ...     load(table, gamma=0.9)
     <MDP: 1 state, 1 action, 1 transition, gamma 0.9>
     """
-    file = Path(path).expanduser()
     if gamma is not None:
         checked_gamma(gamma)
-    if not file.exists():
-        raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), str(file))
-    if not file.is_file():
-        raise ModelError(f"{file} is not a file")
+    file = _existing(path)
     suffix = file.suffix.lower()
-    if suffix in _WORKBOOKS:
-        raise ModelError(f'{file} is a workbook: save the sheet as "CSV UTF-8", or use dp.MDP.from_frame')
     if suffix not in _READERS:
         raise ModelError(f"{file}: the name must end in one of {', '.join(_READERS)}, to tell the format")
     if suffix == ".txt" and ("columns" in options or _names_columns(file)):
@@ -99,11 +126,22 @@ def load(
     return loaded.replace(**common)
 
 
+def _existing(path: str | os.PathLike[str]) -> Path:
+    file = Path(path).expanduser()
+    if not file.exists():
+        raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), str(file))
+    if not file.is_file():
+        raise ModelError(f"{file} is not a file")
+    if file.suffix.lower() in _OTHER_WORKBOOKS:
+        raise ModelError(f'{file} is a kind of workbook that cannot be read: save it as .xlsx or "CSV UTF-8"')
+    return file
+
+
 def _names_columns(path: Path) -> bool:
     with path.open("rb") as file:
         top = file.read(10_000).replace(b"\0", b"").decode(errors="ignore")
     named = (positions(re.split("[,;\t|]", line), {}).keys() for line in top.splitlines())
-    return any(names >= set(REQUIRED[:4]) for names in named)
+    return any(names >= set(REQUIRED[:3]) for names in named)
 
 
 def check_options(reader: Callable[..., Any], path: Path, options: dict[str, Any]) -> None:
@@ -111,7 +149,11 @@ def check_options(reader: Callable[..., Any], path: Path, options: dict[str, Any
     parameters = list(signature_of(reader).parameters.values())[1:]
     if any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters):
         return
-    known = list(dict.fromkeys(["gamma", "start", *(parameter.name for parameter in parameters)]))
+    _check_names([parameter.name for parameter in parameters], path, options)
+
+
+def _check_names(own: list[str], path: Path, options: dict[str, Any]) -> None:
+    known = list(dict.fromkeys(["gamma", "start", *own]))
     for name in options:
         if name not in known:
             hint = suggestion(name, known) or f"; it takes {', '.join(known)}"

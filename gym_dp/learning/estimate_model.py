@@ -17,6 +17,7 @@ from gym_dp.engine.driver.listeners import Listeners
 from gym_dp.learning.tally import Tally
 from gym_dp.model.estimated import EstimatedMDP
 from gym_dp.model.limits import checked_count, default_step_limit
+from gym_dp.model.mdp import MDP
 from gym_dp.model.seeds import generator
 from gym_dp.numerics.arrays import Flags
 
@@ -25,7 +26,7 @@ LARGEST_EXPLORING_GAMMA = 0.99
 
 
 def estimate_model(
-    env: gym.Env[Any, Any],
+    env: Any,
     *,
     steps: int = 100_000,
     rounds: int = 50,
@@ -34,8 +35,9 @@ def estimate_model(
     max_steps: int | None = None,
     seed: int | None = None,
     progress: bool | None = None,
+    **log_options: Any,
 ) -> EstimatedMDP:
-    """Estimate an environment's model from exactly `steps` calls of `step`.
+    """Estimate an environment's model from exactly `steps` calls of `step`, or from a log of moves.
 
     Each round acts ε-greedily on a plan in which untried pairs look best; the first acts at random. In the
     result those pairs are illegal, so that no plan rests on them, and a state in which nothing was tried
@@ -43,12 +45,22 @@ def estimate_model(
     after `max_steps` or else at the environment's limit, is not termination. Wrap an environment with real
     observations in `Discretize`.
 
+    A log is a DataFrame or a file with the columns state, action, reward, next_state and perhaps terminated.
+    Every row counts. It takes `gamma=`, `start=` and the options of a table in `dp.load`, such as `columns=`.
+
     >>> model = estimate_model(gym.make("CliffWalking-v1"), steps=5000, rounds=10, seed=0)
     >>> round(planning.solve(model).start_value)
     -13
     """
     if not isinstance(env, gym.Env):
-        raise TypeError(f"estimate_model needs an environment, not {type(env).__name__}")
+        if (steps, rounds, epsilon, max_steps) != (100_000, 50, 0.1, None):
+            raise TypeError(
+                "steps, rounds, epsilon and max_steps are for exploring an environment, not for a log"
+            )
+        model: EstimatedMDP = MDP.from_log(env, gamma=gamma, **log_options)
+        return model
+    if log_options:
+        raise TypeError(f'estimate_model takes no option "{next(iter(log_options))}" with an environment')
     if not isinstance(epsilon, Real) or not 0 <= epsilon <= 1:
         raise ValueError(f"epsilon is {epsilon!r}, but must be a number from 0 to 1")
     steps, rounds = checked_count("steps", steps), checked_count("rounds", rounds)

@@ -45,25 +45,32 @@ class ImplicitMDP:
 
     def expand(self, state: Hashable) -> dict[Hashable, list[Outcome]]:
         """The checked, normalised outcomes of each legal action."""
-        return {action: self._outcomes(state, action) for action in self.actions(state)}
+        return {
+            action: checked_outcomes(list(self.transitions(state, action)), state, action, self.normalize)
+            for action in self.actions(state)
+        }
 
-    def _outcomes(self, state: Hashable, action: Hashable) -> list[Outcome]:
-        def refuse(problem: str) -> ModelError:
-            return ModelError(problem.replace("{}", f"state {quoted(state)}, action {quoted(action)}", 1))
 
-        outcomes = list(self.transitions(state, action))
-        for outcome in outcomes:
-            if not is_outcome(outcome):
-                raise refuse(
-                    f"{{}} has the outcome {outcome!r:.80}, but each must be "
-                    "(probability, next_state, reward, terminated), with a hashable next state"
-                )
-            if not -ROUNDING_SLACK <= outcome[0] < math.inf:
-                raise refuse(f"a probability of {{}} is {outcome[0]}, but it must be from 0 to 1")
-            if not math.isfinite(outcome[2]):
-                raise refuse(f"a reward of {{}} is {outcome[2]}, but it must be finite")
-        outcomes = [outcome for outcome in outcomes if outcome[0] > 0]
-        total = math.fsum([outcome[0] for outcome in outcomes])
-        if total == 0 or (abs(total - 1) > SUM_TOLERANCE and not self.normalize):
-            raise refuse(wrong_sum(total))
-        return [(chance / total, to, float(pay), bool(ends)) for chance, to, pay, ends in outcomes]
+def checked_outcomes(
+    outcomes: list[Outcome], state: Hashable, action: Hashable, normalize: bool
+) -> list[Outcome]:
+    """The possible outcomes of one pair, with probabilities that sum to 1."""
+
+    def refuse(problem: str) -> ModelError:
+        return ModelError(problem.replace("{}", f"state {quoted(state)}, action {quoted(action)}", 1))
+
+    for outcome in outcomes:
+        if not is_outcome(outcome):
+            raise refuse(
+                f"{{}} has the outcome {outcome!r:.80}, but each must be "
+                "(probability, next_state, reward, terminated), with a hashable next state"
+            )
+        if not -ROUNDING_SLACK <= outcome[0] < math.inf:
+            raise refuse(f"a probability of {{}} is {outcome[0]}, but it must be from 0 to 1")
+        if not math.isfinite(outcome[2]):
+            raise refuse(f"a reward of {{}} is {outcome[2]}, but it must be finite")
+    outcomes = [outcome for outcome in outcomes if outcome[0] > 0]
+    total = math.fsum([outcome[0] for outcome in outcomes])
+    if total == 0 or (abs(total - 1) > SUM_TOLERANCE and not normalize):
+        raise refuse(wrong_sum(total))
+    return [(chance / total, to, float(pay), bool(ends)) for chance, to, pay, ends in outcomes]

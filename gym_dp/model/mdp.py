@@ -91,13 +91,39 @@ class MDP(Outline):
         rows, outcome_reward = with_a_reward_each(self.rows, self.payments)
         return replace(self, rows=rows, outcome_reward=outcome_reward, payments=None)
 
-    def replace(self, *, gamma: float | None = None, start: Start | None = None) -> MDP:
-        """The same transitions with another discount or start.
+    def replace(
+        self,
+        *,
+        gamma: float | None = None,
+        start: Start | None = None,
+        rewards: Any = None,
+        transitions: Mapping[Any, Iterable[Outcome]] | None = None,
+    ) -> MDP:
+        """The model with some changes. It keeps its labels, its legal actions and its picture.
 
-        >>> MDP.from_arrays([[[1.0]]], [[2.0]]).replace(gamma=0.5).gamma
-        0.5
+        `rewards` is an (S, A), (S,) or (S, A, S) array or a function of a state and an action; or, for only
+        some pairs, `{(state, action): reward}`. `transitions` is `{(state, action): outcomes}`, by label,
+        with outcomes as in `P`. It may name new states, and `[]` makes an action illegal.
+
+        >>> mdp = MDP.from_P({"up": {"fall": [(1.0, "down", -1.0, True)]}})
+        >>> mdp.replace(rewards={("up", "fall"): -5}).P[0]
+        {0: [(1.0, 1, -5.0, True)]}
+        >>> mdp.replace(transitions={("sky", "fall"): [(1.0, "up", -2.0, False)]}).state_labels
+        ('up', 'down', 'sky')
         """
-        changed = super().replace(gamma=gamma, start=start)
+        mdp = self._with_gamma(gamma)
+        if transitions is not None:
+            from gym_dp.model.build.with_transitions import with_transitions
+
+            mdp = with_transitions(mdp, transitions)
+        if rewards is not None:
+            from gym_dp.model.build.with_rewards import with_rewards
+
+            mdp = with_rewards(mdp, rewards)
+        return Outline.replace(mdp, start=start)
+
+    def _with_gamma(self, gamma: float | None) -> MDP:
+        changed = super().replace(gamma=gamma)
         if self.other_rewards is None or (changed.gamma == 1) == (self.gamma == 1):
             return changed
         rows = self.rows._replace(reward=self.other_rewards)
@@ -229,6 +255,13 @@ class MDP(Outline):
         from gym_dp.formats import from_frame
 
         return from_frame(frame, gamma=gamma, start=start, normalize=normalize, columns=columns)
+
+    @staticmethod
+    def from_log(log: Any, *, gamma: float | None = None, start: Start | None = None, **options: Any) -> Any:
+        """The `EstimatedMDP` that `dp.estimate_model` gives for a DataFrame or a file of logged moves."""
+        from gym_dp.formats import from_log
+
+        return from_log(log, gamma=gamma, start=start, **options)
 
     def to_arrays(self, form: str = "quantecon", *, sparse: bool = True) -> Any:
         """The model as the arrays that `"quantecon"`, `"pymdptoolbox"` or `"from_arrays"` take."""

@@ -154,7 +154,7 @@ def test_markup_in_a_label_stays_text_in_the_terminal(run, folder):
         ("solve rounded.csv", "pass --normalize"),
         ("solve robot.csv --gamma 0.9 --start hihg", 'did you mean "high"'),
         ("solve robot.csv --gamma 0.9 --out ./robot.csv", "the file that is being read"),
-        ("solve robot.csv --gamma 0.9 --out policy.xlsx", "must end in"),
+        ("solve robot.csv --gamma 0.9 --out policy.ods", "must end in"),
         ("solve robot.csv --gamma 0.9 --out no/policy.csv", "there is no folder"),
         ("watch DPGrid-v0 --save run.mp4", "must end in"),
         ("check rounded.csv", "rounded.csv, lines 2-3"),

@@ -2,6 +2,7 @@
 
 import copy
 import re
+from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
@@ -83,3 +84,8 @@ def test_a_refusal_names_the_layer_that_holds_the_model():
     inner.P = copy.deepcopy(inner.unwrapped.P)
     assert "pass env.env. " in advice_for(gym.wrappers.ClipReward(inner, 0, 0.5))
     assert ".P" not in advice_for(gym.wrappers.ClipReward(gym.make("Blackjack-v1"), 0, 1))
+
+
+def test_the_refusal_points_to_a_recipe_that_exists():
+    heading, page = re.search(r'see "(.*?)" in (\S+\.md)', advice_for(Camera())).groups()
+    assert f"## {heading}\n" in (Path(__file__).parents[2] / page).read_text("utf-8")

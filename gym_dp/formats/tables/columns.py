@@ -13,13 +13,16 @@ import numpy as np
 import pandas as pd
 
 from gym_dp.formats.tables.cells import FLAGS, bare, readings, shortened
-from gym_dp.formats.tables.headings import OPTIONAL, REQUIRED, Chosen, positions, spelling_of
+from gym_dp.formats.tables.headings import LOGGED, OPTIONAL, REQUIRED, Chosen, positions, spelling_of
 from gym_dp.model.errors import ModelError
 from gym_dp.model.labels import quoted
 from gym_dp.numerics.arrays import Flags, Floats, Integers
 
 MOST_PLACES_NAMED = 6
+_AMOUNTS = ("probability", "reward", "cost")
 _MONEY = re.compile("reward|cost|penalt|bonus|payoff|profit|revenue|^r$")
+_COUNT = re.compile("(count|freq|frequency|weight|time|occurrence|visit)s|count|freq|frequency|weight|n")
+_NO_ENDING = re.compile("truncat|timeout|timelimit")
 _NOTES = re.compile("note|comment|remark|descr|^$")
 
 
@@ -33,9 +36,13 @@ class Table:
     unit: str
     """"line" or "row"."""
     place_of: Callable[[int], object]
-    tidy: Callable[[str], str] | None = None
+    tidy: Callable[[Any], Any] | None = None
+    """For the cells of a file, whose labels are text."""
     decimal: str | None = None
     separator: str | None = None
+    """Empty in a workbook, and None in a DataFrame."""
+    gamma: float | None = None
+    """As written above the header."""
 
     @property
     def usually_point(self) -> bool:
@@ -89,6 +96,9 @@ class Column:
         """Whether each row's cell passes the test."""
         return np.fromiter(map(bool, map(test, self.cells)), bool, len(self.cells))[self.codes]
 
+    def empty(self) -> Flags:
+        return self.where(lambda cell: cell == "") if "" in self.cells else np.zeros(len(self.codes), bool)
+
     def refuse(self, wrong: Flags, problem: str) -> NoReturn:
         """Complain of the first wrong row."""
         at = int(np.argmax(wrong))
@@ -102,11 +112,19 @@ class Column:
         return self.where(lambda cell: FLAGS[_word(cell)])
 
 
+def _words(cells: pd.Series, most: int | None) -> set[str]:
+    try:
+        distinct = cells.drop_duplicates().iloc[:most]
+    except TypeError:  # Lists and dicts, as in a log's info.
+        distinct = cells.astype(str).drop_duplicates().iloc[:most]
+    return set(map(_word, distinct.astype(str).where(distinct.notna(), "")))
+
+
 def _word(cell: object) -> str:
     return str(cell).strip().casefold()
 
 
-def find_columns(table: Table, chosen: Chosen) -> dict[str, Column]:
+def find_columns(table: Table, chosen: Chosen, required: tuple[str, ...] = REQUIRED) -> dict[str, Column]:
     """The known columns by name. Others are ignored, unless one seems to be part of the model."""
     found = positions(table.headings, chosen)
     others = {
@@ -117,17 +135,20 @@ def find_columns(table: Table, chosen: Chosen) -> dict[str, Column]:
         text = json.dumps({**chosen, **more}, ensure_ascii=False, default=str)
         return "columns=" + text.replace(": null", ": None")
 
-    for name in (*chosen, *REQUIRED, *OPTIONAL):
+    for name in (*chosen, *required, *OPTIONAL):
         if len(found.get(name, ())) > 1:
             raise ModelError(f'{table.source} has {len(found[name])} columns for "{name}"; keep one')
         if name not in found and not (name == "reward" and "cost" in found):
-            _check_missing(table, name, chosen, list(others.values()), choose)
+            _check_missing(table, name, required, found, chosen, others, choose)
+    _check_kind(table, required, found, chosen, others, choose)
     columns = {name: Column.read(table, at, name) for name, (at,) in found.items()}
-    filled = columns["action"].where(lambda cell: cell != "")
+    filled = ~columns["action"].empty()
     for at, heading in others.items():
         cells = table.frame.iloc[filled, at]
         place = f"{table.source}: the column {quoted(heading)}"
-        words = set(map(_word, cells.astype(str).where(cells.notna(), "").unique()))
+        spills = table.separator == "," and any(found.get(name) == [at - 1] for name in _AMOUNTS)
+        # A log's time stamps are all different, and a few words are enough to tell that they are no flags.
+        words = _words(cells, None if spills or _MONEY.search(bare(heading)) else 100)
         ticked = words in ({"x", ""}, {"true"}) or {FLAGS.get(word) for word in words} == {True, False}
         if (
             not {"reward", "cost"} & chosen.keys()
@@ -139,38 +160,88 @@ def find_columns(table: Table, chosen: Chosen) -> dict[str, Column]:
                 f"{place} may count besides {quoted(reward)}. To ignore it, pass {choose(reward=reward)}; "
                 f"to subtract it, {choose(reward=reward, cost=heading)}; to add it, sum them in one column"
             )
-        if ticked and bare(heading) and "terminated" not in {*found, *chosen}:
+        may_end = bare(heading) and not _NO_ENDING.search(bare(heading))
+        if ticked and may_end and "terminated" not in {*found, *chosen}:
             raise ModelError(
                 f"{place} holds true or false. If it says which moves end the episode, pass "
                 f"{choose(terminated=heading)}; if not, {choose(terminated=None)}"
             )
-        for name in "probability", "reward", "cost":
+        for name in _AMOUNTS:
             if table.separator == "," and found.get(name) == [at - 1]:
                 _check_spill(columns[name], Column.read(table, at, str(heading)), words)
     return columns
 
 
-def _check_missing(
-    table: Table, name: str, chosen: Chosen, unused: list[object], choose: Callable[..., str]
+def _check_kind(
+    table: Table,
+    required: tuple[str, ...],
+    found: dict[str, list[int]],
+    chosen: Chosen,
+    others: dict[int, object],
+    choose: Callable[..., str],
 ) -> None:
+    """In a log each row counts once, so a table that weighs its rows must not pass for one."""
+    if required != LOGGED:
+        if "count" in found:
+            raise ModelError(f'{table.source}: "count" is a column of a log, which dp.estimate_model reads')
+    elif "probability" in found:
+        raise ModelError(
+            f"{table.source} has the column {quoted(table.headings[found['probability'][0]])}, which a "
+            "log does not use. If the rows are outcomes with their probabilities, read them with dp.load or "
+            f"dp.MDP.from_frame; if they are logged moves, pass {choose(probability=None)}"
+        )
+    elif "count" not in chosen and (
+        counts := [name for name in others.values() if _COUNT.fullmatch(bare(name))]
+    ):
+        raise ModelError(
+            f"{table.source}: if the column {quoted(counts[0])} says how often each move was seen, pass "
+            f"{choose(count=counts[0])}; if not, {choose(count=None)}"
+        )
+
+
+def _check_missing(
+    table: Table,
+    name: str,
+    required: tuple[str, ...],
+    found: dict[str, list[int]],
+    chosen: Chosen,
+    others: dict[int, object],
+    choose: Callable[..., str],
+) -> None:
+    unused = list(others.values())
     listed = f"Those not in use are {', '.join(map(quoted, unused[:20]))}" if unused else "It has no other"
     if chosen.get(name) is not None:
         raise ModelError(f"{table.source} has no column {quoted(chosen[name])}. {listed}")
     missing = f'{table.source} has no column "{name}"'
     close = [heading for heading in unused if shortened(spelling_of(heading)[:99]) & shortened(bare(name))]
-    if len(close) == 1 and name not in chosen:
+    # "state2" is one letter from "state", but is more likely the next state.
+    if len(close) == 1 and name not in chosen and (name != "state" or "next_state" in found):
         ways = choose(**{name: close[0]}) + (
-            "" if name in REQUIRED else f"; if not, {choose(**{name: None})}"
+            "" if name in required else f"; if not, {choose(**{name: None})}"
         )
         raise ModelError(f"{missing}; is {quoted(close[0])} meant for it? Then pass {ways}")
-    if name == "reward" and (costs := [heading for heading in unused if "cost" in bare(heading)]):
+    if name == "reward" and (costs := _costs(table, others)):
+        heading = costs[0] if len(costs) == 1 else "..."
+        among = "" if len(costs) == 1 else f", with one of {', '.join(map(quoted, costs[:20]))},"
         raise ModelError(
-            f"{missing}. A cost is a negative reward: pass {choose(cost=costs[0])} to find the cheapest "
-            "policy, whose values are then minus its costs"
+            f"{missing}. A cost is a negative reward: pass {choose(cost=heading)}{among} to find the "
+            "cheapest policy, whose values are then minus its costs"
         )
-    if name in REQUIRED:
+    if name in required:
         way_on = f". {listed}; name one as in {choose(**{name: '...'})}" if unused else ""
-        raise ModelError(f"{missing}: it needs {', '.join(REQUIRED)}{way_on}")
+        if name == "probability":
+            way_on += ". If each row is one logged move, dp.estimate_model or gym-dp estimate counts them"
+        raise ModelError(f"{missing}: it needs {', '.join(required)}{way_on}")
+
+
+def _costs(table: Table, others: dict[int, object]) -> list[object]:
+    """The headings that speak of a cost and stand over numbers, unlike "cost centre"."""
+    return [
+        heading
+        for at, heading in others.items()
+        if "cost" in bare(heading)
+        and any(np.isfinite(readings(word)).any() for word in _words(table.frame.iloc[:, at], 100))
+    ]
 
 
 def _check_spill(column: Column, beside: Column, words: set[str]) -> None:

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from gym_dp.engine.solution import Solution
+    from gym_dp.formats.tables.columns import Table
 
 MOST_CELLS = 100_000_000
 MOST_STEPS = 100_000
@@ -34,14 +35,25 @@ def from_frame(
     """See `MDP.from_frame`."""
     import pandas as pd
 
-    from gym_dp.formats.tables.columns import Table
     from gym_dp.formats.tables.transitions import model_of
 
     if not isinstance(frame, pd.DataFrame):
         raise TypeError(f"expected a DataFrame, not {type(frame).__name__}; dp.load reads a file")
+    return model_of(table_of(frame), columns or {}, normalize).replace(gamma=gamma, start=start)
+
+
+def from_log(log: Any, **options: Any) -> MDP:
+    """See `MDP.from_log`."""
+    from gym_dp.formats.tables import logs
+
+    return logs.from_log(log, **options)
+
+
+def table_of(frame: pd.DataFrame) -> Table:
+    from gym_dp.formats.tables.columns import Table
+
     flat = frame.reset_index(allow_duplicates=True) if any(frame.index.names) else frame
-    table = Table(flat, list(flat.columns), "the table", "row", lambda row: frame.index[row])
-    return model_of(table, columns or {}, normalize).replace(gamma=gamma, start=start)
+    return Table(flat, list(flat.columns), "the table", "row", lambda row: frame.index[row])
 
 
 def labels_of(names: Names, numbers: NDArray[np.integer[Any]]) -> NDArray[Any]:

@@ -13,6 +13,8 @@ Chosen: TypeAlias = Mapping[str, object]
 """The argument `columns=`: a column's heading in this table, or None if the table has no such column."""
 
 REQUIRED = ("state", "action", "next_state", "probability", "reward")
+LOGGED = ("state", "action", "next_state", "reward")
+"""What a log of moves needs."""
 OTHER_REWARDS = ("reward_if_discounted", "reward_if_undiscounted")
 OPTIONAL = ("terminated", "start_probability", "gamma", *OTHER_REWARDS)
 
@@ -29,9 +31,10 @@ _NAMES = {bare(name): name for name in REQUIRED + OPTIONAL} | _by_heading(
 )
 # A column of notes may have such a name too, so these count only where none of the above does.
 _OTHER_NAMES = _by_heading(
-    state="s from fromstate statefrom idstatefrom currentstate source",
-    action="a idaction",
-    next_state="sp sprime stateprime snext next to tostate stateto idstateto newstate target",
+    state="s from fromstate statefrom idstatefrom currentstate source obs observation",
+    action="a idaction actions",
+    next_state="sp sprime stateprime snext next to tostate stateto idstateto newstate target "
+    "nextobs nextobservation",
     probability="p pr probabilities transitionprobability",
     reward="r rewards",
 )
@@ -50,10 +53,10 @@ def column_name(heading: object) -> str | None:
 
 def positions(headings: Sequence[object], chosen: Chosen) -> dict[str, list[int]]:
     """For each column, the headings that stand for it. Costs are read only where they are chosen."""
-    if not isinstance(chosen, Mapping) or not set(chosen) <= {*REQUIRED, "cost", *OPTIONAL}:
+    if not isinstance(chosen, Mapping) or not set(chosen) <= {*REQUIRED, "cost", "count", *OPTIONAL}:
         raise ModelError(
             f'columns is {chosen!r:.80}, but must be like {{"state": "from"}}, with keys among '
-            + ", ".join([*REQUIRED, "cost", *OPTIONAL])
+            + ", ".join([*REQUIRED, "cost", *OPTIONAL, "count"])
         )
     spellings = list(map(spelling_of, headings))
     found: dict[str, list[int]] = {"reward": []} if chosen.get("cost") is not None else {}

@@ -10,29 +10,21 @@ from pathlib import Path
 
 import pandas as pd
 
-from gym_dp.formats.maps.lines import NUMBER, PADDING, parse_number
-from gym_dp.formats.tables.cells import bare, label_in
+from gym_dp.formats.tables.cells import label_in
 from gym_dp.formats.tables.columns import Table
 from gym_dp.formats.tables.frames import MOST_CELLS
-from gym_dp.formats.tables.headings import REQUIRED, Chosen, column_name, positions
-from gym_dp.formats.tables.transitions import model_of
+from gym_dp.formats.tables.header import MOST_LINES_ABOVE_HEADER, gamma_above, named_columns, no_header
+from gym_dp.formats.tables.headings import LOGGED, REQUIRED, Chosen, column_name
 from gym_dp.model.errors import ModelError
-from gym_dp.model.labels import quoted
-from gym_dp.model.mdp import MDP
-from gym_dp.model.outline import checked_gamma
 
 MOST_BYTES = 2**30
 MOST_LINES = 10_000_000
-MOST_LINES_ABOVE_HEADER = 100
 LONGEST_HEADER = 20_000
 ROWS_BETWEEN_INTERRUPTS = 100_000
 SEPARATORS = ",;\t|"
 
 
-def read_csv(path: Path, chosen: Chosen, normalize: bool, decimal: str | None, encoding: str) -> MDP:
-    """The model in a transition table."""
-    if decimal not in (None, ".", ","):
-        raise ValueError(f'decimal is {decimal!r}, but must be "." or ","')
+def read_csv(path: Path, chosen: Chosen, decimal: str | None, encoding: str) -> Table:
     text = _text(path, encoding)
     above, offset, separator, headings = _find_header(path, text, chosen)
     if (lines := text.count("\n")) > MOST_LINES or lines * len(headings) > MOST_CELLS:
@@ -42,7 +34,7 @@ def read_csv(path: Path, chosen: Chosen, normalize: bool, decimal: str | None, e
         )
     _check_last_line(path, text, separator, headings)
     frame = _cells(path, text[offset:], separator, len(headings), above)
-    gamma = _gamma_above(path, text[:offset])
+    gamma = gamma_above(f"{path}, line", text[:offset].split("\n"))
     has_quotes = '"' in text
     del text
 
@@ -50,10 +42,10 @@ def read_csv(path: Path, chosen: Chosen, normalize: bool, decimal: str | None, e
         breaks = "".join(frame.iloc[:row].to_numpy().ravel()).count("\n") if has_quotes else 0
         return above + 2 + row + breaks
 
-    table = Table(frame, headings, str(path), "line", line_of, label_in, decimal, separator)
+    table = Table(frame, headings, str(path), "line", line_of, label_in, decimal, separator, gamma)
     if (overflowing := frame.iloc[:, -1].to_numpy() != "").any():
         raise _too_many_cells(path, line_of(int(overflowing.argmax())), separator)
-    return model_of(table, chosen, normalize, gamma)
+    return table
 
 
 def _text(path: Path, encoding: str) -> str:
@@ -86,37 +78,14 @@ def _find_header(path: Path, text: str, chosen: Chosen) -> tuple[int, int, str, 
     for above, line in enumerate(islice(re.finditer(".*\n?", text), MOST_LINES_ABOVE_HEADER + 1)):
         for separator in SEPARATORS:
             headings = _split(line[0], separator)
-            if (named := len(positions(headings, chosen).keys() & {*REQUIRED, *chosen})) > most:
+            if (named := len(named_columns(headings, chosen))) > most:
                 most, header = named, (above, line.start(), separator, headings)
         if most >= len(REQUIRED):
             break
     if header is None:
-        raise ModelError(
-            f"{path} has no header: one of its first {MOST_LINES_ABOVE_HEADER} lines must name the columns "
-            f"{', '.join(REQUIRED)}, with commas, semicolons or tabs between them. If it calls them "
-            'otherwise, pass columns={"state": "from", ...}. If it is a map, end its name in .txt'
-        )
+        manner = ", with commas, semicolons or tabs between them"
+        raise no_header(str(path), "lines", manner, ". If it is a map, end its name in .txt")
     return header
-
-
-def _gamma_above(path: Path, titles: str) -> float | None:
-    """A line such as "gamma: 0.9" above the header is a setting, as in a map, and no title."""
-    for line, title in enumerate(titles.split("\n"), 1):
-        name, _, value = re.sub(r"[\s:=,;|\"]+(?=[\d.])", "\0", title[:200], count=1).partition("\0")
-        value = value.strip(PADDING + "|")
-        # "Discount: 5%" may well be the title of a table about sales.
-        if (
-            column_name(name) == "gamma"
-            and value
-            and (bare(name) != "discount" or re.fullmatch(NUMBER, value))
-        ):
-            try:
-                return checked_gamma(parse_number(value))
-            except ValueError:
-                raise ModelError(
-                    f"{path}, line {line}: gamma is {quoted(value)}, but must be only a number from 0 to 1"
-                ) from None
-    return None
 
 
 def _check_last_line(path: Path, text: str, separator: str, headings: list[str]) -> None:
@@ -126,7 +95,8 @@ def _check_last_line(path: Path, text: str, separator: str, headings: list[str])
         _split(line, separator) for line in (text[text.rfind("\n", 0, end) + 1 : end], text[end + 1 :])
     )
     lost = headings[len(last) : len(before)]
-    if len(last) >= len(REQUIRED) and "terminated" in map(column_name, lost):
+    needed = REQUIRED if "probability" in named_columns(headings, {}) else LOGGED
+    if len(last) >= len(needed) and "terminated" in map(column_name, lost):
         line = text.count("\n") + 1
         raise ModelError(f"{path}, line {line} stops before its last cell: the file seems to be cut off")
 

@@ -21,27 +21,18 @@ from gym_dp.numerics.arrays import Flags, Floats, Integers
 _DECORATION = re.compile(r"[-=_:]*|(#|```).*")
 
 
-def model_of(table: Table, chosen: Chosen, normalize: bool, gamma: float | None = None) -> MDP:
-    """Check a table and build its model. `gamma` is one that the file gave above the table."""
-    columns = find_columns(table, chosen)
-    amounts = [name for name in ("reward", "cost") if name in columns]
-    needed = ["state", "action", "next_state", "probability", *amounts]
-    kept = _holds_a_transition([columns[name] for name in needed])
-    if not kept.any():
-        raise ModelError(f"{table.source} has a header but no transitions")
-    gamma = _gamma(columns.get("gamma"), gamma)
-    columns = {name: column.only(kept) for name, column in columns.items()}
-    for name in needed:
-        if (empty := columns[name].where(lambda cell: cell == "")).any():
-            columns[name].refuse(empty, f"; every {table.unit} needs {', '.join(needed)}")
-    states, (state, next_state) = _number("state", columns["state"], columns["next_state"])
-    actions, (action,) = _number("action", columns["action"])
-    probability, *paid = numbers(table, [columns[name] for name in ("probability", *amounts)])
-    reward = (paid[0] if "reward" in columns else 0.0) - (paid[-1] if "cost" in columns else 0.0)
+def model_of(table: Table, chosen: Chosen, normalize: bool) -> MDP:
+    """Check a table and build its model."""
+    found = find_columns(table, chosen)
+    gamma = read_gamma(found.get("gamma"), table.gamma)
+    columns = filled_columns(table, found, ["state", "action", "next_state", "probability"])
+    states, (state, next_state) = number_labels("state", columns["state"], columns["next_state"])
+    actions, (action,) = number_labels("action", columns["action"])
+    reward, probability = read_rewards(table, columns, columns["probability"])
     terminated = columns["terminated"].flags() if "terminated" in columns else np.zeros(len(state), bool)
 
     check_next_states(columns["next_state"], states, state, next_state, terminated)
-    start = _start(columns.get("start_probability"), state, states.count)
+    start = read_start(columns.get("start_probability"), state, states.count)
     entered = next_state if start is None else np.append(next_state, np.flatnonzero(start))
     check_unreached_states(columns["state"], states, state, action, entered)
 
@@ -65,29 +56,57 @@ def model_of(table: Table, chosen: Chosen, normalize: bool, gamma: float | None 
         raise ModelError(f"{table.source}: {error}") from None
 
 
+def filled_columns(
+    table: Table, columns: dict[str, Column], needed: list[str], may_be_empty: str | None = None
+) -> dict[str, Column]:
+    """Only the rows that hold a transition, each with the needed cells and a reward or a cost."""
+    needed = needed + [name for name in ("reward", "cost") if name in columns]
+    kept = _holds_a_transition([columns[name] for name in needed])
+    if not kept.any():
+        raise ModelError(f"{table.source} has a header but no transitions")
+    columns = {name: column.only(kept) for name, column in columns.items()}
+    for name in needed:
+        if name != may_be_empty and (empty := columns[name].empty()).any():
+            columns[name].refuse(empty, f"; every {table.unit} needs {', '.join(needed)}")
+    return columns
+
+
+def read_rewards(table: Table, columns: dict[str, Column], *others: Column) -> list[Floats]:
+    """The reward less the cost, and then the numbers of other columns that share their decimal mark."""
+    read = numbers(table, [*others, *(columns[name] for name in ("reward", "cost") if name in columns)])
+    reward = read[len(others)] if "reward" in columns else np.zeros(len(read[-1]))
+    return [reward - read[-1] if "cost" in columns else reward, *read[: len(others)]]
+
+
 def _holds_a_transition(columns: list[Column]) -> Flags:
     """False for blank rows, ruled lines, comments and totals."""
-    state, action, next_state, probability, *_ = columns
+    state, action, next_state, amount, *_ = columns
     ruled = np.ones(len(state.codes), bool)
     for column in sorted(columns, key=lambda column: len(column.cells)):
         if ruled.any():
             ruled &= column.where(lambda cell: _DECORATION.fullmatch(str(cell)))
     # Commas in a comment spread it over several cells.
-    comment = probability.where(lambda cell: cell == "")
+    comment = amount.empty()
     if comment.any():
-        comment &= columns[-1].where(lambda cell: cell == "")
+        comment &= columns[-1].empty()
         comment &= state.where(lambda cell: str(cell).startswith("# "))
-    total = action.where(lambda cell: cell == "")
+    total = action.empty()
     if total.any():
-        total &= next_state.where(lambda cell: cell == "")
+        total &= next_state.empty()
         total &= state.where(lambda cell: bare(cell) in ("total", "sum"))
     return ~(ruled | comment | total)
 
 
-def _number(kind: str, *columns: Column) -> tuple[Names, list[Integers]]:
-    labels = in_natural_order(chain.from_iterable(column.cells for column in columns))
+def number_labels(kind: str, *columns: Column) -> tuple[Names, list[Integers]]:
+    cells = [
+        column.cells if column.table.tidy is None else list(map(str, column.cells)) for column in columns
+    ]
+    labels = in_natural_order(chain.from_iterable(cells))
     number = {label: at for at, label in enumerate(labels)}
-    numbered = [np.array([number[cell] for cell in column.cells])[column.codes] for column in columns]
+    numbered = [
+        np.array([number[cell] for cell in distinct], np.int64)[column.codes]
+        for column, distinct in zip(columns, cells, strict=True)
+    ]
     return Names(kind, len(labels), None if counts_up(labels) else labels), numbered
 
 
@@ -106,7 +125,7 @@ def _overwritten(reward: Floats | float, given: tuple[Column, Flags, Floats] | N
     return reward
 
 
-def _gamma(column: Column | None, above: float | None) -> float | None:
+def read_gamma(column: Column | None, above: float | None) -> float | None:
     if (given := _filled(column)) is None:
         return above
     column, _, gamma = given
@@ -116,7 +135,7 @@ def _gamma(column: Column | None, above: float | None) -> float | None:
     return first
 
 
-def _start(column: Column | None, state: Integers, n_states: int) -> Floats | None:
+def read_start(column: Column | None, state: Integers, n_states: int) -> Floats | None:
     if (given := _filled(column)) is None:
         return None
     column, filled, chance = given

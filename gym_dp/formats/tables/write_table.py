@@ -33,7 +33,12 @@ def write_table(thing: MDP | Solution, file: BinaryIO, suffix: str) -> None:
 
 
 def write_frame(frame: pd.DataFrame, file: BinaryIO, suffix: str) -> None:
-    """Write any table as `.csv`, `.tsv` or `.html`."""
+    """Write any table as `.csv`, `.tsv`, `.xlsx` or `.html`."""
+    if suffix == ".xlsx":
+        from gym_dp.formats.tables.write_workbook import write_workbook
+
+        write_workbook(frame, file)
+        return
     if suffix == ".html":
         _write_page(frame, file)
         return

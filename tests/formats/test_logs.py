@@ -1,0 +1,91 @@
+import json
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import gym_dp as dp
+from gym_dp.cli.estimate import estimate
+
+LOG = pd.DataFrame(
+    [
+        ("new", "run", 10, "new", False),
+        ("worn", "scrap", 2, "sold", True),
+        ("new", "run", 20, "new", False),
+        ("new", "run", 4, "worn", False),
+        ("worn", "run", -3, "broken", False),
+    ],
+    columns=["state", "action", "reward", "next_state", "terminated"],
+)
+
+
+@pytest.mark.parametrize("name", [None, "log.csv", "log.xlsx"])
+def test_a_log_is_counted_and_nothing_good_is_assumed(name, tmp_path):
+    log = LOG.assign(truncated=[False, False, True, False, False], time=range(5))
+    if name:
+        (log.to_csv if name.endswith("csv") else log.to_excel)(tmp_path / name, index=False)
+    dp.estimate_model(tmp_path / name if name else log, gamma=0.5).save(tmp_path / "model.npz")
+    model = dp.load(tmp_path / "model.npz")
+    assert model.state_labels == ("new", "worn", "sold", "broken")
+    assert model.P[0][0] == [(2 / 3, 0, 15, False), (1 / 3, 1, 4, False)]
+    assert model.counts.tolist() == [[3, 0], [1, 1], [0, 0], [0, 0]]
+    assert model.untried.tolist() == [[False, True], [False, False], [False, False], [True, True]]
+    assert "5 steps; 3 of 6 pairs never tried" in repr(model)
+    assert (model.legal_actions(0), model.start.tolist()) == ([0], [0.5, 0.5, 0, 0])
+    assert dp.solve(model).values == pytest.approx([17.5, 2, 0, -6], abs=1e-6)
+
+
+def test_frequencies_agree_with_counting_by_hand():
+    moves = np.random.default_rng(0).integers([6, 3, 6, 2], size=(3000, 4))
+    log = pd.DataFrame(moves, columns=["obs", "a", "after", "done"]).assign(r=0.1, info=[{}] * 3000)
+    model = dp.estimate_model(log, columns={"next_state": "after"})
+    tries = Counter(map(tuple, moves[:, :2].tolist()))
+    for (state, action, to, done), times in Counter(map(tuple, moves.tolist())).items():
+        assert (times / tries[state, action], to, 0.1, done) in model.P[state][action]
+
+
+def test_a_row_may_stand_for_several_moves_and_an_ending_may_lead_nowhere():
+    log = LOG.assign(count=[1, 1, 3, 4, 1], next_state=LOG["next_state"].replace("sold", None))
+    model = dp.estimate_model(log, columns={"count": "count"})
+    assert model.P[0][0] == [(0.5, 0, 17.5, False), (0.5, 1, 4, False)]
+    assert model.P[1][1] == [(1, 1, 2, True)]
+
+
+@pytest.mark.parametrize(
+    ("log", "message"),
+    [
+        (LOG.assign(p=0.5), r'dp\.load.*columns={"probability": None}'),
+        (LOG.assign(count=2), 'columns={"count": "count"}'),
+        (LOG.assign(reward=[1, 2, np.inf, 4, 5]), "row 2: reward is inf"),
+        (LOG.assign(reward=[1, 2, None, 4, 5]), "row 2: reward is empty"),
+        (LOG.assign(next_state=None), "row 0: next_state is empty"),
+        (
+            LOG.drop(columns="next_state"),
+            'no column "next_state": it needs state, action, next_state, reward',
+        ),
+        (LOG[:0], "no transitions"),
+    ],
+)
+def test_mistakes_are_named(log, message):
+    with pytest.raises(dp.ModelError, match=message):
+        dp.estimate_model(log)
+
+
+def test_a_table_is_never_guessed_to_be_a_log_and_a_log_is_not_explored():
+    with pytest.raises(dp.ModelError, match=r'no column "probability".*dp\.estimate_model'):
+        dp.MDP.from_frame(LOG)
+    with pytest.raises(TypeError, match="not for a log"):
+        dp.estimate_model(LOG, steps=3)
+
+
+def test_the_command(tmp_path, capsys):
+    LOG.rename(columns={"state": "here"}).to_csv(tmp_path / "log.csv", index=False)
+    words = [str(tmp_path / "log.csv"), 'columns={"state": "here"}']
+    estimate(words, gamma=0.5, start="new", json=True, out=tmp_path / "model.csv")
+    assert json.loads(capsys.readouterr().out)["unknown_states"] == ["broken"]
+    assert dp.solve(dp.load(tmp_path / "model.csv")).start_value == pytest.approx(17.5, abs=1e-6)
+    estimate(words)
+    assert 'from 1 state, such as "broken"' in capsys.readouterr().out
+    with pytest.raises(ValueError, match="the file that is being read"):
+        estimate(words, out=tmp_path / "log.csv")
