@@ -18,7 +18,7 @@ import gym_dp as dp
 from gym_dp.view.export.gif import write_gif
 
 DOCS = Path(__file__).resolve().parent.parent / "docs"
-PAGES = "tutorial.md", "assignment.md"
+PAGES = "tutorial.md", "assignment.md", "gallery.md"
 ILLUSTRATION = re.compile(r"^!\[.*\]\(pictures/(.+)\)\n*", re.MULTILINE)
 DOTS_PER_INCH = 100
 GIF_SIZE = 800, 480

@@ -165,6 +165,7 @@ def test_script_draws_every_picture(script, empty_folder):
     script["main"](empty_folder)
     wanted = {
         *script["ILLUSTRATION"].findall(text_of(DOCS / "tutorial.md")),
+        *script["ILLUSTRATION"].findall(text_of(DOCS / "gallery.md")),
         "assignment.png",
         "planning.gif",
     }

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Sequence
 from typing import Any
 
 import gymnasium as gym
@@ -27,6 +29,9 @@ class Discretize(gym.ObservationWrapper[Any, Any, Any], gym.utils.RecordConstruc
     beyond them falls into the outermost bin, and one bin ignores its component. Whatever is learned or
     planned through this wrapper acts on the raw observations too.
 
+    `edges` instead lists, for each component, where its bins meet, as `np.digitize` takes them: n edges make
+    n + 1 bins, and a value on an edge belongs to the bin above.
+
     >>> env = Discretize(gym.make("MountainCar-v0"), bins=(20, 10))
     >>> int(env.observation_space.n), env.observation([-1.2, 0.07])
     (200, 9)
@@ -35,40 +40,74 @@ class Discretize(gym.ObservationWrapper[Any, Any, Any], gym.utils.RecordConstruc
     def __init__(
         self,
         env: gym.Env[Any, Any],
-        bins: ArrayLike,
+        bins: ArrayLike | None = None,
         *,
         low: ArrayLike | None = None,
         high: ArrayLike | None = None,
+        edges: Sequence[ArrayLike] | None = None,
     ) -> None:
-        gym.utils.RecordConstructorArgs.__init__(self, bins=bins, low=low, high=high)
+        gym.utils.RecordConstructorArgs.__init__(self, bins=bins, low=low, high=high, edges=edges)
         gym.ObservationWrapper.__init__(self, env)
         space = env.observation_space
         if not isinstance(space, gym.spaces.Box):
             raise TypeError(f"Discretize needs observations in a Box, not {space!s:.120}")
-        sizes = _by_component("bins", bins, space.low.size)
-        if not (np.isfinite(sizes) & (sizes >= 1) & (sizes == sizes.round())).all():
-            raise ValueError(f"bins is {bins!r}, but must be whole numbers, at least 1")
-        if sizes.prod() > MAX_STATES:
-            raise ValueError(f"these bins make {sizes.prod():.3g} states, but the most is {MAX_STATES:,}")
-        least = np.where(sizes == 1, 0.0, _by_component("low", space.low if low is None else low, len(sizes)))
-        most = np.where(
-            sizes == 1, 1.0, _by_component("high", space.high if high is None else high, len(sizes))
-        )
-        # Many environments write "no bound" as the largest float32.
-        bounded = (least > -np.finfo(np.float32).max) & (least < most) & (most < np.finfo(np.float32).max)
-        if not bounded.all():
-            at = bounded.argmin()
-            raise ValueError(
-                f"component {at} runs from {least[at]:g} to {most[at]:g}, which cannot be cut into bins; "
-                "pass finite bounds as low= and high="
-            )
-        self.numbering = Numbering(
-            "bins", tuple(map(int, sizes)), tuple(least.tolist()), tuple(most.tolist())
-        )
+        if (bins is None) == (edges is None) or (edges is not None and (low is not None or high is not None)):
+            raise TypeError("Discretize needs either bins=, perhaps with low= and high=, or edges= alone")
+        self.numbering = _equal_bins(space, bins, low, high) if edges is None else _given_bins(space, edges)
         self.observation_space = Bins(self.numbering)
 
     def observation(self, observation: Any) -> int:
         return self.numbering.number(observation)
+
+
+def _equal_bins(space: gym.spaces.Box, bins: Any, low: ArrayLike | None, high: ArrayLike | None) -> Numbering:
+    sizes = _by_component("bins", bins, space.low.size)
+    if not (np.isfinite(sizes) & (sizes >= 1) & (sizes == sizes.round())).all():
+        raise ValueError(f"bins is {bins!r}, but must be whole numbers, at least 1")
+    _check_count(sizes.prod())
+    least = np.where(sizes == 1, 0.0, _by_component("low", space.low if low is None else low, len(sizes)))
+    most = np.where(sizes == 1, 1.0, _by_component("high", space.high if high is None else high, len(sizes)))
+    # Many environments write "no bound" as the largest float32.
+    bounded = (least > -np.finfo(np.float32).max) & (least < most) & (most < np.finfo(np.float32).max)
+    if not bounded.all():
+        at = bounded.argmin()
+        raise ValueError(
+            f"component {at} runs from {least[at]:g} to {most[at]:g}, which cannot be cut into bins; "
+            "pass finite bounds as low= and high="
+        )
+    return Numbering("bins", tuple(map(int, sizes)), tuple(least.tolist()), tuple(most.tolist()))
+
+
+def _given_bins(space: gym.spaces.Box, edges: Sequence[ArrayLike]) -> Numbering:
+    cuts = [np.asarray(part, np.float64) for part in edges] if np.iterable(edges) else []
+    if len(cuts) != space.low.size or any(part.ndim != 1 for part in cuts):
+        raise ValueError(
+            f"edges is {edges!r:.80}, but must have a list for each of the {space.low.size} components of an "
+            "observation, such as [-1, 0, 1], or [] to ignore it"
+        )
+    for at, part in enumerate(cuts):
+        if not np.isfinite(part).all() or (np.diff(part) <= 0).any():
+            raise ValueError(
+                f"the edges of component {at} are {part.tolist()!r:.80}, but must be finite and rising. "
+                "The outermost bins have no end, so leave out any infinity"
+            )
+    _check_count(math.prod(len(part) + 1.0 for part in cuts))
+    low, high = zip(*map(_outer_ends, cuts), strict=True)
+    sizes, inner = tuple(len(part) + 1 for part in cuts), tuple(tuple(part.tolist()) for part in cuts)
+    return Numbering("bins", sizes, low, high, edges=inner)
+
+
+def _outer_ends(cuts: NDArray[np.float64]) -> tuple[float, float]:
+    """The outermost bins need a centre to stand for them, so each counts as wide as its neighbour."""
+    if not len(cuts):
+        return 0.0, 1.0
+    widths = np.diff(cuts) if len(cuts) > 1 else np.maximum(np.abs(cuts), 1)
+    return float(cuts[0] - widths[0]), float(cuts[-1] + widths[-1])
+
+
+def _check_count(states: float) -> None:
+    if states > MAX_STATES:
+        raise ValueError(f"these bins make {states:.3g} states, but the most is {MAX_STATES:,}")
 
 
 def _by_component(name: str, given: ArrayLike, components: int) -> NDArray[np.float64]:

@@ -44,7 +44,7 @@ class Observer:
         """If set, it picks the state in which each episode starts. Only a `TabularEnv` can be told."""
         self._env, self._outline, self._limit, self._seed = env, outline, limit, seed
         self._starts = np.zeros(outline.n_states)
-        self._ended_in, self._went_on_in = np.zeros((2, outline.n_states), bool)
+        self._ended_in, self.went_on_in = np.zeros((2, outline.n_states), bool)
         # Such a wrapper hands on a mask that speaks of the actions beneath it.
         self._reads_masks = not any(isinstance(layer, gym.ActionWrapper) for layer in layers(env))
         self._state = self._steps = 0
@@ -58,7 +58,7 @@ class Observer:
     @property
     def terminal(self) -> Flags:
         """The states that were only ever seen as the end of an episode."""
-        return self._ended_in & ~self._went_on_in
+        return self._ended_in & ~self.went_on_in
 
     def reset(self) -> int:
         options = None if self.choose_start is None else {"state": self.choose_start()}
@@ -87,7 +87,7 @@ class Observer:
 
     def _arrive(self, observation: Any, info: dict[str, Any]) -> None:
         state = self._state = state_of(self._outline, observation)
-        self._went_on_in[state] = True
+        self.went_on_in[state] = True
         if self._reads_masks and (mask := info.get("action_mask")) is not None:
             if np.shape(mask) != self.legal.shape[1:] or not np.count_nonzero(mask):
                 raise ValueError(

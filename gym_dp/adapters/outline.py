@@ -11,6 +11,7 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
+from gym_dp.adapters.changing import change_of
 from gym_dp.adapters.from_env import Source, as_mdp, claimed_model, stated_gamma
 from gym_dp.adapters.table_limits import numberings
 from gym_dp.adapters.trust import Trust, trust_in
@@ -32,6 +33,8 @@ def outline(source: Source) -> Outline:
     """
     if not isinstance(source, gym.Env):
         return as_mdp(source)
+    if change := change_of(source):
+        return change.outline.replace(gamma=stated_gamma(source))
     # A model whose states are not simply the observations may know more than is seen: a natural in Blackjack.
     if trust_in(source) >= Trust.PLANNING and _counts_from_zero(source.observation_space):
         with suppress(ModelError):
@@ -60,8 +63,9 @@ def _from_spaces(env: gym.Env[Any, Any]) -> Outline:
 
 def _with_inner_names(spaces: Outline, env: gym.Env[Any, Any]) -> Outline:
     """The discount of the model beneath the wrappers and, if they leave them valid, its names and picture."""
+    change = change_of(env.unwrapped)
     try:
-        inner = claimed_model(env.unwrapped)
+        inner = change.outline if change else claimed_model(env.unwrapped)
     except (ModelError, AttributeError):  # It has no P.
         return spaces
     spaces = replace(spaces, gamma=inner.gamma)

@@ -10,7 +10,7 @@ from gym_dp.envs.vector import TabularVectorEnv
 __all__ = ["IDS", "TabularEnv", "TabularVectorEnv", "min_min_heuristic"]
 
 IDS: dict[str, str] = {}
-"""Each registered id, with a one-line description."""
+"""Each registered id that has a model, with a one-line description."""
 
 
 def _register(env_id: str, entry_point: str, description: str) -> None:
@@ -34,4 +34,12 @@ _register("RandomWalk-v0", "random_walk:RandomWalkEnv", "A chain with nothing to
 _register("Forest-v0", "forest:ForestEnv", "When to cut a forest that may burn")
 _register("Inventory-v0", "inventory:InventoryEnv", "How much stock a shop should order")
 _register("DPBlackjack-v0", "blackjack:BlackjackEnv", "The exact model of Gymnasium's Blackjack-v1")
+_register("MaximizationBias-v0", "maximization_bias:MaximizationBiasEnv", "A choice that only looks good")
+_register("AccessControl-v0", "access_control:AccessControlEnv", "Which customers to give a server")
+gym.register(
+    "ChangingMaze-v0",
+    "gym_dp.envs.changing_maze:ChangingMazeEnv",
+    order_enforce=False,
+    disable_env_checker=True,
+)
 register_hooks()

@@ -7,7 +7,13 @@ from typing import Any
 
 from gym_dp.adapters.model_owner import register_model
 from gym_dp.formats.files import check_options, register_reader
+from gym_dp.model.errors import ModelError
 from gym_dp.model.mdp import MDP
+
+TWO_MODELS = (
+    "the maze changes, so no one model describes it; use the map that you mean, env.unwrapped.before or "
+    "env.unwrapped.after, in place of env"
+)
 
 
 def _read_grid(path: Path, *, gamma: float | None = None, start: Any = None, **options: Any) -> MDP:
@@ -32,8 +38,13 @@ def _blackjack_model(env: Any) -> MDP:
     return blackjack(bool(env.sab), bool(env.natural))
 
 
+def _refuse_two_models(_: Any) -> MDP:
+    raise ModelError(TWO_MODELS)
+
+
 def register_hooks() -> None:
     for suffix in ".txt", ".grid", ".map":
         register_reader(suffix, _read_grid)
     register_reader(".racetrack", _read_track)
     register_model("gymnasium.envs.toy_text.blackjack.BlackjackEnv", _blackjack_model)
+    register_model("gym_dp.envs.changing_maze.ChangingMazeEnv", _refuse_two_models)

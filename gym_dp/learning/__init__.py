@@ -3,9 +3,12 @@
 from collections.abc import Callable
 
 from gym_dp.engine.solution import Solution
+from gym_dp.learning.differential_sarsa import differential_sarsa
+from gym_dp.learning.double_q_learning import double_q_learning
 from gym_dp.learning.dyna_q import dyna_q
 from gym_dp.learning.estimate_model import estimate_model
 from gym_dp.learning.expected_sarsa import expected_sarsa
+from gym_dp.learning.loop.rms_error import RMSError
 from gym_dp.learning.loop.schedules import Decay
 from gym_dp.learning.mc_control import mc_control
 from gym_dp.learning.mc_prediction import mc_prediction
@@ -18,6 +21,9 @@ __all__ = [
     "LEARNERS",
     "Decay",
     "EstimatedMDP",
+    "RMSError",
+    "differential_sarsa",
+    "double_q_learning",
     "dyna_q",
     "estimate_model",
     "expected_sarsa",
@@ -35,6 +41,8 @@ LEARNERS: dict[str, Callable[..., Solution]] = {
     "sarsa": sarsa,
     "expected_sarsa": expected_sarsa,
     "q_learning": q_learning,
+    "double_q_learning": double_q_learning,
     "dyna_q": dyna_q,
+    "differential_sarsa": differential_sarsa,
 }
 """Every learner by name. Those that end in "_prediction" evaluate a policy; the others look for the best."""

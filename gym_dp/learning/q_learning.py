@@ -8,9 +8,10 @@ from gym_dp.adapters.from_env import Source
 from gym_dp.engine.solution import Solution
 from gym_dp.learning.loop.episodes import Env, goes_on, observe, take
 from gym_dp.learning.loop.learner import Learner, best_value, choose_action, move_towards
+from gym_dp.learning.loop.options import Training
 from gym_dp.learning.loop.rule import Rule
 from gym_dp.learning.loop.schedules import Schedule
-from gym_dp.learning.loop.training import EPSILON, Training, control
+from gym_dp.learning.loop.training import EPSILON, control
 from gym_dp.numerics.jit import kernel
 
 if TYPE_CHECKING:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from bisect import bisect_right
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -70,7 +71,9 @@ class Numbering:
         number = 0
         for at, value in enumerate(values):
             size, place = self.sizes[at], value - self.low[at]
-            if self.high and not math.isnan(value):
+            if self.edges and not math.isnan(value):
+                place = bisect_right(self.edges[at], value)
+            elif self.high and not math.isnan(value):
                 place = int(min(max(place / (self.high[at] - self.low[at]) * size, 0), size - 1))
             if not 0 <= place < size or place % 1:
                 last = self.high[at] if self.high else self.low[at] + size - 1
@@ -85,11 +88,16 @@ class Numbering:
         values: list[float] = []
         for at in reversed(range(len(self.sizes))):
             number, place = divmod(number, self.sizes[at])
-            offset = (place + 0.5) * (self.high[at] - self.low[at]) / self.sizes[at] if self.high else place
-            values.insert(0, self.low[at] + offset)
+            values.insert(0, self._centre(at, place) if self.high else self.low[at] + place)
         if self.form == "number":
             return values[0]
         return np.array(values, self.dtype) if self.form in ("array", "bins") else tuple(values)
+
+    def _centre(self, at: int, place: int) -> float:
+        if self.edges:
+            ends = self.low[at], *self.edges[at], self.high[at]
+            return (ends[place] + ends[place + 1]) / 2
+        return self.low[at] + (place + 0.5) * (self.high[at] - self.low[at]) / self.sizes[at]
 
 
 def _parts(whole: Any) -> Any:

@@ -9,12 +9,13 @@ import pytest
 import gym_dp as dp
 from gym_dp.learning import LEARNERS
 
-CONTROL = [learner for name, learner in LEARNERS.items() if not name.endswith("prediction")]
+EPISODIC = {name: learner for name, learner in LEARNERS.items() if learner is not dp.differential_sarsa}
+CONTROL = [learner for name, learner in EPISODIC.items() if not name.endswith("prediction")]
 PREDICTION = [dp.mc_prediction, dp.td_prediction]
 # These take millions of steps at the default 10,000 episodes, so they have to do with fewer.
 FEWER_EPISODES = {
     "JacksCarRental-v0": 1000,
-} | dict.fromkeys(["RecyclingRobot-v0", "Forest-v0", "Inventory-v0"], 500)
+} | dict.fromkeys(["RecyclingRobot-v0", "Forest-v0", "Inventory-v0", "AccessControl-v0"], 500)
 
 
 class Identity(gym.Wrapper):
@@ -46,6 +47,67 @@ def test_every_learner_clearly_beats_random_play(env_id, learner):
         assert env_id != "Racetrack-v0" or learned.values.min() >= -env.max_steps
 
 
+@pytest.mark.parametrize(
+    ("learner", "options"), [(dp.sarsa, {"n": 4}), (dp.sarsa, {"lam": 0.8}), (dp.expected_sarsa, {"n": 4})]
+)
+@pytest.mark.parametrize("env_id", ["DPBlackjack-v0", "FrozenLake-v1", "Inventory-v0", "Taxi-v4"])
+def test_so_do_those_that_look_further_ahead(env_id, learner, options):
+    env, best, random_regret = problem(env_id)
+    learned = learner(env, seed=0, episodes=FEWER_EPISODES.get(env_id), **options)
+    assert best - dp.evaluate_policy(env, learned.policy, tol=1e-3).start_value < 0.6 * random_regret
+
+
+@pytest.mark.parametrize("env_id", ["RecyclingRobot-v0", "Forest-v0", "Inventory-v0", "AccessControl-v0"])
+def test_differential_sarsa_earns_nearly_the_best_average(env_id):
+    env, nearly_undiscounted = gym.make(env_id), {"gamma": 0.9999, "tol": 1}
+    best = dp.solve(env, **nearly_undiscounted).start_value / 10_000
+    learned = dp.differential_sarsa(env, seed=0)
+    assert dp.evaluate_policy(env, learned.policy, **nearly_undiscounted).start_value / 10_000 > 0.98 * best
+    assert learned.start_value == pytest.approx(best, rel=0.05)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_prediction_plays_long_episodes_to_their_end():
+    env = gym.make("Taxi-v4")
+    learned = dp.mc_prediction(env, episodes=2000, seed=0)
+    assert learned.start_value == pytest.approx(-9682, rel=0.08)
+
+
+@pytest.mark.filterwarnings("ignore:.*has not settled")
+def test_a_prediction_keeps_a_limit_that_the_user_chose_or_that_costs_nothing():
+    def longest(env, policy=None, **options):
+        return dp.td_prediction(env, policy, episodes=5, seed=0, **options).episode_lengths.max()
+
+    taxi = gym.make("Taxi-v4")
+    assert longest(taxi) > 200 == longest(taxi, gamma=0.9) == longest(taxi, [0] * 500)
+    assert longest(taxi, max_steps=30) == longest(gym.make("Taxi-v4", max_episode_steps=30)) == 30
+    assert longest(gym.make("DPGrid-v0", layout="cliff", max_steps=5)) == 5
+
+
+@pytest.mark.parametrize(
+    ("learner", "options", "sign"),
+    [
+        (dp.mc_prediction, {"max_steps": 200}, "of 10,000 episodes were truncated, and its values moved"),
+        (dp.td_prediction, {"max_steps": 200}, "of 10,000 episodes were truncated, and its values moved"),
+        (dp.td_prediction, {"episodes": 1000}, "but its episodes earned"),
+    ],
+)
+def test_a_prediction_that_is_far_off_says_so(learner, options, sign):
+    with pytest.warns(UserWarning, match=f"has not settled: .*{sign}") as caught:
+        learned = learner(gym.make("Taxi-v4"), seed=0, **options)
+    assert learned.start_value > -9682 * 0.8 and caught[0].filename == __file__
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("learner", PREDICTION)
+@pytest.mark.parametrize(
+    "env_id", ["DPGrid-v0", "RandomWalk-v0", "DPBlackjack-v0", "FrozenLake-v1", "Forest-v0"]
+)
+def test_one_that_is_close_says_nothing(learner, env_id):
+    env, best, random_regret = problem(env_id)
+    assert learner(env, seed=0).start_value == pytest.approx(best - random_regret, rel=0.05, abs=0.02)
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_exploring_starts_learn_blackjack(seed):
     env = gym.make("DPBlackjack-v0")
@@ -55,7 +117,8 @@ def test_exploring_starts_learn_blackjack(seed):
 def test_monte_carlo_values_are_no_lower_than_an_episodes_return():
     treadmill = {0: {0: [(1.0, 0, -1.0, False)], 1: [(1.0, 0, -2.0, False)]}}
     assert -100 <= dp.mc_control(treadmill, episodes=2000, max_steps=50, seed=0).q_values.min() <= -50
-    stuck = dp.mc_prediction(gym.make("CliffWalking-v1"), [0] * 48, episodes=20, max_steps=50)
+    with pytest.warns(UserWarning, match="a return is known only once an episode ends"):
+        stuck = dp.mc_prediction(gym.make("CliffWalking-v1"), [0] * 48, episodes=20, max_steps=50)
     assert stuck.values.min() == -50
 
 
@@ -101,6 +164,7 @@ def test_the_policy_stays_for_ever_where_ending_costs_more():
     assert learned.policy[:2].tolist() == [1, 1]
 
 
+@pytest.mark.filterwarnings("ignore:.*has not settled")
 @pytest.mark.parametrize("learner", PREDICTION)
 @pytest.mark.parametrize(
     "wrap", [lambda env: env, Identity, lambda env: gym.wrappers.TransformObservation(env, int, None)]
@@ -113,7 +177,7 @@ def test_the_uniform_policy_is_the_models_on_every_road(learner, wrap):
     assert learned.learning_curve.sum() / learned.steps == pytest.approx(-4, abs=0.4)
 
 
-@pytest.mark.parametrize("learner", LEARNERS.values())
+@pytest.mark.parametrize("learner", EPISODIC.values())
 @pytest.mark.parametrize("wrap", [lambda env: env, Identity])
 @pytest.mark.parametrize("masks", [True, False])
 def test_an_illegal_action_is_taken_on_no_road(learner, wrap, masks):

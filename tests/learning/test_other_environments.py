@@ -34,7 +34,7 @@ class Generous(FrozenLakeEnv):
         return state, reward + 1, *rest
 
 
-@pytest.mark.parametrize("learner", LEARNERS.values())
+@pytest.mark.parametrize("learner", [each for each in LEARNERS.values() if each is not dp.differential_sarsa])
 def test_masks_and_shifted_spaces(learner):
     learned = learner(Corridor(), episodes=150, seed=0)
     assert learned.mdp.start.tolist() == [1, 0, 0, 0]

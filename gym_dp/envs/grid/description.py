@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, fields, replace
 
 import numpy as np
@@ -54,6 +55,10 @@ class Grid:
     wind: tuple[int, ...] = ()
     """How many rows upwards each column pushes."""
     gamma: float = 1.0
+    gusts: float = 0.0
+    """The probability that a wind pushes one row more or less."""
+    diagonal: float = math.sqrt(2)
+    """How many steps a diagonal move pays for."""
 
     def __post_init__(self) -> None:
         height, width = self.cells.shape
@@ -71,7 +76,11 @@ class Grid:
             moves=int(self.moves),
             wind=tuple(arguments.whole("a wind", push, -height, height) for push in self.wind),
             gamma=checked_gamma(self.gamma),
+            gusts=arguments.probability("gusts", self.gusts),
+            diagonal=arguments.number("diagonal", self.diagonal, 0, 1e6),
         )
+        if self.gusts and not any(self.wind):
+            raise ModelError('gusts vary the wind, but there is none; give wind=, or take layout="windy"')
 
     def __reduce__(self) -> tuple[object, ...]:
         # Through the constructor, because pickle would bring the arrays back writable.
@@ -118,6 +127,10 @@ class Grid:
         jumps = tuple(jump for jump in self.jumps if cells.flat[jump[0]] == Cell.JUMP)
         return replace(self, cells=cells, rewards=rewards, jumps=jumps)
 
+    @property
+    def _longest_move(self) -> float:
+        return max(self.diagonal, 1) if self.moves == 8 else 1
+
     def _goal_reward(self) -> float:
         """As much as anything else on the map can earn. NaN where it is enough that the costs stop."""
         own = np.zeros(self.cells.shape) if self.rewards is None else np.nan_to_num(self.rewards)
@@ -125,14 +138,14 @@ class Grid:
         move = max(self.step_reward, -np.inf if self.bump_reward is None else self.bump_reward)
         # Staying for ever earns this at most. A map with no discount of its own is taken to get 0.99.
         steps = 1 / (1 - self.gamma) if self.gamma < 1 else 100
-        recurring = max(move * (2**0.5 if self.moves == 8 else 1), own.max(initial=0, where=~ends))
+        recurring = max(move * self._longest_move, own.max(initial=0, where=~ends))
         best = max(own.max(initial=0, where=ends), float(f"{recurring * (steps + 1):.6g}"))
         return float(best) or (1.0 if move == 0 else np.nan)
 
     def _penalty(self) -> float:
         """The usual one, unless a move can cost as much."""
         usual = USUAL_REWARDS[Cell.PENALTY]
-        move = self.step_reward * (2**0.5 if self.moves == 8 else 1)
+        move = self.step_reward * self._longest_move
         return usual if usual < move else -usual * self.step_reward
 
     def with_slip(self, slip: float) -> Grid:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -29,6 +28,7 @@ MOVES = {
     "up-left": (-1, -1),
 }
 STATES_PER_BLOCK = 2**15
+DEVIATIONS = (0, -1, 1)
 
 
 def grid_mdp(grid: Grid) -> MDP:
@@ -101,10 +101,14 @@ def _start(grid: Grid) -> Floats:
 
 
 def _turns(grid: Grid) -> tuple[Integers, Floats]:
-    """(actions, outcomes): the move that each outcome really makes; and the chance of each outcome."""
-    chances = np.array([1 - grid.slip, grid.slip / 2, grid.slip / 2])
+    """(actions, outcomes): which of the `results` each outcome really has; and the chance of each outcome."""
+    slips, gusts = (np.array([1 - chance, chance / 2, chance / 2]) for chance in (grid.slip, grid.gusts))
     action = np.arange(grid.moves)[:, None]
-    turns = action // 4 * 4 + (action + np.array([0, -1, 1])) % 4
+    turns = action // 4 * 4 + (action + np.array(DEVIATIONS)) % 4
+    turns, chances = (
+        np.hstack([turns + gust * grid.moves for gust in range(3)]),
+        np.outer(gusts, slips).ravel(),
+    )
     return turns[:, chances > 0], chances[chances > 0]
 
 
@@ -117,7 +121,9 @@ class _Movement:
         self.width = grid.cells.shape[1]
         self.moves = np.array(list(MOVES.values())[: grid.moves])
         self.free = self._free_moves()
-        self.step_rewards = np.array([[grid.step_reward * math.hypot(*move) for move in self.moves]])
+        self.step_rewards = np.array(
+            [[grid.step_reward * (grid.diagonal if move.all() else 1) for move in self.moves]]
+        )
         self.jumps = np.array(sorted(grid.jumps), np.int64).reshape(-1, 2)
         self.successor = np.arange(len(terminal), dtype=np.uint32) + terminal * np.uint32(len(terminal))
         self.successor[self.cells == Cell.CLIFF] = np.argmax(self.cells == Cell.START)
@@ -149,13 +155,20 @@ class _Movement:
         return top.ravel(), bottom.ravel()
 
     def results(self, states: Integers) -> tuple[Indices, Floats]:
+        """Those of each move in the usual wind, and if there are gusts, in a weaker and in a stronger one."""
+        if not self.grid.gusts:
+            return self._results_in(self.wind, states)
+        each = [self._results_in(self.wind + gust * np.sign(self.wind), states) for gust in DEVIATIONS]
+        return np.hstack([reached for reached, _ in each]), np.hstack([paid for _, paid in each])
+
+    def _results_in(self, wind: Integers, states: Integers) -> tuple[Indices, Floats]:
         """(states, moves): the successors, and the rewards, in a single row if all states agree on them."""
         here, free = states[:, None], self.free.take(states, axis=0)
         landing = here + free * (self.moves @ (self.width, 1))
         if self.reach is not None:
             # The move and the wind of the column that is left add up, even at the edge.
             row = here // self.width + self.moves[:, 0] * (free | (self.moves[:, 1] == 0))
-            row = np.clip(row - self.wind[here % self.width], *(end[landing] for end in self.reach))
+            row = np.clip(row - wind[here % self.width], *(end[landing] for end in self.reach))
             landing = row * self.width + landing % self.width
         paid = self.step_rewards
         if self.grid.bump_reward is not None:

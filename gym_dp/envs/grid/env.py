@@ -22,7 +22,8 @@ class GridEnv(TabularEnv):
     """`DPGrid-v0`: a gridworld. By default it is the 4×4 grid of Sutton and Barto's figure 4.1.
 
     State = row × width + column, walls included. Actions: 0 up, 1 right, 2 down, 3 left; `moves=8` adds
-    the diagonals, clockwise from up-right, which pay √2 steps and cut no corners. A blocked move stays.
+    the diagonals, clockwise from up-right, which pay `diagonal` (√2) steps and cut no corners. A blocked
+    move stays.
 
     `layout` names a built-in map, or "maze" or "random", which take `size` and `seed`. `map` is a path,
     text or a list of rows: `.` floor, `#` wall, `S` start, `T` terminal, `P` penalty (-10), `C` cliff (-100,
@@ -31,8 +32,9 @@ class GridEnv(TabularEnv):
     `start` and `goal` mark a (row, column) of floor. The goal pays as much as the map's best reward.
 
     `slip` turns a move by a right angle, half of the time each way. A move pays `step_reward` (-1), or
-    `bump_reward` if it is blocked. `wind` lists how far each column pushes upwards. A rule that is left
-    out keeps the map's own value. `env.grid` is the resulting `Grid`.
+    `bump_reward` if it is blocked. `wind` lists how far each column pushes upwards; with probability
+    `gusts`, a column that has wind pushes one row more or less. A rule that is left out keeps
+    the map's own value. `env.grid` is the resulting `Grid`.
 
     >>> import gymnasium as gym
     >>> gym.make("DPGrid-v0", map=["S.", "#T"], slip=0.2).P[1][2]
@@ -54,14 +56,18 @@ class GridEnv(TabularEnv):
         step_reward: float | None = None,
         bump_reward: float | None = None,
         moves: int | None = None,
+        diagonal: float | None = None,
         wind: Sequence[int] | None = None,
+        gusts: float | None = None,
         gamma: float | None = None,
         max_steps: MaxSteps = "auto",
         render_mode: str | None = None,
     ) -> None:
         grid = _chosen_grid(layout, map, legend, given(size=size, seed=seed, walls=walls))
         rewards = given(step_reward=step_reward, bump_reward=bump_reward)
-        grid = replace(grid, **rewards, **given(slip=slip, moves=moves, wind=wind))
+        grid = replace(
+            grid, **rewards, **given(slip=slip, moves=moves, diagonal=diagonal, wind=wind, gusts=gusts)
+        )
         for name, place in given(start=start, goal=goal).items():
             grid = _marked(grid, name, place)
         # The discount comes last, so that a goal pays the same if a planner is given it instead.

@@ -16,7 +16,7 @@ from gym_dp.formats.maps.movingai import is_movingai, read_movingai
 from gym_dp.model.errors import ModelError
 from gym_dp.model.layout import Cell, GridLayout
 
-SETTINGS = ("slip", "step_reward", "bump_reward", "moves", "wind", "gamma")
+SETTINGS = ("slip", "step_reward", "bump_reward", "moves", "diagonal", "wind", "gusts", "gamma")
 
 
 def read_grid(document: Document, legend: Mapping[str, Meaning]) -> dict[str, Any]:

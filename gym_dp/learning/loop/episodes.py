@@ -11,7 +11,19 @@ from typing import NamedTuple, TypeAlias
 from gym_dp.adapters.observer import Observer
 from gym_dp.learning.loop.evidence import ENDED, note_outcome
 from gym_dp.learning.loop.latest import note_move
-from gym_dp.learning.loop.learner import EPISODE, STATE, STEPS_LEFT, UNTIL, Learner
+from gym_dp.learning.loop.learner import (
+    ACTION,
+    CLOCK,
+    ENDINGS,
+    EPISODE,
+    STATE,
+    STEP,
+    STEPS_LEFT,
+    UNTIL,
+    Learner,
+    choose_action,
+)
+from gym_dp.learning.loop.rms_error import rms_error
 from gym_dp.model.sampling import sample_start, sample_step
 from gym_dp.numerics.draws import can_step, draw
 from gym_dp.numerics.jit import helper
@@ -38,6 +50,9 @@ def goes_on(learner: Learner) -> bool:
     # Only now is the episode over, since its last update still needed its α and ε.
     if now[STATE] == JUST_ENDED:
         now[EPISODE], now[STATE] = now[EPISODE] + 1, NOT_STARTED
+        if len(learner.truth.states):
+            learner.errors[now[EPISODE]] = rms_error(learner.truth, learner.table, learner.legal)
+    now[CLOCK] = now[STEP] if learner.last_step else now[EPISODE]
     now[STEPS_LEFT] -= 1
     return bool(now[STEPS_LEFT] >= 0 and now[EPISODE] < now[UNTIL] and can_step(learner.draws))
 
@@ -59,6 +74,18 @@ def is_first_step(learner: Learner) -> bool:
 
 
 @helper
+def chosen_action(learner: Learner, state: int) -> int:
+    """The action that the last update counted on, as in SARSA."""
+    return choose_action(learner, state) if is_first_step(learner) else int(learner.now[ACTION])
+
+
+@helper
+def choose_next_action(learner: Learner, step: Transition) -> int:
+    learner.now[ACTION] = choose_action(learner, step.next_state)
+    return int(learner.now[ACTION])
+
+
+@helper
 def take(learner: Learner, env: Env, action: int) -> Transition:
     """Take an action in the current state."""
     state, episode = int(learner.now[STATE]), learner.now[EPISODE]
@@ -68,6 +95,9 @@ def take(learner: Learner, env: Env, action: int) -> Transition:
         truncated = learner.lengths[episode] >= learner.limit
     else:
         reward, next_state, terminated, truncated = env.step(action)
+    learner.now[STEP] += 1
+    learner.now[ENDINGS] += terminated
+    truncated = truncated or learner.now[STEP] == learner.last_step
     if len(learner.evidence.seen):
         note_outcome(learner.evidence, state, action, ENDED if terminated else next_state)
     if len(learner.latest):

@@ -9,23 +9,40 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
+from gym_dp.adapters.changing import Change, change_of
 from gym_dp.adapters.from_env import Source, claimed_model
 from gym_dp.adapters.observer import Observer
 from gym_dp.adapters.outline import as_observed
 from gym_dp.adapters.truncation import allowing
 from gym_dp.engine.solution import Solution
-from gym_dp.learning.loop.learner import Learner
+from gym_dp.learning.loop.episodes import NOT_STARTED
+from gym_dp.learning.loop.learner import EPISODE, STATE, STEP, STEPS_LEFT, UNTIL, Learner
 from gym_dp.learning.loop.rule import Rule
-from gym_dp.learning.loop.trust import masks_of
+from gym_dp.learning.loop.trust import is_trusted, masks_of, trusted_change
 from gym_dp.model.agents import Agent, action_number, refuse_random_agent
 from gym_dp.model.mdp import MDP
 from gym_dp.model.outline import Outline
 from gym_dp.model.policies import read_policy, uniform_probabilities
-from gym_dp.model.sampling import sampler_of, starts_from
+from gym_dp.model.sampling import Sampler, sampler_of, starts_from
 from gym_dp.model.start import start_distribution
 from gym_dp.numerics.arrays import Flags, Floats
 from gym_dp.numerics.draws import draw
 from gym_dp.simulation.agents import as_function, is_table
+
+
+def experience_of(
+    source: Source, mdp: Outline, limit: int, exploring_starts: bool, seeds: np.random.Generator | None
+) -> FromModel | FromSteps:
+    if change := trusted_change(source):
+        return FromChangingModel(source, change, mdp, exploring_starts)
+    if not isinstance(source, gym.Env) or is_trusted(source, mdp):
+        return FromModel(source, mdp.known(), exploring_starts)
+    # Only a seed sets a changing environment back to its first model.
+    if seeds is None and change_of(source.unwrapped):
+        seeds = np.random.default_rng()
+    return FromSteps(
+        source, mdp, limit, exploring_starts, None if seeds is None else int(seeds.integers(2**31))
+    )
 
 
 def masks_are_advice(source: Source) -> bool:
@@ -51,18 +68,21 @@ class FromModel:
 
     def __init__(self, source: Source, mdp: MDP, exploring_starts: bool) -> None:
         self.legal = masks_of(source, mdp)
-        self._source, self._mdp, self.simulator = source, mdp, sampler_of(mdp)
-        if exploring_starts:
-            anywhere = start_distribution(None, mdp.state_names, mdp.terminal)
-            self.simulator = self.simulator._replace(starts=starts_from(anywhere))
+        self._source, self.simulator = source, _simulator(mdp, exploring_starts)
+        self._mdp: Outline = mdp
 
     @property
     def terminal(self) -> Flags:
         return self._mdp.terminal
 
+    @property
+    def known_states(self) -> Flags:
+        """Those in which the agent is known to act, and to have the `legal` actions."""
+        return ~self._mdp.terminal
+
     def follow(self, agent: Agent) -> Any:
         """The (S, A) probabilities of a policy that is to be evaluated."""
-        return _probabilities(self._mdp, agent, self._source)
+        return probabilities_of(self._mdp, agent, self._source)
 
     def run(self, rule: Rule, learner: Learner, memory: Any) -> None:
         """Call the rule's loop once."""
@@ -70,6 +90,28 @@ class FromModel:
 
     def mdp(self) -> Outline:
         return self._mdp
+
+
+class FromChangingModel(FromModel):
+    """Experience drawn from one model, and later from another."""
+
+    def __init__(self, source: Source, change: Change, outline: Outline, exploring_starts: bool) -> None:
+        super().__init__(source, change.before, exploring_starts)
+        self._mdp, self._steps, self._later = (
+            outline,
+            change.steps,
+            _simulator(change.after, exploring_starts),
+        )
+
+    def run(self, rule: Rule, learner: Learner, memory: Any) -> None:
+        now = learner.now
+        if now[STEP] < self._steps:
+            now[STEPS_LEFT] = min(now[STEPS_LEFT], self._steps - now[STEP])
+        elif now[STATE] == NOT_STARTED:
+            self.simulator = self._later
+        elif self.simulator is not self._later:
+            now[UNTIL] = now[EPISODE] + 1
+        super().run(rule, learner._replace(simulator=self.simulator), memory)
 
 
 class FromSteps:
@@ -91,10 +133,14 @@ class FromSteps:
     def terminal(self) -> Flags:
         return self._observer.terminal | self._outline.terminal
 
+    @property
+    def known_states(self) -> Flags:
+        return self._observer.went_on_in
+
     def follow(self, agent: Agent) -> Any:
         outline = self._outline
         if is_table(agent) or (isinstance(agent, Solution) and (agent.policy.ndim == 2 or agent.horizon)):
-            return _probabilities(outline, agent, self._env)
+            return probabilities_of(outline, agent, self._env)
         # The agent is asked only about what really turns up; it may know nothing of the rest of the space.
         act, asked = as_function(agent, self._env), np.zeros(outline.n_states, bool)
         probabilities = _one_hot(outline, self.legal.argmax(axis=1))
@@ -122,9 +168,17 @@ class FromSteps:
         return replace(as_observed(self._outline, self.legal, self._observer.start), terminal=self.terminal)
 
 
-def _probabilities(mdp: Outline, agent: Agent, source: Source) -> Floats:
+def probabilities_of(mdp: Outline, agent: Agent, source: Source) -> Floats:
     policy = uniform_probabilities(mdp) if agent is None else read_policy(mdp, agent, source)
-    return policy if policy.ndim == 2 else _one_hot(mdp, policy)
+    return np.array(policy, order="C") if policy.ndim == 2 else _one_hot(mdp, policy)
+
+
+def _simulator(mdp: MDP, exploring_starts: bool) -> Sampler:
+    if not exploring_starts:
+        return sampler_of(mdp)
+    return sampler_of(mdp)._replace(
+        starts=starts_from(start_distribution(None, mdp.state_names, mdp.terminal))
+    )
 
 
 def _one_hot(mdp: Outline, actions: Any) -> Floats:

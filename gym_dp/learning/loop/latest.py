@@ -28,10 +28,10 @@ def note_move(
 
 
 @helper
-def note_update(latest: Floats, state: int, column: int, alpha: float, target: float) -> None:
+def note_update(latest: Floats, state: int, column: int, before: float, alpha: float, target: float) -> None:
     """Only the first update of the move's own entry is kept: planning may update it again."""
     if latest[FROM] == state and latest[COLUMN] == column and math.isnan(latest[ALPHA]):
-        latest[ALPHA], latest[TARGET] = alpha, target
+        latest[BEFORE], latest[ALPHA], latest[TARGET] = before, alpha, target
 
 
 def as_move(latest: Floats) -> Move:

@@ -10,6 +10,8 @@ from gym_dp.learning.loop.episodes import Env
 from gym_dp.learning.loop.learner import Learner
 from gym_dp.numerics.jit import kernel
 
+LEAST_FORGETTING = 10.0
+
 
 @dataclass(frozen=True)
 class Rule:
@@ -23,3 +25,10 @@ class Rule:
     """See `fading`. Early targets that bootstrap are poor, so they should fade quickly."""
     draws: int = 0
     """How many random numbers the rule itself uses in a step, apart from choosing an action."""
+    average_reward: Callable[[Any], float] | None = None
+    """Reads its estimate from the memory, if the rule seeks the average reward and not a return."""
+
+
+def forgetting_for(bootstraps_a_step: float) -> float:
+    """The further a target looks ahead, the noisier it is, and the less it rests on early estimates."""
+    return max(Rule.forgetting * bootstraps_a_step, LEAST_FORGETTING)

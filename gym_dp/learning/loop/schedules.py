@@ -1,4 +1,4 @@
-"""Step sizes and exploration rates that change from episode to episode."""
+"""Step sizes and exploration rates that change in the course of a run."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from gym_dp.numerics.arrays import Floats
 
 @dataclass(frozen=True)
 class Decay:
-    """Goes geometrically from `first` to `last` over this fraction of the episodes, and stays there.
+    """Goes geometrically from `first` to `last` over this fraction of the run, and stays there.
 
     >>> Decay(1.0, 0.01, over=0.5).by_episode(5).round(6).tolist()
     [1.0, 0.1, 0.01, 0.01, 0.01]
@@ -33,21 +33,25 @@ class Decay:
 
 
 Schedule: TypeAlias = float | Decay | Callable[[int], float] | Sequence[float] | Floats
-"""A constant, a `Decay`, a function of the episode's number (from 0), or one number per episode."""
+"""A constant, a `Decay`, a function of the episode's number (from 0), or one number per episode.
+
+With a budget of steps, it goes by step instead.
+"""
 
 
-def by_episode(name: str, schedule: Schedule, episodes: int) -> Floats:
-    """One checked number for each episode."""
+def rates_of(name: str, schedule: Schedule | str, count: int, unit: str) -> Floats:
+    """One checked number for each episode, or for each step."""
     if isinstance(schedule, Decay):
-        return schedule.by_episode(episodes)
-    numbers = np.asarray(list(map(schedule, range(episodes))) if callable(schedule) else schedule)
-    if numbers.dtype.kind not in "iuf" or numbers.shape not in ((), (episodes,)):
+        return schedule.by_episode(count)
+    numbers = np.asarray(list(map(schedule, range(count))) if callable(schedule) else schedule)
+    if numbers.dtype.kind not in "iuf" or numbers.shape not in ((), (count,)):
+        mean = '"mean", ' if name == "alpha" else ""
         raise ValueError(
-            f"{name} is {schedule!r:.60}, but must be a number, a dp.Decay, a function from the episode "
-            f"to a number, or {episodes:,} numbers, one for each episode"
+            f"{name} is {schedule!r:.60}, but must be a number, {mean}a dp.Decay, a function from the {unit} "
+            f"to a number, or {count:,} numbers, one for each {unit}"
         )
-    rates = np.full(episodes, numbers, np.float64)
+    rates = np.full(count, numbers, np.float64)
     if not (valid := (rates >= 0) & (rates <= 1)).all():
-        place = f" in episode {valid.argmin()}" if numbers.ndim else ""
+        place = f" in {unit} {valid.argmin()}" if numbers.ndim else ""
         raise ValueError(f"{name} is {rates[valid.argmin()]}{place}, but must be from 0 to 1")
     return rates

@@ -1,12 +1,16 @@
-"""Eligibility traces, kept only for the states that have one."""
+"""Eligibility traces, kept only for the entries of the table that have one."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from numbers import Real
 from typing import NamedTuple
 
 import numpy as np
 
-from gym_dp.learning.loop.learner import Learner
+from gym_dp.learning.loop.episodes import Transition
+from gym_dp.learning.loop.latest import note_update
+from gym_dp.learning.loop.learner import Learner, default_step, step_size
 from gym_dp.numerics.arrays import Floats, Integers
 from gym_dp.numerics.jit import helper
 
@@ -17,42 +21,52 @@ class Traces(NamedTuple):
     lam: float
     accumulating: bool
     weights: Floats
-    """Each state's eligibility, times its step size."""
+    """Each entry's eligibility, times its step size."""
     eligible: Integers
-    """The states that have a weight, so that a step need not visit all states."""
+    """The state and column of each entry that has a weight, so that a step need not visit them all."""
     length: Integers
-    steps_and_endings: Integers
-    """How many steps the run has taken, and how many of them terminated."""
-    forgetting: Floats
-    """See `fading`. It grows if returns turn out to be long."""
 
 
-def new_traces(lam: float, accumulating: bool, learner: Learner) -> Traces:
-    n_states = len(learner.table)
-    eligibility = np.zeros(n_states), np.zeros(n_states, np.int64), np.zeros(1, np.int64)
-    return Traces(lam, accumulating, *eligibility, np.zeros(2, np.int64), np.array([learner.forgetting]))
+def traces_from(lam: object, kind: str) -> Callable[[Learner], Traces]:
+    """Check the two options, and give what makes a run's traces."""
+    if not isinstance(lam, Real) or not 0 <= float(lam) <= 1:
+        raise ValueError(f"lam is {lam!r}, but must be a number from 0 to 1")
+    if kind not in ("replacing", "accumulating"):
+        raise ValueError(f'traces is {kind!r}, but must be "replacing" or "accumulating"')
+
+    def new_traces(learner: Learner) -> Traces:
+        weights, eligible = np.zeros(learner.table.shape), np.zeros((learner.table.size, 2), np.int64)
+        return Traces(float(lam), kind == "accumulating", weights, eligible, np.zeros(1, np.int64))
+
+    return new_traces
 
 
 @helper
-def mark(traces: Traces, state: int, alpha: float) -> None:
-    """Make a state that was just visited eligible."""
-    if traces.weights[state] == 0:
-        traces.eligible[traces.length[0]] = state
+def mark(learner: Learner, traces: Traces, state: int, column: int, target: float) -> None:
+    """Make an entry that was just visited eligible."""
+    alpha, weights = step_size(learner, state, column, default_step(learner, state, column)), traces.weights
+    if weights[state, column] == 0:
+        traces.eligible[traces.length[0], 0], traces.eligible[traces.length[0], 1] = state, column
         traces.length[0] += 1
-    traces.weights[state] = alpha + traces.accumulating * traces.weights[state]
+    weights[state, column] = alpha + traces.accumulating * weights[state, column]
+    if len(learner.latest):
+        note_update(
+            learner.latest, state, column, learner.table[state, column], weights[state, column], target
+        )
 
 
 @helper
-def follow_traces(traces: Traces, values: Floats, error: float, decay: float) -> None:
-    """Move each eligible state's value by its share of the error, and let its trace decay."""
-    weights, kept = traces.weights, 0
+def follow_traces(learner: Learner, traces: Traces, step: Transition, error: float) -> None:
+    """Move each eligible entry by its share of the error, and let its trace decay."""
+    decay = 0.0 if step.terminated or step.truncated else learner.gamma * traces.lam
+    weights, eligible, kept = traces.weights, traces.eligible, 0
     for at in range(traces.length[0]):
-        state = traces.eligible[at]
-        values[state, 0] += weights[state] * error
-        weights[state] *= decay
-        if weights[state] > NEGLIGIBLE_TRACE:
-            traces.eligible[kept] = state
+        state, column = eligible[at, 0], eligible[at, 1]
+        learner.table[state, column] += weights[state, column] * error
+        weights[state, column] *= decay
+        if weights[state, column] > NEGLIGIBLE_TRACE:
+            eligible[kept, 0], eligible[kept, 1] = state, column
             kept += 1
         else:
-            weights[state] = 0.0
+            weights[state, column] = 0.0
     traces.length[0] = kept

@@ -5,6 +5,7 @@ from __future__ import annotations
 import gymnasium as gym
 import numpy as np
 
+from gym_dp.adapters.changing import Change, change_of
 from gym_dp.adapters.from_env import Source
 from gym_dp.adapters.outline import outline
 from gym_dp.adapters.trust import Trust, author_of, trust_in
@@ -16,6 +17,14 @@ from gym_dp.numerics.arrays import Flags
 def is_trusted(source: Source, mdp: Outline) -> bool:
     """Whether the source's outline is known to describe `reset` and `step` exactly."""
     return not isinstance(source, gym.Env) or (isinstance(mdp, MDP) and trust_in(source) is Trust.EXACT)
+
+
+def trusted_change(source: Source) -> Change | None:
+    """The two models of a changing environment, if nothing else has a say in its steps."""
+    is_ours = all(
+        author_of(source, name) == "gym_dp.envs.changing_maze.ChangingMazeEnv" for name in ("step", "reset")
+    )
+    return change_of(source) if is_ours and getattr(source, "render_mode", None) != "human" else None
 
 
 def masks_of(source: Source, mdp: Outline) -> Flags:
@@ -31,4 +40,4 @@ def can_start_anywhere(source: Source) -> bool:
     """Whether the state in which an episode starts can be chosen."""
     if not isinstance(source, gym.Env) or isinstance(getattr(source.unwrapped, "mdp", None), MDP):
         return True
-    return is_trusted(source, outline(source))
+    return bool(trusted_change(source)) or is_trusted(source, outline(source))

@@ -9,8 +9,10 @@ import numpy as np
 
 from gym_dp.learning.loop.episodes import Env
 from gym_dp.learning.loop.learner import EPISODE, Learner
+from gym_dp.learning.loop.options import checked_flag
 from gym_dp.learning.loop.room import with_room
 from gym_dp.learning.loop.rule import Rule
+from gym_dp.model.agents import Agent
 from gym_dp.numerics.arrays import Flags, Floats, Integers
 from gym_dp.numerics.jit import helper, kernel
 
@@ -20,9 +22,10 @@ LOWEST, HIGHEST = range(2)
 class Visits(NamedTuple):
     first_visit: bool
     exploring_starts: bool
+    weighted: bool
+    """Which kind of importance sampling, off-policy."""
     states: Integers
     actions: Integers
-    """The column of the table, which is 0 in prediction."""
     rewards: Floats
     counts: Flags
     """Whether the return after this visit is learned from."""
@@ -31,22 +34,33 @@ class Visits(NamedTuple):
     """The latest episode in which each entry of the table was visited."""
     samples: Floats
     """How many whole returns each state's value rests on."""
-    all_steps: Integers
-    """Of all episodes so far."""
     bounds: Floats
     """The LOWEST and the HIGHEST sum of rewards that has followed any visit so far."""
+    mean_ratios: Floats
+    """For each entry of the table, the mean importance-sampling ratio of its returns."""
 
 
 def monte_carlo_rule(
-    loop: kernel[[Learner, Env, Visits], None], first_visit: bool, exploring_starts: bool = False
+    loop: kernel[[Learner, Env, Visits], None],
+    first_visit: bool | None,
+    behavior: Agent,
+    weighted: bool | None,
+    exploring_starts: bool = False,
 ) -> Rule:
-    for name, flag in ("first_visit", first_visit), ("exploring_starts", exploring_starts):
-        if flag not in (True, False):
-            raise ValueError(f"{name} is {flag!r}, but must be True or False")
-    return Rule(loop, partial(_new_visits, bool(first_visit), bool(exploring_starts)), _make_room)
+    if behavior is None and weighted is not None:
+        raise TypeError(
+            "weighted says how to learn from another policy's episodes; give that one as behavior="
+        )
+    # Off-policy, a long episode tells little but of its last visits, so the book counts them all.
+    flags = (
+        behavior is None if first_visit is None else checked_flag("first_visit", first_visit),
+        checked_flag("exploring_starts", exploring_starts),
+        weighted is None or checked_flag("weighted", weighted),
+    )
+    return Rule(loop, partial(_new_visits, *flags), _make_room)
 
 
-def _new_visits(first_visit: bool, exploring_starts: bool, learner: Learner) -> Visits:
+def _new_visits(first_visit: bool, exploring_starts: bool, weighted: bool, learner: Learner) -> Visits:
     steps = (
         np.zeros(0, np.int64),
         np.zeros(0, np.int64),
@@ -55,8 +69,10 @@ def _new_visits(first_visit: bool, exploring_starts: bool, learner: Learner) -> 
         np.zeros(1, np.int64),
     )
     never, samples = np.full(learner.table.shape, -1, np.int64), np.zeros(len(learner.table))
-    totals = np.zeros(1, np.int64), np.array([np.inf, -np.inf])
-    return Visits(first_visit, exploring_starts, *steps, never, samples, *totals)
+    bounds = np.array([np.inf, -np.inf])
+    return Visits(
+        first_visit, exploring_starts, weighted, *steps, never, samples, bounds, np.ones(never.shape)
+    )
 
 
 def _make_room(visits: Visits, steps: int) -> Visits:
@@ -70,9 +86,9 @@ def remember(learner: Learner, visits: Visits, state: int, action: int, reward: 
     episode = learner.now[EPISODE]
     at = learner.lengths[episode] - 1
     visits.states[at], visits.actions[at], visits.rewards[at] = state, action, reward
-    visits.counts[at] = not visits.first_visit or visits.last_seen[state, action] != episode
-    visits.last_seen[state, action], visits.length[0] = episode, at + 1
-    visits.all_steps[0] += 1
+    column = action if learner.table.shape[1] > 1 else 0
+    visits.counts[at] = not visits.first_visit or visits.last_seen[state, column] != episode
+    visits.last_seen[state, column], visits.length[0] = episode, at + 1
 
 
 @helper
