@@ -259,3 +259,9 @@ def test_differential_sarsa_finds_the_best_average(wrap):
     learned = dp.differential_sarsa(wrap(gym.make("RecyclingRobot-v0")), steps=30_000, seed=0)
     assert learned.policy.tolist() == [0, 2]
     assert learned.values == pytest.approx([20 / 11] * 2, abs=0.1)
+
+
+def test_an_off_policy_prediction_that_no_return_reaches_says_so():
+    env = gym.make("Taxi-v4")
+    with pytest.warns(UserWarning, match="closer to the policy"):
+        dp.mc_prediction(env, dp.solve(env), behavior=dp.uniform_policy(env), episodes=100, gamma=0.9, seed=0)

@@ -96,12 +96,13 @@ def take(learner: Learner, env: Env, action: int) -> Transition:
     else:
         reward, next_state, terminated, truncated = env.step(action)
     learner.now[STEP] += 1
-    learner.now[ENDINGS] += terminated
     truncated = truncated or learner.now[STEP] == learner.last_step
     if len(learner.evidence.seen):
         note_outcome(learner.evidence, state, action, ENDED if terminated else next_state)
     if len(learner.latest):
         note_move(learner.latest, learner.table, state, action, reward, next_state, terminated)
     learner.returns[episode] += reward
-    learner.now[STATE] = JUST_ENDED if terminated or truncated else next_state
+    learner.now[STATE] = next_state
+    if terminated or truncated:
+        learner.now[STATE], learner.now[ENDINGS] = JUST_ENDED, learner.now[ENDINGS] + terminated
     return Transition(state, action, reward, next_state, terminated, truncated)

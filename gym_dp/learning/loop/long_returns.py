@@ -42,10 +42,25 @@ def limit_for_whole_episodes(source: Source, mdp: MDP, policy: Floats, limit: in
 
 def warn_if_unsettled(method: str, learner: Learner, start: Floats, halfway: Floats, values: Floats) -> None:
     """`halfway` are the values in the middle of the run."""
-    if reason := _still_moving(learner, halfway, values) or _belied_by_returns(
-        learner, float(start @ values)
-    ):
+    reason = (
+        _start_not_reached(learner, start)
+        or _still_moving(learner, halfway, values)
+        or _belied_by_returns(learner, float(start @ values))
+    )
+    if reason:
         warnings.warn(f"{method} has not settled: {reason}", stacklevel=5)
+
+
+def _start_not_reached(learner: Learner, start: Floats) -> str | None:
+    """Off-policy, a return counts only if the target might have taken every action of it."""
+    if not len(learner.target) or learner.now[EPISODE] < FEWEST_RETURNS:
+        return None
+    if start @ (learner.updates[:, 0] == 0) <= 0.5:
+        return None
+    return (
+        "from most of its starts, behavior never played an episode that the policy might have played. "
+        "Give it a behavior that is closer to the policy"
+    )
 
 
 def _still_moving(learner: Learner, halfway: Floats, values: Floats) -> str | None:
