@@ -60,9 +60,14 @@ class ChangingMazeEnv(gym.Env[Any, Any]):
         render_mode: str | None = None,
         **rules: Any,
     ) -> None:
+        if "max_steps" in rules:
+            raise TypeError(
+                "a changing maze has no max_steps; give it to the learner, or max_episode_steps to gym.make"
+            )
+        rules |= {"max_steps": None, "render_mode": render_mode}
         first, second, steps = LAYOUTS[one_of("layout", layout, LAYOUTS)]
-        self.before = GridEnv(map=first if before is None else before, render_mode=render_mode, **rules)
-        self.after = GridEnv(map=second if after is None else after, render_mode=render_mode, **rules)
+        self.before = GridEnv(map=first if before is None else before, **rules)
+        self.after = GridEnv(map=second if after is None else after, **rules)
         steps = whole("change_after", steps if change_after is None else change_after, 0, 2**62)
         self.change = Change(self.before.mdp, self.after.mdp, steps, _common_outline(self.before, self.after))
         self.observation_space, self.action_space = self.before.observation_space, self.before.action_space

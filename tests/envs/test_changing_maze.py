@@ -67,3 +67,11 @@ def test_what_was_learned_is_scored_on_the_map_that_is_named(wrap):
 def test_the_maps_must_match():
     with pytest.raises(dp.ModelError, match="same size"):
         gym.make("ChangingMaze-v0", after=["S.T"])
+
+
+@pytest.mark.parametrize("wrap", WRAPS)
+def test_a_learners_limit_holds_on_both_roads(wrap):
+    walled_in = gym.make("ChangingMaze-v0", before=["S#T"], after=["S#T"])
+    assert dp.sarsa(wrap(walled_in), episodes=1, max_steps=1200).steps == 1200
+    with pytest.raises(TypeError, match="give it to the learner"):
+        gym.make("ChangingMaze-v0", max_steps=5)
