@@ -53,8 +53,12 @@ class Backup(NamedTuple):
         return [branch.action for branch in self.branches if branch.q_value >= best - tol]
 
 
-def backup_of(mdp: MDP, state: int, values: Floats, policy: NDArray[Any] | None = None) -> Backup:
+def backup_of(
+    mdp: MDP, state: int, values: Floats, policy: NDArray[Any] | None = None, *, waits: bool = False
+) -> Backup:
     """The optimal backup on `values`, or that of a `policy`, which is (S,) actions or (S, A) probabilities.
+
+    Under a horizon an episode `waits` in a terminal state for its final payment, so that value counts.
 
     >>> mdp = MDP.from_arrays([[[1.0], [1.0]]], [[1.0, 3.0]], gamma=0.5)
     >>> values, uniform = np.array([4.0]), np.full((1, 2), 0.5)
@@ -69,7 +73,7 @@ def backup_of(mdp: MDP, state: int, values: Floats, policy: NDArray[Any] | None 
     elif policy is not None:
         chances = {int(action): float(policy[state, action]) for action in np.flatnonzero(policy[state])}
     branches = [
-        branch_of(action, _terms(mdp.outcomes(state, action), values), mdp.gamma, chance)
+        branch_of(action, _terms(mdp, mdp.outcomes(state, action), values, waits), mdp.gamma, chance)
         for action, chance in chances.items()
     ]
     return combined(state, mdp.gamma, branches)
@@ -86,8 +90,8 @@ def combined(state: int, gamma: float, branches: list[Branch]) -> Backup:
     return Backup(state, gamma, branches, value)
 
 
-def _terms(outcomes: Iterable[Outcome], values: Floats) -> list[Term]:
+def _terms(mdp: MDP, outcomes: Iterable[Outcome], values: Floats, waits: bool) -> list[Term]:
     return [
-        Term(probability, next_state, reward, terminated, 0.0 if terminated else float(values[next_state]))
-        for probability, next_state, reward, terminated in sorted(outcomes, key=lambda outcome: -outcome[0])
+        Term(chance, to, reward, ends, float(values[to]) if not ends or (waits and mdp.terminal[to]) else 0.0)
+        for chance, to, reward, ends in sorted(outcomes, key=lambda outcome: -outcome[0])
     ]

@@ -41,11 +41,15 @@ def explain(solution: Solution, state: Hashable) -> str:
         return for_output(f"V({name}) = {figure(held)}. The state is terminal: nothing follows.")
     if not isinstance(mdp, MDP):
         return for_output(_learned(solution, number))
-    if solution.horizon is not None:
-        return for_output(_under_horizon(solution, mdp, number, solution.horizon))
-    backup = backup_of(mdp, number, solution.values, solution.policy if solution.is_evaluation else None)
-    text = backup_text(mdp, backup, solution.tol)
-    if not solution.covered[number]:
+    if solution.horizon is None:
+        backup = backup_of(mdp, number, solution.values, solution.policy if solution.is_evaluation else None)
+        text = backup_text(mdp, backup, solution.tol)
+    else:
+        later = solution.horizon - 1
+        backup = backup_of(mdp, number, _later_values(mdp, solution.final_payments, later), waits=True)
+        text = f"With {counted(later + 1, 'step')} left, and so {later:,} in the next state:\n"
+        text += backup_text(mdp, backup, solution.tol)
+    if solution.covered.any() and not solution.covered[number]:
         text += "\nThe search did not cover this state, so these values are only estimates."
     elif not math.isclose(held, backup.value, rel_tol=1e-6, abs_tol=2 * solution.tol):
         text += f"\nThe solution has V({name}) = {figure(held)}, which one more backup would change to that."
@@ -109,8 +113,6 @@ def _factor(number: float) -> str:
 
 
 def _destination(mdp: Outline, term: Term) -> str:
-    if term.next_state < 0:
-        return "as the mean over the outcomes"
     return f"{'ends in' if term.terminated else 'to'} {_state(mdp, term.next_state)}"
 
 
@@ -141,21 +143,8 @@ def _learned(solution: Solution, state: int) -> str:
     return "\n".join([*lines, f"V({name}) = {figure(solution.values[state])}"])
 
 
-def _under_horizon(solution: Solution, mdp: MDP, state: int, horizon: int) -> str:
-    """The next states have a step less. A solution does not keep those values, so they are found again."""
-    later: Floats = np.zeros(mdp.n_states)
-    if horizon > 1:
-        later = planning.solve(mdp, horizon=horizon - 1, progress=False).values
-    backup = backup_of(mdp, state, later)
-    q_values = solution.q_by_pair[mdp.first_pair[state] : mdp.first_pair[state + 1]].tolist()
-    if not np.allclose([branch.q_value for branch in backup.branches], q_values, rtol=1e-9, atol=1e-12):
-        # There were final payments, which are not kept either. Their mean effect follows from Q.
-        pairs = zip(backup.branches, q_values, strict=True)
-        backup = combined(state, mdp.gamma, [_as_one_term(*pair, mdp.gamma) for pair in pairs])
-    steps = f"With {counted(horizon, 'step')} left, and so {horizon - 1:,} in the next state:"
-    return f"{steps}\n{backup_text(mdp, backup, solution.tol)}"
-
-
-def _as_one_term(branch: Branch, q_value: float, gamma: float) -> Branch:
-    reward = branch_of(branch.action, branch.terms, 0.0).q_value
-    return branch_of(branch.action, [Term(1.0, -1, reward, False, (q_value - reward) / gamma)], gamma)
+def _later_values(mdp: MDP, payments: Floats | None, steps_left: int) -> Floats:
+    """A solution keeps its values only for the whole horizon, so these are found again."""
+    if steps_left == 0:
+        return np.zeros(mdp.n_states) if payments is None else payments
+    return planning.solve(mdp, horizon=steps_left, initial_values=payments, progress=False).values

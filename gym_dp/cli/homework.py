@@ -12,6 +12,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from gym_dp.analysis.own import planner
 from gym_dp.analysis.own.calling import own_line
 from gym_dp.model.labels import quoted, suggestion
 
@@ -35,33 +36,43 @@ def function_named(text: str) -> Callable[..., Any]:
     if not own:
         raise ValueError(f"{path} defines no function")
     if not name:
-        raise ValueError(f"name the function too, as in {path}:{own[-1]}; the file has {', '.join(own)}")
+        raise ValueError(f"name the function too, as in {path}:{own[0]}; the file has {', '.join(own)}")
     raise ValueError(
         f"{path} has no function {quoted(name)}{suggestion(name, own) or '; it has ' + ', '.join(own)}"
     )
 
 
 def _run(path: Path) -> ModuleType:
-    """The module stays out of `sys.modules` afterwards, so that its functions reach other processes whole."""
+    """Neither the file nor those beside it stay in `sys.modules`.
+
+    So their functions reach other processes whole, and one student's `helpers` is not the next one's.
+    """
+    folder, known = path.resolve().parent, set(sys.modules)
     code = compile(path.read_bytes(), str(path.resolve()), "exec", dont_inherit=True)
     module = ModuleType(f"homework {path.stem}")
-    module.__file__ = str(path)
-    sys.path.insert(0, str(path.resolve().parent))  # As when Python runs it, for the files beside it.
-    sys.modules[module.__name__] = module
+    module.__file__, sys.modules[module.__name__] = str(path), module
+    sys.path.insert(0, str(folder))
     try:
         with redirect_stdout(sys.stderr):
             exec(code, vars(module))
     except SystemExit:
         raise ValueError(f"{path} calls exit; put that under if __name__ == '__main__':") from None
     finally:
-        del sys.modules[module.__name__]
+        sys.path.remove(str(folder))
+        for name in set(sys.modules) - known:
+            file, top = Path(getattr(sys.modules[name], "__file__", None) or ""), name.partition(".")[0]
+            is_beside = file.parent == folder or (top != "gym_dp" and file.is_relative_to(folder / top))
+            if is_beside or name == module.__name__:
+                del sys.modules[name]
     return module
 
 
 def own_mistake(error: BaseException) -> str | None:
-    """One line with the place in the user's code, if the exception went through there."""
+    """One line with the place in the user's code, if the exception came from a file or function of theirs."""
+    frames = traceback.extract_tb(error.__traceback__)
+    if not any(frame.filename in (__file__, planner.__file__) for frame in frames):
+        return None
     if isinstance(error, SyntaxError) and error.filename:
         place = f"{Path(error.filename).name}, line {error.lineno}: {(error.text or '').strip()}"
         return f"{type(error).__name__}: {error.msg}, at {place}"
-    place = own_line(traceback.extract_tb(error.__traceback__))
-    return f"{type(error).__name__}: {error}, at {place}" if place else None
+    return f"{type(error).__name__}: {error}, at {place}" if (place := own_line(frames)) else None

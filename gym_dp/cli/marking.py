@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import glob
-import sys
 from functools import partial
-from pathlib import Path
 
 from gym_dp.analysis.checking.check_planner import check_planner, check_request
 from gym_dp.analysis.checking.report import Report
@@ -30,7 +28,7 @@ def mark(words: list[str], like: str | None, seconds: float, as_json: bool) -> b
     for name in names:
         reports[name] = verdict = _marked(name, like, seconds, is_class)
         if not as_json:
-            slip = f" Likely slip: {verdict.slip}" * bool(verdict.slip)
+            slip = f"  Likely slip: {verdict.slip}" * bool(verdict.slip)
             report.say(for_output(printable(f"{name}: {verdict.summary}{slip}")) if is_class else verdict)
     if as_json:
         found = [{"source": name} | dataclasses.asdict(verdict) for name, verdict in reports.items()]
@@ -53,7 +51,6 @@ def _expanded(word: str) -> list[str]:
 
 
 def _marked(name: str, like: str | None, seconds: float, is_class: bool) -> Report:
-    modules, path = set(sys.modules), list(sys.path)
     try:
         function = call_within(seconds + SECONDS_TO_IMPORT, partial(function_named, name))
     except EndlessError as error:
@@ -62,19 +59,4 @@ def _marked(name: str, like: str | None, seconds: float, is_class: bool) -> Repo
         if not (mistake := own_mistake(error)) and not is_class:
             raise
         return Report(False, f"the file cannot be used: {mistake or error}")
-    else:
-        return check_planner(function, like, seconds=seconds)
-    finally:
-        _forget(set(sys.modules) - modules, [folder for folder in sys.path if folder not in path])
-        sys.path[:] = path
-
-
-def _forget(modules: set[str], folders: list[str]) -> None:
-    """One student's `helpers.py` must not stand in for the next one's."""
-    for name in modules:
-        file = Path(getattr(sys.modules[name], "__file__", None) or "")
-        if any(
-            file.is_relative_to(Path(folder, name.partition(".")[0])) or file.parent == Path(folder)
-            for folder in folders
-        ):
-            del sys.modules[name]
+    return check_planner(function, like, seconds=seconds)

@@ -132,6 +132,12 @@ def terminal_set(env, gamma):
     return V
 
 
+def all_ties(env, gamma, theta):
+    V, _ = book(env, gamma, theta)
+    ties = [[a for a in env.P[s] if q_of(env, V, s, a, gamma) > V[s] - 1e-3] for s in env.P]
+    return {"V": V, "policy": ties}
+
+
 def deterministic_evaluation(env, pi, gamma):
     V = dict.fromkeys(env.P, 0.0)
     for _ in range(200):
@@ -149,7 +155,7 @@ def dict_evaluation(env, policy, gamma):
 RIGHT = [
     *(book, coarse, two_arrays, shuffled_dict, q_iteration, vectorised, exact_policy_iteration),
     *(one_hot_policy_iteration, last_of_ties, policy_of_floats, yields_then_returns, terminal_set),
-    *(evaluation, deterministic_evaluation, dict_evaluation),
+    *(all_ties, evaluation, deterministic_evaluation, dict_evaluation),
 ]
 
 
@@ -226,7 +232,7 @@ def forgets_to_return(env, gamma):
 
 
 WRONG = IN_THE_LOOP | {
-    "stale": stale_policy,
+    "but the policy is stale": stale_policy,
     "makes no copy": no_copy,
     "whole numbers": whole_numbers,
     "where the policy is worked out, the discount": undiscounted_policy,
@@ -234,7 +240,9 @@ WRONG = IN_THE_LOOP | {
     "too soon": lambda env, gamma: book(env, gamma, theta=1),
     "a size may be fixed": four_actions,
     "returns None": forgets_to_return,
-    "need defaults": lambda env, gamma, theta: book(env, gamma, theta),
+    "need defaults": lambda env, gamma, rounds: book(env, gamma),
+    "takes action 7": lambda env, gamma: (book(env, gamma)[0], [7] * env.nS),
+    "policy is stale": lambda env, gamma: [book(env, gamma)[0], [{a} for a in stale_policy(env, gamma)[1]]],
     "same weight": lambda env, policy, gamma: evaluation(
         policy, env, gamma, weight=lambda row, a: 1 / len(row)
     ),

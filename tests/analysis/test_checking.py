@@ -116,6 +116,10 @@ def test_history_and_returns_are_kept(grid, tmp_path):
     mine = dp.as_solution(grid, history=[np.maximum(GRID, -k) for k in range(4)], returns=[-9, -3])
     assert [step.error_bound for step in mine.history] == pytest.approx([3, 2, 1, 0], abs=1e-6)
     assert mine.sweeps == 3 and mine.converged
+    assert dp.plot_learning([mine, dp.as_solution(grid, returns=[-7, -1])]).lines[0].get_ydata().tolist() == [
+        -8,
+        -2,
+    ]
     mine.save(tmp_path / "mine.npz")
     assert dp.load(tmp_path / "mine.npz").learning_curve.tolist() == [-9, -3]
     with pytest.raises(ValueError, match=r"V\.copy"):
@@ -138,6 +142,14 @@ def test_check_solution_allows_for_the_books_theta(env_id):
     assert dp.check_solution(dp.analysis.as_planner(HOMEWORK["book"])(env, gamma=0.99))
     mine = dp.analysis.as_planner(HOMEWORK["WRONG"]["always 0.9"])(env, gamma=0.99)
     assert "always 0.9" in dp.check_solution(mine).slip
+
+
+def test_one_value_that_is_off_is_no_matter_of_theta():
+    lake = gym.make("FrozenLake-v1")
+    values = dp.solve(lake).values
+    assert dp.check_solution(dp.as_solution(lake, values.round(3)))
+    values[9] += 0.005
+    assert dp.check_solution(dp.as_solution(lake, values)).state == 9
 
 
 def test_tied_actions_must_still_end_the_episode():

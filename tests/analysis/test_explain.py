@@ -26,6 +26,7 @@ def sums_in(text):
         ("RecyclingRobot-v0", "low", {}),
         ("JacksCarRental-v0", (10, 10), {}),
         ("Gambler-v0", 50, {}),
+        ("FrozenLake-v1", 14, {"horizon": 2, "gamma": 0.9, "initial_values": {15: 7.0, 10: 2.0}}),
         ("RecyclingRobot-v0", "low", {"horizon": 1}),
         ("RecyclingRobot-v0", "low", {"horizon": 3}),
         ("RecyclingRobot-v0", "low", {"horizon": 3, "initial_values": [5.0, 1.0]}),

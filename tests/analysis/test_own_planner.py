@@ -41,6 +41,10 @@ FORMS = {
     "list": lambda V, Q, pi: V.tolist(),
     "grid": lambda V, Q, pi: V.reshape(4, 4),
     "defaultdict": lambda V, Q, pi: defaultdict(float, {s: v for s, v in enumerate(V) if v}),
+    "defaultdict of -1": lambda V, Q, pi: defaultdict(
+        lambda: V[1], {s: v for s, v in enumerate(V) if v != V[1]}
+    ),
+    "V, ties": lambda V, Q, pi: (V, Q.max(axis=1, keepdims=True) == Q),
     "Q": lambda V, Q, pi: Q,
     "dict of dicts": lambda V, Q, pi: {s: dict(enumerate(row)) for s, row in enumerate(Q)},
     "dict of arrays": lambda V, Q, pi: dict(enumerate(Q)),

@@ -19,8 +19,9 @@ from gym_dp.analysis.checking.diagnosis import Attempt, likely_slip
 from gym_dp.analysis.checking.mistakes import first_mistake
 from gym_dp.analysis.checking.report import Report
 from gym_dp.analysis.checking.time_limit import EndlessError, call_within
-from gym_dp.analysis.own.answers import Answer, UnreadableError, read_answer
+from gym_dp.analysis.own.answers import Answer, read_answer
 from gym_dp.analysis.own.calling import Call, own_line
+from gym_dp.analysis.own.containers import UnreadableError
 from gym_dp.analysis.own.environment import ModelEnv, Recorded
 from gym_dp.analysis.own.measured import Measured
 from gym_dp.engine import Solution
@@ -91,7 +92,11 @@ def check_planner(function: Callable[..., Any], like: str | None = None, *, seco
                 mistake.label,
                 likely_slip(attempt, [other for other in attempts if other is not attempt], one_sided),
             )
-    return Report(True, f"{examiner.call.name} is right on all {len(models)} models.")
+    parts = zip(("values", "Q-values", "policy"), attempts[0].answer, strict=True)
+    marked = " and ".join(name for name, part in parts if part is not None)
+    return Report(
+        True, f"{examiner.call.name} is right: it gives the right {marked} on all {len(models)} models."
+    )
 
 
 def check_request(like: str | None, seconds: float) -> None:
@@ -132,8 +137,13 @@ class _Examiner:
         env = Recorded(ModelEnv(mdp, copy.deepcopy(case.P)))
         env.reset(seed=0)
 
+        # To a planner, epsilon is one more name for theta.
+        options = (
+            {"epsilon": 1e-8} if "epsilon" in self.call.options and not self.call.default("epsilon") else {}
+        )
+
         def run() -> Answer:
-            return _answer(mdp, self.call({"env": env, "gamma": case.gamma, "policy": policy}, {}))
+            return _answer(mdp, self.call({"env": env, "gamma": case.gamma, "policy": policy}, options))
 
         try:
             answer = call_within(self.seconds, run)
@@ -187,7 +197,7 @@ def _answer(mdp: MDP, result: Any) -> Answer:
         yielded.extend(_keeping_result(result, returned))
         result = returned[0]
     if isinstance(result, Solution):
-        return Answer(result.values, None, result.policy)
+        return Answer(result.values, None, None if result.is_evaluation else result.policy)
     if not (parts := [part for part in (*yielded, result) if part is not None]):
         raise UnreadableError("it returns None, and should return or yield V, Q, a policy or (V, policy)")
     *before, last = (read_answer(mdp, part, lambda numbers: bool(numbers.any())) for part in parts)

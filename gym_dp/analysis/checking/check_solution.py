@@ -12,6 +12,7 @@ from gym_dp.analysis.own.measured import Measured
 from gym_dp.engine import Solution, greedy_policy
 from gym_dp.engine.options import checked_options
 from gym_dp.model.outline import counted
+from gym_dp.numerics.arrays import Floats
 
 THETA = 1e-4
 MOST_DIAGNOSED = 20_000
@@ -38,7 +39,7 @@ def check_solution(solution: Solution, *, tol: float | None = None) -> Report:
     checked_options({"tol": tol}, "check_solution")  # type: ignore[typeddict-item]
     mdp = solution.mdp.known().replace(gamma=solution.gamma)
     exact = Measured(mdp, solution.policy if solution.is_evaluation else None)
-    tol = _default_tol(exact) if tol is None else tol + exact.truth.error_bound
+    tol = _default_tol(exact, solution.values) if tol is None else tol + exact.truth.error_bound
     table = solution.known_q_values
     implied = greedy_policy(mdp, solution.values) if table is None else table.argmax(axis=1)
     # A policy that merely follows from the values is no claim of its own.
@@ -48,20 +49,25 @@ def check_solution(solution: Solution, *, tol: float | None = None) -> Report:
         states = counted(int(solution.covered.sum()), "state")
         return Report(True, f"Right in all of {states}, to within {tol:.2g}, at gamma {mdp.gamma:.15g}.")
     slip = None
-    if mistake.part == "policy":
-        slip = None if "loop" in mistake.sentence else "the policy is not greedy for the final values."
-    elif mdp.rows.n_transitions <= MOST_DIAGNOSED and np.isfinite(exact.truth.values + solution.values).all():
-        slip = likely_slip(Attempt(mdp.P, exact, answer, mistake, tol))
     may_evaluate = is_claimed and mistake.part == "values" and not exact.is_evaluation
     if may_evaluate and exact.policy_error(solution.values, solution.policy) <= tol:
+        mistake = first_mistake(exact, Answer(policy=solution.policy), tol / 2, solution.covered) or mistake
         slip = (
-            "these are the policy's own values, and it is not optimal. If it need not be, pass "
+            "the values are the policy's own, but it is not optimal. If it need not be, pass "
             "is_evaluation=True to dp.as_solution."
         )
-    return Report(False, f"Wrong: {mistake.sentence}.", mistake.arithmetic, mistake.label, slip)
+    elif mistake.part == "policy":
+        slip = "the policy is not greedy for the final values, or breaks a tie towards a loop."
+    elif mdp.rows.n_transitions <= MOST_DIAGNOSED and np.isfinite(exact.truth.values + solution.values).all():
+        slip = likely_slip(Attempt(mdp.P, exact, answer, mistake, tol))
+    summary = f"Wrong: {mistake.sentence}."
+    discount = f"The solution has gamma = {mdp.gamma:.15g}; dp.as_solution takes another as gamma=."
+    return Report(False, summary, f"{discount}\n{mistake.arithmetic}", mistake.label, slip)
 
 
-def _default_tol(exact: Measured) -> float:
+def _default_tol(exact: Measured, values: Floats) -> float:
+    """Values that a sweep would hardly change may have the error that theta leaves, and others rounding."""
     size = float(np.abs(exact.truth.values[np.isfinite(exact.truth.values)]).max(initial=0.0))
+    steps = exact.longest_episode if exact.residual(values) <= 2 * THETA else 0.0
     # A model with tiny rewards needs a smaller theta, or zeros would pass.
-    return min(THETA * max(2 * exact.longest_episode, size), size / 50) + 2 * exact.truth.error_bound
+    return min(THETA * max(2 * steps, size, 10), size / 50) + 2 * exact.truth.error_bound

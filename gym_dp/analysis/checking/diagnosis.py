@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from gym_dp.analysis.checking.mistakes import Mistake
-from gym_dp.analysis.checking.slips import Slip, slips
+from gym_dp.analysis.checking.slips import SHORT_SIGHTED, Slip, slips
 from gym_dp.analysis.own.answers import Answer
 from gym_dp.analysis.own.measured import Measured
 from gym_dp.model.mdp import Outcome
@@ -17,7 +17,7 @@ from gym_dp.model.outline import counted
 
 RIGHT = Slip("")
 MOST_SWEEPS = 100
-_STOP = "Go on until the largest abs(new - old) over all states is below theta"
+_STOP = "Go on until the largest abs(new - old) over all states is below a small theta"
 
 
 @dataclass
@@ -91,6 +91,8 @@ def likely_slip(wrong: Attempt, others: Sequence[Attempt] = (), depends_on_sign:
     attempts, candidates = [wrong, *others], list(slips(wrong.exact.is_evaluation))
     signed = f"the test for stopping uses a signed change, without abs. {_STOP}."
     if wrong.mistake.part == "policy":
+        if wrong.values:  # To look no further than the reward is to go by the first V, which was 0.
+            candidates.remove(SHORT_SIGHTED)
         with_policy = [one for one in attempts if one.answer.policy is not None]
         if found := next(
             (slip for slip in candidates if all(a.policy_fits(slip) for a in with_policy)), None
@@ -115,7 +117,7 @@ def likely_slip(wrong: Attempt, others: Sequence[Attempt] = (), depends_on_sign:
     if (sweeps := _sweeps_made(wrong)) and (depends_on_sign or sweeps > 1):
         return signed if depends_on_sign else f"it stops after {counted(sweeps, 'sweep')}, too soon. {_STOP}."
     if sweeps:
-        return f"it stops after 1 sweep. {_STOP}. `old = V` makes no copy, so it never shows a change."
+        return f"it stops after 1 sweep. {_STOP}. Mind that `old = V` makes no copy."
     if fitting:
         return fitting[0].advice
     if wrong.residual(RIGHT) < 1 and all(value % 1 == 0 for one in attempts for value in one.values or ()):
@@ -123,7 +125,7 @@ def likely_slip(wrong: Attempt, others: Sequence[Attempt] = (), depends_on_sign:
     if depends_on_sign:
         return signed
     if wrong.residual(RIGHT) < 0.01 * np.abs(wrong.exact.truth.values).max():
-        return f"the values are close, so it may only stop too soon. {_STOP}, and take a smaller theta."
+        return f"the values are close, so it may only stop too soon. {_STOP}."
     return None
 
 

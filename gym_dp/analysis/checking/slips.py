@@ -59,6 +59,8 @@ _REPEATS = (
     "an action can list the same next state more than once, and the later entry overwrites the earlier."
 )
 
+SHORT_SIGHTED = Slip(f"the value of the next state is left out. {_TERM}", _with_gamma(0.0))
+
 _IN_THE_SUM = [
     Slip(
         "`terminated` is ignored. If it is true, the episode is over: add the reward and no V[next_state].",
@@ -68,7 +70,7 @@ _IN_THE_SUM = [
     Slip(f"gamma discounts the reward too. {_TERM}", _summing(lambda p, r, v, gamma: p * gamma * (r + v))),
     Slip(f"gamma is on the reward, not on V. {_TERM}", _summing(lambda p, r, v, gamma: p * (gamma * r + v))),
     Slip(f"gamma is applied twice. {_TERM}", _summing(lambda p, r, v, gamma: p * (r + gamma**2 * v))),
-    Slip(f"the value of the next state is left out. {_TERM}", _with_gamma(0.0)),
+    SHORT_SIGHTED,
     *(
         Slip(f"the discount is always {fixed}. Use the gamma that is given.", _with_gamma(fixed))
         for fixed in (0.9, 0.95, 0.99, 0.8, 0.5)

@@ -10,6 +10,7 @@ from gym_dp.adapters.from_env import Source
 from gym_dp.analysis.comparison.scoring import MEASURES, ONLY_WITH_CHECKPOINTS, Row, run_trial
 from gym_dp.analysis.comparison.settings import Method, list_trials
 from gym_dp.analysis.comparison.stages import Trial
+from gym_dp.analysis.own.calling import with_source
 from gym_dp.engine.driver.listeners import Listeners
 
 if TYPE_CHECKING:
@@ -58,6 +59,9 @@ def compare(
     with Listeners("compare", progress=progress) as listeners:
         for number, rows in _run_all(trials, n_jobs):
             results[number] = rows
+            if "error" in rows[0]:
+                own = getattr(trials[number].function, "function", None)
+                rows[0]["error"] = with_source(rows[0]["error"], own)
             if listeners.progress_is_due():
                 listeners.progress(len(results) / len(trials), f"run {len(results):,} of {len(trials):,}")
     table = _frame(trials, results, list(parameters or ()), checkpoints is not None)

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import importlib
+import sys
 import time
 from collections.abc import Callable
+from contextlib import nullcontext, redirect_stdout
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -17,7 +19,7 @@ from gym_dp.analysis.own.planner import OwnPlanner
 from gym_dp.engine.driver.listeners import Step
 from gym_dp.engine.solution import Solution
 from gym_dp.learning import LEARNERS
-from gym_dp.learning.loop.training import EPISODES
+from gym_dp.learning.loop.options import EPISODES
 
 
 @dataclass(frozen=True)
@@ -67,7 +69,8 @@ def stages_of(trial: Trial) -> list[Solution]:
             options |= {"record": True, "callback": lambda _: times.append(elapsed())}
             if trial.function in LEARNERS.values() and not trial.option("steps"):
                 options["every"] = -(-(trial.option("episodes") or EPISODES) // trial.checkpoints)
-        solution = trial.method(source, **options)
+        with redirect_stdout(sys.stderr) if trial.is_own else nullcontext():  # The table may be piped on.
+            solution = trial.method(source, **options)
         seconds = elapsed()
     # The time in which a user's answers were measured is none of theirs.
     share = solution.seconds / seconds if trial.is_own else 1.0

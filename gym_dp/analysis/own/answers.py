@@ -1,19 +1,16 @@
-"""Reading what a user's own function gives: V, Q, a policy or several of them, in any container."""
+"""Reading what a user's own function gives: V, Q, a policy or several of them."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Mapping
-from numbers import Integral, Real
+from collections.abc import Callable, Mapping, Sized
+from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gym_dp.model.labels import Names
-from gym_dp.model.layout import GridLayout
-from gym_dp.model.observations import state_of
+from gym_dp.analysis.own.containers import UnreadableError, as_table, shared_out
 from gym_dp.model.outline import Outline
-from gym_dp.model.per_state import is_labelled, number_of
 from gym_dp.model.policies import read_policy
 from gym_dp.model.values import LARGEST_GIVEN_VALUE
 from gym_dp.numerics.arrays import Floats
@@ -27,17 +24,11 @@ class Answer(NamedTuple):
     policy: NDArray[Any] | None = None
 
 
-class UnreadableError(ValueError):
-    """What was given is not values, Q-values or a policy of this model."""
-
-
 def read_answer(
     mdp: Outline, given: Any, looks_like_policy: Callable[[Floats], bool], by_number: bool = True
 ) -> Answer:
     """`looks_like_policy` decides about floats that could be either values or actions."""
-    parts = [given]
-    if isinstance(given, tuple) and not all(isinstance(part, Real) for part in given):
-        parts = [part for part in given if not (part is None or isinstance(part, Real | str | np.bool_))]
+    parts = _parts(mdp, given)
     tables, errors = [], []
     for part in parts:
         try:
@@ -47,6 +38,8 @@ def read_answer(
     if not tables:
         raise errors[0] if errors else UnreadableError(f"{given!r:.80} holds no values and no policy")
 
+    if len(tables) > 1:
+        tables = [_beside_values(mdp, table) for table in tables]
     policies = [table for table in tables if _can_be_policy(mdp, table)]
     certain = [table for table in policies if table.ndim == 2 or table.dtype.kind != "f"]
     likely = certain or [table for table in policies if looks_like_policy(table)]
@@ -56,6 +49,14 @@ def read_answer(
         likely = []  # V = [0] * n
     policy = likely[-1] if likely else None
     rest = [table for table in tables if table is not policy]
+    rest.sort(key=lambda table: table.dtype.kind != "f")
+    flat = [table for table in rest if table.ndim == 1]
+    if policy is None and len(flat) > 1 and flat[-1].dtype.kind != "f":
+        state = int(((flat[-1] < 0) | (flat[-1] >= mdp.n_actions)).argmax())
+        raise UnreadableError(
+            f"its policy takes action {flat[-1][state]} in state {mdp.state_names.show(state)}, "
+            f"but the actions are 0 to {mdp.n_actions - 1}"
+        )
     return Answer(
         next((checked_values(mdp, table) for table in rest if table.ndim == 1), None),
         next((checked_q_values(mdp, table) for table in rest if table.ndim == 2), None),
@@ -63,66 +64,27 @@ def read_answer(
     )
 
 
-def as_table(mdp: Outline, given: Any, by_number: bool) -> NDArray[Any]:
-    """An (S,) or (S, A) copy, with 0 for what a dict leaves out. Keys are labels, unless `by_number`."""
-    if callable(given):
-        given = {state: given(state) for state in np.flatnonzero(~mdp.terminal).tolist()}
-    is_list = isinstance(given, list | tuple) and len(given) == mdp.n_states
-    if is_list and any(entry is None or isinstance(entry, Mapping | str) for entry in given):
-        given, by_number = dict(enumerate(given)), True
-    try:
-        table = _from_dict(mdp, given, by_number) if is_labelled(given) else np.array(given)
-    except (ValueError, TypeError) as error:
-        raise UnreadableError(str(error)) from None
-    shapes = (mdp.n_states,), (mdp.n_states, mdp.n_actions)
-    if table.dtype.kind not in "biuf" or table.ndim == 0:
-        raise UnreadableError(f"{given!r:.80} is not an array, a list or a dict of numbers")
-    grid = mdp.layout.cells.shape if isinstance(mdp.layout, GridLayout) else None
-    if table.shape not in shapes and grid == table.shape[:2]:
-        table = table.reshape(mdp.n_states, *table.shape[2:])
-    if table.shape not in shapes and table.shape == (mdp.n_states, 1):
-        table = table[:, 0]
-    if table.shape not in shapes:
-        raise UnreadableError(
-            f"its shape is {table.shape}, but values and actions have {shapes[0]}, and Q has {shapes[1]}"
+def _parts(mdp: Outline, given: Any) -> list[Any]:
+    """V, a policy and whatever else come as a tuple, a short list, or a dict by their names."""
+    if isinstance(given, Mapping) and given and all(isinstance(key, str) for key in given):
+        given = given if any(map(mdp.state_names.has, given)) else tuple(given.values())
+    if isinstance(given, list) and len(given) == 2 != mdp.n_states:
+        given = (
+            tuple(given)
+            if all(isinstance(one, Sized) and len(one) == mdp.n_states for one in given)
+            else given
         )
-    return table
+    if not isinstance(given, tuple) or all(isinstance(part, Real) for part in given):
+        return [given]
+    return [part for part in given if not (part is None or isinstance(part, Real | str | np.bool_))]
 
 
-def _from_dict(mdp: Outline, given: Any, by_number: bool) -> NDArray[Any]:
-    def number(names: Names, key: Any) -> int:
-        if by_number and isinstance(key, Integral) and 0 <= int(key) < names.count:
-            return int(key)
-        if names is mdp.state_names and by_number and not isinstance(key, Integral):
-            return state_of(mdp, key)
-        return number_of(names, key)
-
-    def is_pair(key: Hashable) -> bool:
-        if not isinstance(key, tuple) or len(key) != 2 or mdp.state_names.has(key):
-            return False
-        numbering = mdp.observation_numbering
-        return numbering is None or len(numbering.sizes) != 2 or isinstance(key[0], tuple)
-
-    by_state: dict[int, Any] = {}
-    by_pair: dict[tuple[int, int], float] = {}
-    for key, entry in given.items():
-        if is_pair(key):
-            by_pair[number(mdp.state_names, key[0]), number(mdp.action_names, key[1])] = entry
-            continue
-        state = number(mdp.state_names, key)
-        if is_labelled(entry):
-            by_pair |= {(state, number(mdp.action_names, at)): value for at, value in entry.items()}
-        elif np.ndim(entry) == 1 and len(entry) == mdp.n_actions:
-            by_pair |= {(state, action): value for action, value in enumerate(entry)}
-        elif entry is not None:
-            by_state[state] = number(mdp.action_names, entry) if isinstance(entry, str) else entry
-    if by_pair:
-        table = mdp.empty_table(np.float64)
-        table[tuple(np.transpose(list(by_pair)))] = list(by_pair.values())
-        return table
-    entries = np.array(list(by_state.values()))
-    table = np.zeros(mdp.n_states, entries.dtype)
-    table[list(by_state)] = entries
+def _beside_values(mdp: Outline, table: NDArray[Any]) -> NDArray[Any]:
+    """Where there are values as well, -1 stands for no action, and flags mark the best actions."""
+    if table.dtype.kind == "i" and table.ndim == 1 and table.min() == -1 and table.max() > 0:
+        return np.asarray(np.maximum(table, 0))
+    if table.dtype.kind in "biu" and table.ndim == 2 and np.isin(table, (0, 1)).all():
+        return shared_out(table)
     return table
 
 

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import inspect
+import linecache
+import re
 import sysconfig
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from inspect import Parameter
@@ -25,7 +27,10 @@ ROLES = {
 """What a parameter of each name is given."""
 
 _PACKAGE = Path(__file__).parents[2]
-_OPTION_NAMES = ("theta", "tol", "seed", "episodes", "steps", "alpha", "epsilon", "callback")
+THRESHOLDS = ("theta", "θ", "tol", "tolerance", "threshold", "eps")
+"""The names of the book's theta."""
+_IF_NO_DEFAULT = {"seed": 0, **dict.fromkeys(THRESHOLDS, 1e-8)}
+_OPTION_NAMES = (*THRESHOLDS, "seed", "episodes", "steps", "alpha", "epsilon", "callback")
 
 
 class Call:
@@ -53,6 +58,8 @@ class Call:
     def __call__(self, given: Mapping[str, Any], options: Mapping[str, Any]) -> Any:
         """`given` has `env`, and those of `gamma` and `policy` that are to be passed."""
         named = {name: value for name, value in options.items() if self.takes_any or name in self.options}
+        needed = [name for name, one in self.options.items() if one.default is one.empty]
+        named = {name: _IF_NO_DEFAULT[name] for name in needed if name in _IF_NO_DEFAULT} | named
         for name, role in self.roles.items():
             named.pop(role, None)
             if role in given:
@@ -121,6 +128,22 @@ def own_line(frames: Sequence[FrameSummary]) -> str:
     for frame in reversed(inside):
         path = Path(frame.filename)
         is_python = path.suffix in ("", ".py") and not path.name.startswith("<frozen")
-        if is_python and not any(map(path.is_relative_to, libraries)):
-            return f"{path.name}, line {frame.lineno}, in {frame.name}" + f": {frame.line}" * bool(frame.line)
+        if is_python and "site-packages" not in path.parts and not any(map(path.is_relative_to, libraries)):
+            return _place(frame)
     return ""
+
+
+def with_source(message: str, function: Any) -> str:
+    """A function that was sent to another process lost the name of its file there. This puts it back."""
+    code = getattr(function, "__code__", None)
+    if code is None or not (found := re.search(r"<dynamic-code>, line (\d+), in (\S+)$", message)):
+        return message
+    line, name = int(found[1]), found[2]
+    if name.startswith("<") or f"def {name}(" in "".join(linecache.getlines(code.co_filename)[:line]):
+        return message[: found.start()] + _place(FrameSummary(code.co_filename, line, name))
+    return message
+
+
+def _place(frame: FrameSummary) -> str:
+    place = f"{Path(frame.filename).name}, line {frame.lineno}, in {frame.name}"
+    return f"{place}: {frame.line}" if frame.line else place

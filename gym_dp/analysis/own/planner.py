@@ -12,8 +12,9 @@ from typing import Any
 import numpy as np
 
 from gym_dp import planning
-from gym_dp.analysis.own.answers import Answer, UnreadableError, read_answer
-from gym_dp.analysis.own.calling import Call, is_ours, names_in
+from gym_dp.analysis.own.answers import Answer, read_answer
+from gym_dp.analysis.own.calling import THRESHOLDS, Call, is_ours, names_in
+from gym_dp.analysis.own.containers import UnreadableError
 from gym_dp.analysis.own.environment import Recorded, environment_for, model_or_outline
 from gym_dp.analysis.own.measured import Claim, Measured
 from gym_dp.analysis.own.running import OwnSettings, first_claim, next_claim, solution_of, until_endless
@@ -106,8 +107,10 @@ class OwnPlanner:
         ours: Any = {name: options[name] for name in _DRIVER_OPTIONS if name in options}
         if "tol" in self.call.options:  # The function's own `tol` is the book's theta.
             ours.pop("tol", None)
-        named = (options.get(name, self.call.default(name)) for name in ("theta", "tol"))
-        theta = next((value for value in named if isinstance(value, float)), None)
+        named = (
+            options.get(name, self.call.default(name)) for name in THRESHOLDS if name in self.call.options
+        )
+        theta = next((value for value in named if isinstance(value, float) and value >= 0), None)
         return OwnSettings(self.__name__, source, ours if "tol" in ours else ours | {"theta": theta})
 
 

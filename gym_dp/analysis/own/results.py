@@ -10,15 +10,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from gym_dp.adapters.from_env import Source
-from gym_dp.analysis.own.answers import (
-    Answer,
-    UnreadableError,
-    as_policy,
-    as_table,
-    checked_q_values,
-    checked_values,
-    read_answer,
-)
+from gym_dp.analysis.own.answers import Answer, as_policy, checked_q_values, checked_values, read_answer
+from gym_dp.analysis.own.containers import UnreadableError, as_table
 from gym_dp.analysis.own.environment import model_or_outline
 from gym_dp.analysis.own.measured import Claim, Measured
 from gym_dp.analysis.own.running import OwnSettings, first_claim, next_claim, solution_of
@@ -58,7 +51,9 @@ def as_solution(
     """
     history = None if history is None else list(history)
     if values is None and q_values is None and policy is None and not history:
-        raise TypeError("as_solution needs at least one of values=, q_values=, policy= and history=")
+        if returns is None:
+            raise TypeError("as_solution needs one of values=, q_values=, policy=, history= and returns=")
+        values = {}
     if is_evaluation and policy is None:
         raise TypeError("is_evaluation needs the policy= whose values these are")
     mdp, _ = model_or_outline(source, gamma)
@@ -77,6 +72,7 @@ def as_solution(
             raise ValueError(
                 f"returns has shape {np.shape(returns)}, but must be one number for each episode"
             )
+        solution.episode_lengths = np.zeros(len(solution.learning_curve), np.int64)  # They are not known.
     return solution
 
 

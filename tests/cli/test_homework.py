@@ -1,0 +1,74 @@
+"""`FILE.py:FUNCTION` on the command line."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from gym_dp.cli import main
+
+SUBMISSIONS = (Path(__file__).parent.parent / "analysis" / "submissions.py").read_text(encoding="utf-8")
+
+
+@pytest.fixture(autouse=True)
+def submissions(tmp_path, monkeypatch):
+    """Two students keep their work in files of the same name, and a third has a syntax error."""
+    monkeypatch.chdir(tmp_path)
+    for student, function in ("ann", "book"), ("bob", "no_copy"), ("cy", "1 2"):
+        Path(student).mkdir()
+        Path(student, "helpers.py").write_text(f"{SUBMISSIONS}\nplan = {function}\n", encoding="utf-8")
+        Path(student, "hw.py").write_text("from helpers import *\nprint('imported')\n")
+
+
+@pytest.fixture
+def run(capsys):
+    def run_command(line, status=0):
+        assert main(line.split()) == status
+        printed = capsys.readouterr()
+        return json.loads(printed.out) if "--json" in line else printed.out + printed.err
+
+    return run_command
+
+
+def test_solve_and_watch(run):
+    found = run("solve DPGrid-v0 --planner ann/hw.py:shuffled_dict --json")
+    assert found["values"][:4] == [0, -1, -2, -3] and found["converged"]
+    assert "NOT CONVERGED" in run("solve DPGrid-v0 --planner bob/hw.py:plan")
+    run("watch DPGrid-v0 --planner ann/hw.py:two_arrays --with tol=0.1 --save plan.png")
+    assert Path("plan.png").exists()
+
+
+def test_check_marks_one_or_a_class(run):
+    assert "is right" in run("check ann/hw.py:evaluation --like evaluate-policy")
+    assert "makes no copy" in run("check bob/hw.py:plan", 1)
+    found = run("check */hw.py:plan --json", 1)
+    assert [one["ok"] for one in found] == [True, False, False] and "SyntaxError" in found[2]["summary"]
+
+
+def test_what_a_function_prints_stays_out_of_the_json(run):
+    (row,) = run("compare DPGrid-v0 --planner ann/hw.py:shuffled_dict --seeds 1 --jobs 1 --json")
+    assert row["regret"] == 0
+
+
+def test_compare_keeps_students_apart_in_other_processes(run):
+    names = "ann/hw.py:plan,bob/hw.py:plan,ann/hw.py:four_actions"
+    ann, bob, failed = run(
+        f"compare FrozenLake8x8-v1 --gamma 0.9 --planner {names} --seeds 1 --jobs 2 --json", 1
+    )
+    assert ann["value_error"] < 1e-3 < 0.1 < bob["value_error"]
+    assert "helpers.py, line 11, in <genexpr>: return sum(" in failed["error"]
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("ann/hw.py:four_actions", "IndexError: list index out of range, at helpers.py, line 11"),
+        ("ann/hw.py:forgets_to_return", "returned None"),
+        ("cy/hw.py:plan", "SyntaxError: invalid syntax, at helpers.py"),
+        ("ann/helpers.py:boook", 'did you mean "book"'),
+        ("ann/helpers.py", "name the function too"),
+        ("nobody.py:plan", "nobody.py: No such file"),
+    ],
+)
+def test_a_mistake_takes_one_line(run, name, message):
+    assert message in run(f"solve FrozenLake8x8-v1 --gamma 0.9 --planner {name}", 2)
