@@ -77,6 +77,8 @@ def test_a_formula_counts_as_its_saved_result(saved):
     for result in b"", b"<v>0</v>":
         with pytest.raises(dp.ModelError, match="cell D3 holds a formula that was never worked out"):
             dp.load(with_result(result))
+    with pytest.raises(dp.ModelError, match="cell B1 holds a formula"):
+        dp.load(saved(Model=[["gamma", "=1/1.05"], HEADER, *ROWS]))
     with pytest.raises(dp.ModelError, match='cell B2 shows the error "#REF!"'):
         dp.load(saved(lambda sheet: sheet.cell(2, 2, "#REF!")))
 

@@ -21,7 +21,7 @@ from openpyxl.utils.cell import range_boundaries  # type: ignore[import-untyped,
 from gym_dp.formats.tables.cells import label_in
 from gym_dp.formats.tables.columns import Table
 from gym_dp.formats.tables.header import MOST_LINES_ABOVE_HEADER, gamma_above, named_columns, no_header
-from gym_dp.formats.tables.headings import Chosen, positions
+from gym_dp.formats.tables.headings import Chosen, column_name, positions
 from gym_dp.model.errors import ModelError
 from gym_dp.model.labels import quoted
 
@@ -54,7 +54,7 @@ def read_workbook(path: Path, chosen: Chosen, sheet: str | int | None, decimal: 
         if _NOT_PLAIN.search(xml):
             elements = ElementTree.fromstring(xml)
             never_opened = b'fullCalcOnLoad="1"' in archive.read("xl/workbook.xml")
-            _check_results(source, elements, len(header.rows), used, never_opened)
+            _check_results(source, elements, titles, used, never_opened)
             _fill_merged(elements, numbers, cells, used)
     gamma = gamma_above(f"{source}, row", [" ".join(map(str, row)).strip() for row in titles])
     frame = pd.DataFrame(cells, dtype=object)
@@ -141,15 +141,16 @@ def _tidy(cell: Any) -> Any:
 
 
 def _check_results(
-    source: str, sheet: ElementTree.Element, header_row: int, used: list[int], never_opened: bool
+    source: str, sheet: ElementTree.Element, titles: list[list[Any]], used: list[int], never_opened: bool
 ) -> None:
+    gamma_rows = {at for at, row in enumerate(titles, 1) if "gamma" in map(column_name, row)}
     for cell in sheet.iterfind("{*}sheetData/{*}row/{*}c[@r]"):
         result, kind, place = cell.findtext("{*}v"), cell.get("t"), cell.attrib["r"]
         # A program that writes formulas leaves out their results, or puts 0 for each.
         unknown = (not result and kind not in ("str", "inlineStr")) or (never_opened and result == "0")
         if kind == "e" or (unknown and cell.find("{*}f") is not None):
             column, row, *_ = range_boundaries(place)
-            if row > header_row and column - 1 in used:
+            if row in gamma_rows or (row > len(titles) + 1 and column - 1 in used):
                 problem = (
                     f"shows the error {quoted(result)}; mend its formula"
                     if kind == "e"
