@@ -40,7 +40,11 @@ MARKS = {
 
 def describe(solution: Solution) -> str:
     layout = solution.mdp.layout
-    body = _grid(solution, layout) if isinstance(layout, GridLayout) else _table(solution)
+    body = (
+        _grid(solution, layout.holding(solution.mdp.n_states))
+        if isinstance(layout, GridLayout)
+        else _table(solution)
+    )
     return for_output(f"{body}\n\n{summary(solution)}")
 
 
@@ -135,7 +139,9 @@ def _grid(solution: Solution, layout: GridLayout) -> str:
         return text if width == columns else text[0]
 
     corner = states[:, :columns]
-    numbers = np.array(_numbers(solution.values[corner].ravel()), object).reshape(corner.shape)
+    numbers = np.array(_numbers(solution.values.take(corner.ravel(), mode="clip")), object).reshape(
+        corner.shape
+    )
     numbers[layout.cells[:rows, :columns] == Cell.WALL] = "#"
     parts = [("values", numbers.tolist()), ("policy", [[arrows(state) for state in row] for row in states])]
     titled = []

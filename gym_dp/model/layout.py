@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from typing import TypeAlias
 
@@ -45,6 +45,16 @@ class GridLayout:
     """How many rows upwards each column pushes."""
     jumps: tuple[tuple[int, int], ...] = ()
     """(from state, to state)."""
+
+    def holding(self, n_states: int) -> GridLayout:
+        """With rows below the map for the states that were added to its model. Walls fill the last row."""
+        if n_states <= self.cells.size:
+            return self
+        added = (0, -((self.cells.size - n_states) // self.cells.shape[1])), (0, 0)
+        cells = np.pad(self.cells, added, constant_values=Cell.FLOOR)
+        cells.flat[n_states:] = Cell.WALL
+        rewards = None if self.rewards is None else np.pad(self.rewards, added, constant_values=np.nan)
+        return replace(self, cells=cells, rewards=rewards)
 
 
 @dataclass(frozen=True, eq=False)

@@ -84,9 +84,7 @@ def to_frame(solution: Solution) -> pd.DataFrame:
     states = np.arange(mdp.n_states)
     columns: dict[str, Any] = {"state": labels_of(mdp.state_names, states)}
     if isinstance(mdp.layout, GridLayout):
-        off_the_map = states >= mdp.layout.cells.size
-        for name, at in zip(("row", "column"), np.divmod(states, mdp.layout.cells.shape[1]), strict=True):
-            columns[name] = pd.arrays.IntegerArray(at, off_the_map) if off_the_map.any() else at
+        columns["row"], columns["column"] = np.divmod(states, mdp.layout.cells.shape[1])
     columns["action"] = pd.Series(np.where(blank, np.array(None), first), dtype=object)
     columns["value"] = solution.values
     if not solution.covered.all():

@@ -30,6 +30,7 @@ def as_text(mdp: Outline, state: int | None, last_action: int | None) -> str:
     """The map with `@` for the agent, cut down to its surroundings if it is large; then a line in words."""
     layout, lines = mdp.layout, []
     if isinstance(layout, GridLayout):
+        layout = layout.holding(mdp.n_states)
         place = (-1, -1) if state is None else divmod(state, layout.cells.shape[1])
         lines = _map(as_drawn(layout.cells, layout.rewards), *place)
     elif isinstance(layout, TrackLayout):

@@ -24,7 +24,8 @@ class Line(NamedTuple):
 def backup_lines(scene: Scene, state: int, room: int) -> list[Line]:
     """Each action with its Q-value and its outcomes. Beyond `room` lines, the best and likeliest are kept."""
     mdp = scene.mdp
-    if isinstance(mdp.layout, GridLayout) and mdp.layout.cells.flat[state] in (Cell.WALL, Cell.CLIFF):
+    grid = mdp.layout.holding(mdp.n_states) if isinstance(mdp.layout, GridLayout) else None
+    if grid is not None and grid.cells.flat[state] in (Cell.WALL, Cell.CLIFF):
         return [Line("The agent never stands here.")]
     if mdp.terminal[state]:
         return [Line("Terminal: nothing follows.")]

@@ -34,7 +34,7 @@ class Drawn(NamedTuple):
 class GridPicture:
     def __init__(self, mdp: Outline) -> None:
         assert isinstance(mdp.layout, GridLayout)
-        self.layout = mdp.layout
+        self.layout = mdp.layout.holding(mdp.n_states)
         self.cells = style.as_drawn(self.layout.cells, self.layout.rewards)
         self.beacons = beacons_of(self.cells)
         self.wind = {

@@ -128,7 +128,9 @@ class Scene:
         if self.blank is not None:
             numbers[self.blank] = np.nan
         if isinstance(layout, GridLayout):
-            by_cell = numbers.reshape(layout.cells.shape)
+            layout = layout.holding(len(numbers))
+            fits = len(numbers) == layout.cells.size
+            by_cell = (numbers if fits else np.resize(numbers, layout.cells.size)).reshape(layout.cells.shape)
             by_cell[(layout.cells == Cell.WALL) | (layout.cells == Cell.CLIFF)] = np.nan
         elif isinstance(layout, TrackLayout):
             by_cell = _over_velocities(layout, numbers, scene.counts)

@@ -17,8 +17,11 @@ from gym_dp.view.plots.pen import AxesPen
 
 class MapPlot(Plot):
     def size(self) -> tuple[float, float]:
-        assert isinstance(self.scene.mdp.layout, GridLayout | TrackLayout)
-        rows, columns = self.scene.mdp.layout.cells.shape
+        mdp, layout = self.scene.mdp, self.scene.mdp.layout
+        assert isinstance(layout, GridLayout | TrackLayout)
+        rows, columns = (
+            layout.holding(mdp.n_states) if isinstance(layout, GridLayout) else layout
+        ).cells.shape
         side = min(0.95, 10 / columns, 7.5 / rows) * (1.4 if self.scene.view == "q" else 1)
         return max(3.6, side * columns + (1.0 if side < 0.5 else 0.2)), max(1.8, side * rows + 0.7)
 

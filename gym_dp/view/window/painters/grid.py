@@ -46,7 +46,9 @@ class GridPainter(Painter):
 
     def state_at(self, point: Point) -> int | None:
         cell = self.pen.cell_at(point)
-        return None if cell is None else cell[0] * self.width + cell[1]
+        if cell is None or (state := cell[0] * self.width + cell[1]) >= self.mdp.n_states:
+            return None
+        return int(state)
 
     def mark(self, canvas: Canvas, state: int, colour: Colour) -> None:
         self.pen.outline(canvas, state // self.width, state % self.width, colour)
