@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -18,19 +19,34 @@ class EstimatedMDP(MDP):
     A planner's error bound is about this model, not about the environment that it was estimated from.
     """
 
-    counts: Integers = field(kw_only=True)
-    """(S, A): how often each pair was tried."""
-    untried: Flags = field(kw_only=True)
-    """(S, A): the pairs that the environment may allow, but of which nothing is known."""
+    tries: Integers = field(kw_only=True)
+    """How often each action was tried: by pair for a log, and otherwise (S, A)."""
+    known_untried: Flags | None = field(kw_only=True)
+    """None for a log, which does not say what is legal: any state that has an action may have them all."""
+
+    @cached_property
+    def counts(self) -> Integers:
+        """(S, A): how often each pair was tried."""
+        return self.tries if self.tries.ndim == 2 else self.by_state_and_action(self.tries, 0, 0)
+
+    @cached_property
+    def untried(self) -> Flags:
+        """(S, A): the pairs that the environment may allow, but of which nothing is known."""
+        if self.known_untried is not None:
+            return self.known_untried
+        return np.asarray((self.counts == 0) & (np.diff(self.first_pair) > 0)[:, None])
 
     @property
     def pair_counts(self) -> Integers:
         """How often each legal pair was tried, in the order of the pairs."""
-        return self.counts[owners(self.first_pair), self.pair_action]
+        return self.tries[owners(self.first_pair), self.pair_action] if self.tries.ndim == 2 else self.tries
 
     @property
     def n_untried(self) -> int:
-        return int(np.count_nonzero(self.untried))
+        if self.known_untried is not None:
+            return int(np.count_nonzero(self.known_untried))
+        acting = int(np.count_nonzero(np.diff(self.first_pair)))
+        return acting * self.n_actions - int(np.count_nonzero(self.tries))
 
     def __repr__(self) -> str:
         tries, untried = self.pair_counts, self.n_untried
@@ -40,12 +56,12 @@ class EstimatedMDP(MDP):
         )
 
 
-def estimated(mdp: MDP, counts: Integers, untried: Flags, **changes: Any) -> EstimatedMDP:
-    return EstimatedMDP(**mdp.arguments() | changes, counts=counts, untried=untried)
+def estimated(mdp: MDP, counts: Integers, untried: Flags | None, **changes: Any) -> EstimatedMDP:
+    return EstimatedMDP(**mdp.arguments() | changes, tries=counts, known_untried=untried)
 
 
 def from_log_counts(mdp: MDP, state: Integers, action: Integers, times: Integers) -> EstimatedMDP:
-    """A log does not say what is legal, so any state that has an action may have them all."""
-    counts = mdp.empty_table(np.int64)
-    np.add.at(counts, (state, action), times)
-    return estimated(mdp, counts, (counts == 0) & (np.diff(mdp.first_pair) > 0)[:, None])
+    """The model with how often each of its pairs was logged."""
+    keys = owners(mdp.first_pair).astype(np.int64) * mdp.n_actions + mdp.pair_action
+    pair = np.searchsorted(keys, state * mdp.n_actions + action)
+    return estimated(mdp, np.bincount(pair, times, len(keys)).astype(np.int64), None)

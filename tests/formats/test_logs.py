@@ -89,3 +89,12 @@ def test_the_command(tmp_path, capsys):
     assert 'from 1 state, such as "broken"' in capsys.readouterr().out
     with pytest.raises(ValueError, match="the file that is being read"):
         estimate(words, out=tmp_path / "log.csv")
+
+
+def test_a_log_with_an_action_for_each_state_builds_no_table_of_both(tmp_path):
+    at = np.arange(50_000)
+    log = pd.DataFrame({"state": at, "action": at, "reward": -1.0, "next_state": np.roll(at, 1)})
+    dp.estimate_model(log).replace(gamma=0.5).save(tmp_path / "routes.npz")
+    model = dp.load(tmp_path / "routes.npz")
+    assert "2,499,950,000 of 2,500,000,000 pairs never tried" in repr(model)
+    assert dp.solve(model).start_value == pytest.approx(-2)

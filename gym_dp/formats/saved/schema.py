@@ -41,7 +41,7 @@ _MODEL = f"{_OUTLINE} rows outcome_reward payments reward_error other_rewards"
 RECORDS = {
     "Outline": _record(Outline, f"{_OUTLINE} first_pair"),
     "MDP": _record(MDP, _MODEL),
-    "EstimatedMDP": _record(EstimatedMDP, f"{_MODEL} counts untried"),
+    "EstimatedMDP": _record(EstimatedMDP, _MODEL, counts="tries", untried="known_untried"),
     "Rows": _record(Rows, "first_pair first_outcome successor probability reward row"),
     "Payments": _record(Payments, "action_reward pattern first_case slot probability reward"),
     "Names": _record(Names, "kind count labels"),
