@@ -15,6 +15,7 @@ import gym_dp
 from gym_dp.adapters.from_env import as_mdp
 from gym_dp.cli import report
 from gym_dp.cli.endless import check_discount, check_values
+from gym_dp.cli.estimate import estimate
 from gym_dp.cli.homework import is_homework
 from gym_dp.cli.marking import mark
 from gym_dp.cli.methods import compared, learners, method_named, planners
@@ -119,7 +120,7 @@ def solve(
             "--out",
             "--save",
             metavar="FILE",
-            help="Write the policy table (.csv, .tsv, .html) or all (.npz).",
+            help="Write the policy table (.csv, .tsv, .xlsx, .html) or all (.npz).",
         ),
     ] = None,
 ) -> None:
@@ -273,3 +274,6 @@ def compare(
         report.plot_runs(runs, save)
     if runs["error"].notna().any():
         raise typer.Exit(1)
+
+
+command()(estimate)
