@@ -59,6 +59,8 @@ def judge(timing: Timing, truth: Truth) -> float:
 def logged(timing: Timing) -> Timing:
     outcome = timing.failure or f"{timing.seconds:.3g} s, build {timing.build_seconds:.2g} s  {timing.check}"
     print(f"    {timing.job.label}: {outcome}", file=sys.stderr, flush=True)
+    if timing.values is not None:
+        timing.first_value = float(timing.values[0])
     timing.values = timing.policy = None
     return timing
 

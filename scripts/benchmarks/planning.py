@@ -15,6 +15,15 @@ from .reference import under_uniform_policy
 from .tasks import save_model
 
 MOST_STATES_WITHOUT_HEAT = 200_000
+STORM_METHODS: dict[str, dict[str, Any]] = {
+    "topological": {"sound": False},
+    "default (sound)": {},
+    "VI": {"sound": False, "method": "VALUE_ITERATION"},
+    "optimistic VI": {"method": "OPTIMISTIC_VALUE_ITERATION"},
+    "sound VI": {"method": "SOUND_VALUE_ITERATION"},
+    "interval iteration": {"method": "INTERVAL_ITERATION"},
+    "PI": {"sound": False, "method": "POLICY_ITERATION"},
+}
 
 
 @dataclass(frozen=True)
@@ -55,15 +64,7 @@ def configurations(bench: Bench, model: Model) -> list[Job]:
         return peer(bench, f"Storm, {label}", "storm", **options)
 
     if model.gamma == 1:  # QuantEcon and mdpsolver refuse it.
-        return [
-            storm("topological", sound=False),
-            storm("default (sound)"),
-            storm("VI", sound=False, method="VALUE_ITERATION"),
-            storm("optimistic VI", method="OPTIMISTIC_VALUE_ITERATION"),
-            storm("sound VI", method="SOUND_VALUE_ITERATION"),
-            storm("interval iteration", method="INTERVAL_ITERATION"),
-            storm("PI", sound=False, method="POLICY_ITERATION"),
-        ]
+        return [storm(label, **method) for label, method in STORM_METHODS.items()]
     is_dense = model.T.nnz > model.R.size * len(model.R) / 4
 
     def quantecon(label: str, **options: Any) -> Job:

@@ -31,7 +31,7 @@ class Job:
 
     @property
     def python(self) -> str:
-        return str(PEERS_PYTHON) if self.task.startswith("peers:") else sys.executable
+        return str(PEERS_PYTHON) if self.task.startswith(("peers:", "prism:")) else sys.executable
 
 
 @dataclass
@@ -47,6 +47,7 @@ class Timing:
     steps: int = 0
     """For work that is compared by its rate: how much of it was done."""
     values: Array | None = None
+    first_value: float = math.nan
     policy: Array | None = None
     error_bound: float = math.inf
     method: str = ""

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
-from . import everyday, families, planning
+from . import everyday, families, planning, published
 from .contests import Bench, Result
 from .data_files import model_files
 from .planning import Case
@@ -75,6 +75,9 @@ SECTIONS = {
     "planning": [
         Row(name, partial(planning.solve, source=case), ratio) for name, (case, ratio) in TUNED.items()
     ],
+    "published": [
+        Row(case.name, partial(published.solve, case=case), 2) for case in published.queries(DATA / "prism")
+    ],
     "methods": [
         Row(f"{planner}-{name}", partial(planning.same_method, case=case, planner=planner), ratio=2)
         for planner in ("value_iteration", "policy_iteration")
@@ -112,4 +115,4 @@ SECTIONS = {
     "variations": beating_every_peer(CHANGED),
     "files": [Row(path.stem, partial(planning.solve, source=path), ratio=1) for path in model_files(DATA)],
 }
-DEFAULT_SECTIONS = ["planning", "methods", "everyday", "scaling", "alone"]
+DEFAULT_SECTIONS = ["planning", "published", "methods", "everyday", "scaling", "alone"]

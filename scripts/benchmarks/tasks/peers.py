@@ -59,7 +59,7 @@ def mdpsolver(model: str, tolerance: float, **options: Any) -> Work:
     return Work(build, run, lambda problem: {"values": np.array(problem.getValueVector())})
 
 
-def storm(model: str, tolerance: float, sound: bool = True, method: str | None = None) -> Work:
+def storm(model: str, tolerance: float, **method: Any) -> Work:
     import stormpy
 
     arrays = load_model(model)
@@ -69,12 +69,7 @@ def storm(model: str, tolerance: float, sound: bool = True, method: str | None =
     shift = max(0, -(sign * rewards).min()) if arrays.gamma < 1 else 0
     total = f"Cdiscount={arrays.gamma}" if arrays.gamma < 1 else "C" if rewards.min() >= 0 else 'F "end"'
     query = stormpy.parse_properties(f"R{'max' if sign > 0 else 'min'}=? [{total}]")[0]
-    environment = stormpy.environments.sound() if sound else stormpy.Environment()
-    for solver in environment.solver().min_max(), environment.solver().native():
-        solver.precision = stormpy.Rational(str(Fraction(tolerance)))
-        solver.relative_termination_criterion = False
-    if method:
-        environment.solver().min_max().method = getattr(stormpy.environments.MinMaxMethod, method)
+    environment = storm_environment(tolerance, **method)
 
     def read(result: Any) -> dict[str, Any]:
         values = np.array(result.get_value_vector(), dtype=float)
@@ -85,6 +80,18 @@ def storm(model: str, tolerance: float, sound: bool = True, method: str | None =
         lambda mdp: stormpy.model_checking(mdp, query, environment=environment),
         read,
     )
+
+
+def storm_environment(tolerance: float, sound: bool = True, method: str | None = None) -> Any:
+    import stormpy
+
+    environment = stormpy.environments.sound() if sound else stormpy.Environment()
+    for solver in environment.solver().min_max(), environment.solver().native():
+        solver.precision = stormpy.Rational(str(Fraction(tolerance)))
+        solver.relative_termination_criterion = False
+    if method:
+        environment.solver().min_max().method = getattr(stormpy.environments.MinMaxMethod, method)
+    return environment
 
 
 def storm_model(states: Any, rewards: Any, rows: Any, terminal: Any) -> Any:
