@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from gym_dp.engine.bellman import largest
+from gym_dp.engine.components import reached_by
 from gym_dp.engine.criteria import problem_of
-from gym_dp.engine.graph import reached_by
 from gym_dp.engine.improvement import evaluate_choice
 from gym_dp.engine.policy_system import PolicySystem
 from gym_dp.engine.problem import Problem, state_list

@@ -65,7 +65,9 @@ class Compactor:
     With a choice, only that choice's pairs are copied.
     """
 
-    def __init__(self, problem: Problem, order: Indices, choice: Indices | None = None) -> None:
+    def __init__(
+        self, problem: Problem, order: Indices, choice: Indices | None = None, *, keeps_scale: bool = False
+    ) -> None:
         self._problem, self._order = problem, order
         self._choice = np.empty(0, np.uint32) if choice is None else choice
         self._number = np.full(problem.n_states + 1, len(order), np.uint32)
@@ -77,8 +79,8 @@ class Compactor:
         indices = (np.empty(size, np.uint32) for size in (len(order) + 1, pairs + 1, outcomes))
         first_pair, first_outcome, successor = indices
         self._buffer = Rows(first_pair, first_outcome, successor, np.empty(outcomes), np.empty(pairs))
-        self.scale = np.empty(0 if choice is None else pairs)
-        """With a choice: what each state's reward was multiplied by."""
+        self.scale = np.empty(pairs * keeps_scale)
+        """What each pair's reward was multiplied by."""
 
     def twin(self) -> Compactor:
         """The same, with a buffer of its own."""

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from gym_dp.engine.compact import Compactor, matrix_of
-from gym_dp.engine.graph import outcome_spans, successors_first
+from gym_dp.engine.components import Graph, components_of, graph_of_choice, search
 from gym_dp.engine.problem import Problem
 from gym_dp.model.rows import Rows, outcomes_of
 from gym_dp.numerics.arrays import Floats, Indices, frozen, offsets, owners, run_sums
@@ -28,7 +28,7 @@ class PolicySystem:
         self.order, self._acyclic = problem.states, False
         if not is_small(len(problem.states)):
             self.order, self._acyclic = _downstream_first(problem, choice)
-        compactor = Compactor(problem, self.order, choice)
+        compactor = Compactor(problem, self.order, choice, keeps_scale=True)
         self._rows, self._scale = compactor.rows(), compactor.scale
         self._system = LinearSystem(matrix_of(self._rows), self._acyclic)
         self._gamma, self._roundings = problem.gamma, problem.roundings
@@ -132,8 +132,8 @@ def _likeliest_outcomes(rows: Rows, states: Indices, choice: Indices, likeliest:
 
 def _downstream_first(problem: Problem, choice: Indices) -> tuple[Indices, bool]:
     """An order in which values flow well, and whether one pass in it is exact."""
-    states, (begin, end) = problem.states, outcome_spans(problem, choice)
-    if len(order := successors_first(problem, begin, end, states, stop_at_cycle=True).states):
-        return order, True
-    _likeliest_outcomes(problem.rows, states, choice, begin)
-    return successors_first(problem, begin, begin + 1, states, stop_at_cycle=False).states, False
+    states, graph = problem.states, graph_of_choice(problem, choice)
+    if (acyclic := search(problem, graph, states, most_cuts=0)) is not None:
+        return acyclic.order, True
+    _likeliest_outcomes(problem.rows, states, choice, graph.begin)
+    return components_of(problem, Graph(graph.successor, graph.begin, graph.begin + 1), states).order, False

@@ -39,15 +39,13 @@ class Problem(ABC):
     """How far the rewards may be from the true ones: one number for all pairs, or one each."""
     roundings: int = 0
     """How many more roundings than a model's own its numbers have been through, in mixing a policy."""
-    longest_episode: float = np.inf
-    """No policy's expected episode is longer, as far as is known."""
     last_system: list[PolicySystem] = field(default_factory=list)
     """The latest one, which the same problem with other rewards can use again."""
 
     @property
     def most_steps(self) -> float:
         """Over how many steps rewards can add up, if that is known."""
-        return self.longest_episode
+        return np.inf
 
     @abstractmethod
     def reduce(self, name: Callable[[int], str]) -> Reduction:

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from gym_dp.engine.graph import Order, Predecessors, predecessors, topological_order
+from gym_dp.engine.components import Components
+from gym_dp.engine.graph import Predecessors, predecessors
 from gym_dp.engine.problem import Problem
 from gym_dp.numerics.arrays import Flags, Floats, Indices
 
@@ -22,15 +23,13 @@ class Reduction:
     hopeless: Indices = field(default_factory=lambda: np.empty(0, np.uint32))
     """The states worth `-inf`, which both leave out."""
     known_predecessors: Predecessors | None = None
-    known_order: Order | None = None
+    known_components: Components | None = None
+    """Those of `problem`, or unions of them, if the analysis found them."""
 
     def take_predecessors(self) -> Predecessors:
         """Those of `problem`. They are large, so any that the analysis made are handed over, not kept."""
         known, self.known_predecessors = self.known_predecessors, None
         return known or predecessors(self.problem)
-
-    def topological_order(self) -> Order:
-        return self.known_order or topological_order(self.problem)
 
     @property
     def merged_states(self) -> Indices:

@@ -14,10 +14,10 @@ from gym_dp.engine.options import with_options_help
 from gym_dp.numerics import linear
 from gym_dp.planning.backward_induction import backward_induction
 from gym_dp.planning.strategies import Strategy
+from gym_dp.planning.strategies.by_components import by_components, by_components_if_promising
 from gym_dp.planning.strategies.inexact_policy_iteration import inexact_policy_iteration
 from gym_dp.planning.strategies.modified_policy_iteration import modified_policy_iteration
 from gym_dp.planning.strategies.moving_window import sweep_from_goals
-from gym_dp.planning.strategies.one_pass import one_pass
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -29,7 +29,13 @@ def strategies_for(task: Task) -> list[Strategy]:
     # The others do not work in whole sweeps, and gain nothing from shared rows.
     if task.max_sweeps is not None or task.problem.rows.row is not None:
         return [modified_policy_iteration, inexact_policy_iteration]
-    return [one_pass, sweep_from_goals, modified_policy_iteration, inexact_policy_iteration]
+    return [
+        by_components_if_promising,
+        sweep_from_goals,
+        modified_policy_iteration,
+        by_components,
+        inexact_policy_iteration,
+    ]
 
 
 def try_in_turn(task: Task) -> Steps:

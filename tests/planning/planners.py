@@ -28,7 +28,7 @@ VARIANTS = PLANNERS | {
     "guided": _guided,
 }
 
-STRATEGIES = ["one_pass", "sweep_from_goals", "modified_policy_iteration", "inexact_policy_iteration"]
+STRATEGIES = ["by_components", "sweep_from_goals", "modified_policy_iteration", "inexact_policy_iteration"]
 
 
 def force(patch, *strategies):

@@ -59,7 +59,7 @@ def test_nor_is_any_evaluation(model):
 @pytest.mark.parametrize(
     ("strategy", "family", "gamma"),
     [
-        ("one_pass", families.acyclic, 1),
+        ("by_components", families.acyclic, 1),
         ("sweep_from_goals", families.maze, 0.99),
         ("modified_policy_iteration", families.garnet, 0.9),
         ("modified_policy_iteration", families.forest, 0.9),

@@ -41,7 +41,7 @@ def assert_optimal(model, solution):
         (families.forest, 5000, 0.99, "modified policy iteration"),
         (families.dense, 200, 0.99, "modified policy iteration"),
         (families.queues, 2500, 0.999, "modified policy iteration, then policy iteration"),
-        (families.acyclic, 2000, 1, "one pass in topological order"),
+        (families.acyclic, 2000, 1, "components in order"),
         (families.queues, 81, 0.999, "policy iteration"),
     ],
 )

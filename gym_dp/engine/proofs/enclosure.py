@@ -15,7 +15,7 @@ from gym_dp.model.rows import Rows
 from gym_dp.numerics.arrays import ROUNDING, Floats, Indices
 from gym_dp.numerics.jit import kernel
 from gym_dp.numerics.linear import is_small
-from gym_dp.numerics.threads import ONE_THREAD
+from gym_dp.numerics.threads import ONE_THREAD, Workers
 
 LIKELY_STEPS = 1e5
 """A first guess at the longest expected episode. A wrong one costs another round, never the proof."""
@@ -40,15 +40,20 @@ def _advantages(
             gain[pair], error[pair] = advantage(rows, gamma, state, pair, values)
 
 
-def remainder(problem: Problem, values: Floats) -> Problem:
+def remainder(problem: Problem, values: Floats, workers: Workers = ONE_THREAD) -> Problem:
     """The problem whose rewards are the advantages. Under any policy it is worth the error of `values`."""
     gain, error = np.full(len(problem.rows.reward), -np.inf), np.zeros(len(problem.rows.reward))
-    _advantages(problem.rows, problem.gamma, problem.states, values, gain, error)
+    workers.in_pieces(
+        lambda states: _advantages(problem.rows, problem.gamma, states, values, gain, error),
+        problem.states,
+        problem.n_transitions,
+    )
     if problem.roundings:
         error *= 1 + problem.roundings / (
             problem.rows.by_pair(np.diff(problem.rows.first_outcome)) + ADVANTAGE_ROUNDINGS
         )
-    return problem.with_rewards(gain, error + problem.reward_error)
+    error += problem.reward_error
+    return problem.with_rewards(gain, error)
 
 
 def ceiling(problem: Problem, choice: Indices, precision: float, useless: float) -> float:

@@ -29,12 +29,14 @@ class ResidualBounds:
 
     @cached_property
     def _step_cost(self) -> tuple[float, float] | None:
-        """(cost, bonus): every pair costs at least `cost` once ending is charged `bonus`."""
+        """(cost, bonus): every pair costs at least `cost` once ending is charged `bonus`; or pays that much."""
         problem = self.problem
         if problem.reward_range[1] < 0:
             return -problem.reward_range[1], 0.0
         if self._steps < np.inf:
             return None
+        if problem.reward_range[0] > 0:  # Then every policy ends, and a value is a count of steps, or more.
+            return problem.reward_range[0], 0.0
         reward, ending = problem.rows.reward[problem.permitted], problem.ending_probability[problem.permitted]
         lasting = reward[ending == 0]
         cost = -float(lasting.max()) if len(lasting) else problem.largest_reward or 1.0

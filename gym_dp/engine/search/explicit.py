@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from gym_dp.engine.bellman import largest, relative_rounding
+from gym_dp.engine.components import reached_by
 from gym_dp.engine.driver.settings import Task
-from gym_dp.engine.graph import reached_by
 from gym_dp.engine.problem import state_list
 from gym_dp.engine.search.labelling import SOLVED, Search, new_search
 from gym_dp.engine.search.optimism import start_optimistically

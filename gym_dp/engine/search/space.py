@@ -8,8 +8,8 @@ from dataclasses import replace
 import numpy as np
 
 from gym_dp.engine.bellman import largest
+from gym_dp.engine.components import reached_by
 from gym_dp.engine.criteria.criterion import Criterion
-from gym_dp.engine.graph import reached_by
 from gym_dp.engine.problem import Problem
 from gym_dp.engine.proofs.enclosure import distance_to_policy
 from gym_dp.engine.proofs.residual import ResidualBounds

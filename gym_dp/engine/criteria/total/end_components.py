@@ -4,10 +4,15 @@ from __future__ import annotations
 
 import numpy as np
 
+from gym_dp.engine.components import OUTSIDE, Components, components_of, downstream_first, graph_of
 from gym_dp.engine.graph import Predecessors, predecessors
 from gym_dp.engine.problem import Problem
-from gym_dp.numerics.arrays import Flags, Indices, owners, run_sums
+from gym_dp.model.rows import Rows
+from gym_dp.numerics.arrays import Flags, Indices, frozen, owners, run_sums
 from gym_dp.numerics.jit import kernel
+
+QUICK_PROGRESS = 0.93
+"""Plain passes go on while each leaves less than this share of the states."""
 
 
 @kernel
@@ -47,27 +52,48 @@ class Pruner:
         _forbid_entering(self.lists, allowed, ways_out, queue, len(closed))
 
 
-def end_components(problem: Problem, candidates: Flags) -> tuple[Flags, np.ndarray]:
-    """The maximal end components among candidate pairs that cannot end: their pairs, and a label by state."""
-    rows, inside = problem.rows, candidates.copy()
-    pruner = Pruner(problem)
+@kernel
+def _forbid_leaving(rows: Rows, states: Indices, label: Indices, inside: Flags) -> tuple[int, int]:
+    """Forbid the pairs that can leave their component, and take out of it each state that can then not move.
+
+    Returns how many states are left, which it moves to the front, and how many pairs it forbade.
+    """
+    outside, kept, forbidden = np.uint32(len(label) - 1), 0, 0
+    for state in states:
+        moves = False
+        for pair in range(rows.first_pair[state], rows.first_pair[state + 1]):
+            if inside[pair]:
+                leaves = goes = False
+                for outcome in range(rows.first_outcome[pair], rows.first_outcome[pair + 1]):
+                    leaves |= label[min(rows.successor[outcome], outside)] != label[state]
+                    goes |= rows.successor[outcome] != state
+                inside[pair], moves, forbidden = not leaves, moves | (goes & (not leaves)), forbidden + leaves
+        states[kept], label[state] = state, label[state] if moves else OUTSIDE
+        kept += moves
+    return kept, forbidden
+
+
+def end_components(
+    problem: Problem, candidates: Flags, parts: Components | None = None
+) -> tuple[Flags, np.ndarray]:
+    """The maximal end components among the candidate pairs: their pairs, and a label by state.
+
+    `parts` are the problem's components, if those are known.
+    """
+    rows, inside, graph = problem.rows, candidates.copy(), graph_of(problem)
+    label, states = (
+        (parts or components_of(problem, graph)).label.copy(),
+        downstream_first(problem, graph).copy(),
+    )
+    pruner = None
     while True:
-        pruner.prune(inside)
-        edges = np.flatnonzero((inside & pruner.moves)[pruner.outcome_pair])
-        if not len(edges):
-            return inside, np.arange(problem.n_states)
-        sources, targets = pruner.outcome_state[edges], rows.successor[edges]
-        label = _strong_components(problem.n_states, sources, targets)
-        crossing = edges[label[sources] != label[targets]]
-        if not len(crossing):
-            return inside, label
-        inside[pruner.outcome_pair[crossing]] = False
-
-
-def _strong_components(n_states: int, sources: Indices, targets: Indices) -> np.ndarray:
-    from scipy.sparse import csr_array
-    from scipy.sparse.csgraph import connected_components
-
-    edges = sources.astype(np.int32), targets.astype(np.int32)
-    graph = csr_array((np.ones(len(sources)), edges), shape=(n_states, n_states))
-    return np.asarray(connected_components(graph, connection="strong")[1])
+        kept, forbidden = _forbid_leaving(rows, states, label, inside)
+        if not kept or (pruner is not None and not forbidden):
+            return inside, np.where(label[:-1] == OUTSIDE, np.arange(problem.n_states), label[:-1])
+        is_quick, states = pruner is None and kept < QUICK_PROGRESS * len(states), states[:kept]
+        if not is_quick:
+            pruner = pruner or Pruner(problem)
+            pruner.prune(inside)
+            successor = np.where(inside[pruner.outcome_pair], rows.successor, np.uint32(problem.n_states))
+            remaining = graph._replace(successor=frozen(successor, np.uint32))
+            label = components_of(problem.with_states(states), remaining, states).label

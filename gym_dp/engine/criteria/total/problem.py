@@ -54,7 +54,7 @@ class TotalRewardProblem(Problem):
     def recurrent_states(self) -> Flags:
         recurrent = super().recurrent_states()
         if len(never_ending(self)):
-            inside, _ = end_components(self.unshared(), self.permitted & (self.ending_probability == 0))
+            inside, _ = end_components(self.unshared(), self.permitted)
             recurrent[self.pair_state[inside]] = True
         return recurrent
 

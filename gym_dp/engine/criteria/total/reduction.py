@@ -11,7 +11,8 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from gym_dp.engine.bellman import fill_q_values, sweep
+from gym_dp.engine.bellman import fill_q_values
+from gym_dp.engine.components import components_of, graph_of, sealed_states
 from gym_dp.engine.criteria.total.collapse import Collapse, collapse
 from gym_dp.engine.criteria.total.end_components import Pruner, end_components
 from gym_dp.engine.graph import (
@@ -19,7 +20,6 @@ from gym_dp.engine.graph import (
     distances_to,
     never_ending,
     predecessors,
-    topological_order,
 )
 from gym_dp.engine.improvement import evaluate_choice, fingerprint, improve
 from gym_dp.engine.problem import Problem, state_list
@@ -85,20 +85,22 @@ def reduce(problem: Problem, name: Callable[[int], str]) -> Reduction:
     """Analyse the loops of an undiscounted problem. `name` writes a state for an error message."""
     if not len(problem.states):
         return Reduction(problem, problem)
-    reduced, loops = problem, None
+    reduced, loops, parts = problem, None, None
     if problem.reward_range[1] >= 0:
-        order = topological_order(problem)
-        if len(order.states) and not order.has_self_loops:
-            problem = replace(problem, longest_episode=_longest_episode(problem, order.states))
-            return Reduction(problem, problem, known_order=order)
-        free = _lasting(problem) & (problem.rows.reward >= 0)
-        if free.any():
-            inner, label = end_components(problem, free)
-            if (gaining := inner & (problem.rows.reward > 0)).any():
-                raise unbounded(name(int(problem.pair_state[np.argmax(gaining)])), "gains reward")
-            if inner.any():
-                reduced, loops = collapse(problem, inner, np.unique(problem.pair_state[inner]), label)
-            _refuse_mixed_loops(reduced, name)
+        parts = components_of(problem, graph := graph_of(problem))
+        inner, label = end_components(problem, problem.permitted & (problem.rows.reward >= 0), parts)
+        members = np.unique(problem.states_of(pairs := np.flatnonzero(inner))).astype(np.uint32)
+        if len(gaining := pairs[problem.rows.reward[pairs] > 0]):
+            raise unbounded(name(int(problem.states_of(gaining)[0])), "gains reward")
+        if len(members):
+            reduced, loops = collapse(problem, inner, members, label)
+        _refuse_mixed_loops(reduced, name)
+        # If every component has a way out, or a loop to rest in, then no state is hopeless.
+        sealed = parts.label[:-1][sealed_states(graph, parts)]
+        if np.isin(sealed, parts.label[members]).all() and problem.rows.reward.min() > -np.inf:
+            if loops is None:
+                return Reduction(problem, problem, known_components=parts)
+            return LoopReduction(reduced, problem, known_components=parts, loops=loops)
     lists = predecessors(reduced)
     steps = distances_to(lists, [problem.n_states]).steps
     hopeless = problem.states[steps[problem.states] == UNREACHED]
@@ -120,12 +122,6 @@ def unbounded(state: str, behaviour: str) -> UnboundedError:
     )
 
 
-def _longest_episode(problem: Problem, order: Indices) -> float:
-    """The most steps that a policy can expect in a model without cycles, rounded well up."""
-    steps, counting = problem.zero_values(), problem.with_rewards(np.ones(len(problem.rows.reward)))
-    return 1.001 * sweep(counting.rows, 1.0, order, steps, steps, problem.first_choice())[1]
-
-
 def _lasting(problem: Problem) -> Flags:
     return np.asarray(problem.permitted & (problem.ending_probability == 0))
 
@@ -136,10 +132,10 @@ def _refuse_mixed_loops(problem: Problem, name: Callable[[int], str]) -> None:
     Let the agent quit at any time for 0, and tilt the rewards slightly upwards. Policy iteration from
     "quit" then reaches a policy that never quits if, and only if, some loop does not lose.
     """
-    rows, lasting = problem.rows, _lasting(problem)
-    if not (lasting & (rows.reward > 0)).any():
+    rows, (lowest, highest) = problem.rows, problem.reward_range
+    if not lowest < 0 < highest or not (_lasting(problem) & (rows.reward > 0)).any():
         return
-    inside, label = end_components(problem, lasting)
+    inside, label = end_components(problem, problem.permitted)
     mixed = np.isin(label, label[problem.pair_state[inside & (rows.reward > 0)]])
     inside &= mixed[problem.pair_state]
     if not inside.any():

@@ -1,0 +1,154 @@
+"""Solving a problem one component at a time, each after all that it leads to.
+
+A state on no cycle takes one backup. A larger component gets policy iteration of its own, with a few sweeps
+in place of each improvement. A policy has far fewer cycles than the model, so it is evaluated in the same
+way: by the components of its own graph.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from gym_dp.engine.bellman import backup, q_value
+from gym_dp.engine.compact import Compactor
+from gym_dp.engine.components import NO_LIMIT, Components, Graph, Stacks, room_for_search, search_from
+from gym_dp.engine.problem import Problem
+from gym_dp.engine.substitution import Formulas, room_for_formulas, solve_component
+from gym_dp.model.rows import Rows
+from gym_dp.numerics.arrays import ROUNDING, Floats, Indices, Integers
+from gym_dp.numerics.jit import helper, kernel
+
+SWEEPS_PER_ROUND = 4
+MOST_ROUNDS = 100
+WORK_PER_CALL = 10_000_000
+# The entries of `Progress.at`. The sweeps are those of the present component.
+POSITION, CYCLE, SWEEPS, WORK = range(4)
+
+
+class Progress(NamedTuple):
+    at: Integers
+    sweeps: Integers
+    """By component of two or more states."""
+    choice: Indices
+    states: Indices
+    """0, 1, 2 and so on."""
+
+
+class Evaluator(NamedTuple):
+    """The room that evaluating a choice needs."""
+
+    graph: Graph
+    stacks: Stacks
+    parts: Components
+    formulas: Formulas
+
+
+@helper
+def _improve(rows: Rows, states: Indices, values: Floats, choice: Indices, goal: float) -> tuple[bool, bool]:
+    """Sweep in place. Returns whether any value moved by more than `goal`, and whether any choice did."""
+    moved = switched = False
+    for state in states:
+        value, best = backup(rows, 1.0, state, values)
+        margin = goal + 8 * ROUNDING * abs(value)
+        moved |= not abs(value - values[state]) <= margin
+        if best != choice[state] and value > q_value(rows, 1.0, choice[state], values) + margin:
+            choice[state], switched = best, True
+        values[state] = value
+    return moved, switched
+
+
+@helper
+def _evaluate(rows: Rows, states: Indices, values: Floats, choice: Indices, room: Evaluator) -> int:
+    """Returns the work that the eliminations took; -1 if it would be too much."""
+    graph, parts = room.graph, room.parts
+    for state in states:
+        graph.begin[state], graph.end[state] = (
+            rows.first_outcome[choice[state]],
+            rows.first_outcome[choice[state] + 1],
+        )
+        parts.label[state] = 0
+    _, cycles = search_from(graph, states, room.stacks, parts, NO_LIMIT)
+    position = work = 0
+    for cycle in range(0, cycles + 1, 2):
+        begin = np.int64(parts.cycles[cycle]) if cycle < cycles else len(states)
+        for state in parts.order[position:begin]:
+            values[state] = q_value(rows, 1.0, choice[state], values)
+        if cycle < cycles:
+            position = np.int64(parts.cycles[cycle + 1])
+            done = solve_component(rows, choice, parts.order[begin:position], parts, values, room.formulas)
+            if done < 0:
+                return -1
+            work += done
+    return work
+
+
+@kernel
+def _advance(
+    rows: Rows, cycles: Indices, values: Floats, goal: float, progress: Progress, room: Evaluator
+) -> bool:
+    """Go on for a while. Returns false if a component is not one for this method."""
+    at, choice, until = progress.at, progress.choice, progress.at[WORK] + WORK_PER_CALL
+    while at[POSITION] < len(choice) and at[WORK] < until:
+        begin, cycle = at[POSITION], 2 * at[CYCLE]
+        end = np.int64(cycles[cycle]) if cycle < len(cycles) else len(choice)
+        if begin < end:
+            end = min(end, begin + WORK_PER_CALL)
+            for state in progress.states[begin:end]:
+                values[state], choice[state] = backup(rows, 1.0, state, values)
+            at[POSITION], at[WORK] = end, at[WORK] + end - begin
+            continue
+        end = np.int64(cycles[cycle + 1])
+        states, is_evaluated = (
+            progress.states[begin:end],
+            at[SWEEPS] > 0 and at[SWEEPS] % SWEEPS_PER_ROUND == 0,
+        )
+        if is_evaluated:
+            work = _evaluate(rows, states, values, choice, room)
+            if work < 0 or at[SWEEPS] > MOST_ROUNDS * SWEEPS_PER_ROUND:
+                return False
+            at[WORK] += work
+        moved, switched = _improve(rows, states, values, choice, goal)
+        at[SWEEPS] += 1
+        at[WORK] += rows.first_outcome[rows.first_pair[end]] - rows.first_outcome[rows.first_pair[begin]]
+        if not moved or (is_evaluated and not switched):
+            progress.sweeps[at[CYCLE]] = at[SWEEPS]
+            at[POSITION], at[CYCLE], at[SWEEPS] = end, at[CYCLE] + 1, 0
+    return True
+
+
+class Settler:
+    """It works on compact rows, whose states are numbered by `parts.order`."""
+
+    def __init__(self, problem: Problem, parts: Components) -> None:
+        self.order, self._cycles, size = parts.order, parts.cycles, len(parts.order)
+        compactor = Compactor(problem, parts.order, keeps_scale=True)
+        self.rows, self.scale = compactor.rows(), compactor.scale
+        self._sizes = parts.cycles[1::2] - parts.cycles[::2]
+        largest = int(self._sizes.max(initial=0))
+        graph = Graph(self.rows.successor, np.empty(size, np.uint32), np.empty(size, np.uint32))
+        self._room = Evaluator(graph, *room_for_search(size, largest), room_for_formulas(size, largest))
+        by_state = self.rows.first_pair[:-1].copy(), np.arange(size, dtype=np.uint32)
+        self._progress = Progress(np.zeros(4, np.int64), np.zeros(len(self._sizes), np.int64), *by_state)
+
+    def settle(self, rows: Rows, values: Floats, goal: float) -> Iterator[None]:
+        """Solve `self.rows`, perhaps with other rewards, to a change of `goal`. It pauses now and then."""
+        self._progress.at[:] = 0
+        while self.done < len(self.order) and _advance(
+            rows, self._cycles, values, goal, self._progress, self._room
+        ):
+            yield
+
+    @property
+    def done(self) -> int:
+        """How many states are settled: all, unless it gave up."""
+        return int(self._progress.at[POSITION])
+
+    def backup_counts(self) -> Integers:
+        """For the settled states, in order."""
+        spans = np.diff(self._cycles, prepend=0, append=len(self.order))
+        counts = np.ones(len(spans), np.int64)
+        counts[1::2] = self._progress.sweeps
+        return np.repeat(counts, spans)[: self.done]
