@@ -5,6 +5,7 @@ A page's are drawn by its own code, so the page and its pictures cannot drift ap
 
 import re
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -16,6 +17,9 @@ from PIL import Image, ImageSequence
 
 import gym_dp as dp
 from gym_dp.view.export.gif import write_gif
+from gym_dp.view.window.playback.player import Player
+from gym_dp.view.window.playback.subject import subject_of
+from gym_dp.view.window.screen import Screen
 
 DOCS = Path(__file__).resolve().parent.parent / "docs"
 PAGES = "tutorial.md", "assignment.md", "gallery.md"
@@ -54,6 +58,21 @@ def draw_animation(path: Path) -> None:
             write_gif(file, [*frames_of(planning, haste=2), *frames_of(playing, haste=1)])
 
 
+def draw_classroom(folder: Path) -> None:
+    """A handout with its answers, and the window in the middle of learning."""
+    env = gym.make("DPGrid-v0", layout="4x3")
+    figure, (question, answer) = plt.subplots(1, 2, figsize=(11, 4), layout="constrained")
+    dp.plot_solution(env, question, show="blank", coordinates=True)
+    dp.solve(env).plot(answer, show="q", title="")
+    figure.savefig(folder / "handout.png", dpi=80)
+    learner = partial(dp.q_learning, alpha=0.5, epsilon=0.1)
+    player = Player(subject_of(env, None, None, plans_first=True), learner, "backup", "q", 0)
+    assert player.plans is not None
+    player.plans.timeline.seek(300)
+    player.settle()
+    Image.fromarray(Screen(player).draw((960, 576)).pixels()).save(folder / "learning.png", optimize=True)
+
+
 def frames_of(path: Path, haste: float) -> Iterator[tuple[np.ndarray, float]]:
     with Image.open(path) as gif:
         for frame in ImageSequence.Iterator(gif):
@@ -76,6 +95,7 @@ def main(folder: Path) -> None:
     plt.switch_backend("Agg")
     for page in PAGES:
         draw_page(page, folder)
+    draw_classroom(folder)
     draw_animation(folder / "planning.gif")
 
 

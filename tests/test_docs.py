@@ -113,6 +113,9 @@ def test_a_wrong_quoted_value_is_noticed(line, is_right):
 @pytest.mark.parametrize("command", sorted({command for page in PAGES for command in commands_of(page)}))
 def test_commands_work(command, empty_folder, capsys):
     (empty_folder / "machine.csv").write_text(MACHINE)
+    (empty_folder / "moves.csv").write_text(
+        "state,action,reward,next_state\nnew,run,1,worn\nworn,fix,0,new\n"
+    )
     _, verb, *arguments = shlex.split(command)
     status = main([verb, *arguments])
     printed = capsys.readouterr()
@@ -157,7 +160,7 @@ def test_notebook_shows_its_pictures_inline(empty_folder, monkeypatch):
 
     assert all("image/png" in shown for shown in shown_by(r"plt\.show\(\)$"))
     assert 'src="data:image/png' in shown_by(r"\nsolution$")[0]["text/html"]
-    assert "image/gif" in shown_by(r"^dp\.watch")[0]
+    assert "data:image/" in shown_by(r"^dp\.watch")[0]["text/html"]
     assert not list(empty_folder.iterdir())
 
 
@@ -167,6 +170,8 @@ def test_script_draws_every_picture(script, empty_folder):
         *script["ILLUSTRATION"].findall(text_of(DOCS / "tutorial.md")),
         *script["ILLUSTRATION"].findall(text_of(DOCS / "gallery.md")),
         "assignment.png",
+        "handout.png",
+        "learning.png",
         "planning.gif",
     }
     assert {path.name for path in empty_folder.iterdir()} == wanted

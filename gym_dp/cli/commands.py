@@ -89,7 +89,9 @@ def list_(
         if spec.name in GYMNASIUM_NAMES and not spec.namespace
     }
     sections = {
-        "environments": gym_dp.envs.IDS | theirs,
+        "environments": gym_dp.envs.IDS
+        | {"ChangingMaze-v0": "A maze whose walls move, for learners"}
+        | theirs,
         "planners": {name: report.first_line(method) for name, method in planners().items()},
         "learners": {name: report.first_line(method) for name, method in learners().items()},
     }
@@ -162,8 +164,8 @@ def watch(
     normalize: Normalize = False,
     seed: Seed = None,
     options: With = None,
-    every: Annotated[str, typer.Option(help="The planner's step: sweep or backup.")] = "sweep",
-    view: Annotated[str, typer.Option(help="What to show: values, q, backups or visits.")] = "values",
+    every: Annotated[str | None, typer.Option(help="The planner's step: sweep or backup.")] = None,
+    view: Annotated[str | None, typer.Option(help="What to show: values, q, backups or visits.")] = None,
     episodes: Annotated[int | None, typer.Option(help="How many episodes a file shows.")] = None,
     save: Annotated[
         Path | None, typer.Option("--save", "--out", help="Write a .gif or .png instead.")

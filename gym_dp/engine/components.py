@@ -140,7 +140,7 @@ def components_of(problem: Problem, graph: Graph, roots: Indices | None = None) 
 
 
 def downstream_first(problem: Problem, graph: Graph) -> Indices:
-    """The live states, from the end that most edges point to. The search then stays shallow, and in the cache."""
+    """The live states, from the end that most edges point to. The search then stays in the cache."""
     sample = _sample_of(problem)
     points_up = graph.successor.take(graph.begin[sample], mode="clip") > sample
     return problem.states[::-1].copy() if 2 * np.count_nonzero(points_up) > len(sample) else problem.states

@@ -77,7 +77,7 @@ def _evaluate(rows: Rows, states: Indices, values: Floats, choice: Indices, room
         for state in parts.order[position:begin]:
             values[state] = q_value(rows, 1.0, choice[state], values)
         if cycle < cycles:
-            position = np.int64(parts.cycles[cycle + 1])
+            position = int(np.int64(parts.cycles[cycle + 1]))
             done = solve_component(rows, choice, parts.order[begin:position], parts, values, room.formulas)
             if done < 0:
                 return -1
@@ -129,7 +129,11 @@ class Settler:
         self._sizes = parts.cycles[1::2] - parts.cycles[::2]
         largest = int(self._sizes.max(initial=0))
         graph = Graph(self.rows.successor, np.empty(size, np.uint32), np.empty(size, np.uint32))
-        self._room = Evaluator(graph, *room_for_search(size, largest), room_for_formulas(size, largest))
+        self._room = Evaluator(
+            graph,
+            *room_for_search(size, largest),
+            room_for_formulas(size, largest, problem.gamma, self.scale),
+        )
         by_state = self.rows.first_pair[:-1].copy(), np.arange(size, dtype=np.uint32)
         self._progress = Progress(np.zeros(4, np.int64), np.zeros(len(self._sizes), np.int64), *by_state)
 

@@ -246,6 +246,12 @@ class Solution:
             return int(self._generator.choice(self.policy.shape[1], p=self.policy[state]))
         return int(self.policy[state])
 
+    def explain(self, state: Hashable) -> str:
+        """The backup of the state with this label, written out with its numbers."""
+        from gym_dp.analysis.explain import explain
+
+        return explain(self, state)
+
     def to_frame(self) -> pd.DataFrame:
         """One labelled row per state: its action and its value."""
         from gym_dp.formats import to_frame

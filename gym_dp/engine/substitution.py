@@ -1,7 +1,8 @@
 """A policy's exact values on one component, by substitution, for kernels.
 
 Each state's value is written in terms of the cut states. Their equations are then solved by Gaussian
-elimination, which is cheap where the cut is small or the component is a narrow band.
+elimination, which is cheap where the cut is small or the component is a narrow band. Nothing is
+subtracted, so long episodes lose no digits.
 """
 
 from __future__ import annotations
@@ -16,8 +17,8 @@ from gym_dp.model.rows import Rows
 from gym_dp.numerics.arrays import Floats, Indices
 from gym_dp.numerics.jit import helper
 
-LEAST_ESCAPE = 1e-13
-"""A loop that never ends gets the very low, finite value of one that ends by this chance."""
+LEAST_ESCAPE = 1e-25
+"""The chance to end that is added to each step, so that an endless loop has a finite, very low value."""
 TERMS_PER_STATE = 40
 SPARE_TERMS = 500_000
 WORK_PER_STATE = 400
@@ -27,7 +28,12 @@ SPARE_WORK = 20_000_000
 class Formulas(NamedTuple):
     """V(s) = constant + Σ weight × V(cut state), with the terms of s from `begin` to `end`."""
 
+    discount: float
+    """1 - γ, which times `scale` is the chance to end that a pair's compact row leaves out."""
+    scale: Floats
     constant: Floats
+    escape: Floats
+    """1 less the sum of the weights."""
     begin: Indices
     end: Indices
     term: Indices
@@ -42,13 +48,26 @@ class Formulas(NamedTuple):
     touched: Indices
 
 
-def room_for_formulas(n_states: int, largest: int) -> Formulas:
+def room_for_formulas(n_states: int, largest: int, gamma: float, scale: Floats) -> Formulas:
     """For components of up to `largest` states. The system lends only the pages that are written."""
     terms = min(TERMS_PER_STATE * largest + SPARE_TERMS, largest * (largest + 1))
     begin, end, number = (np.empty(n_states, np.uint32) for _ in range(3))
     cut, touched = np.empty(largest, np.uint32), np.empty(largest + 1, np.uint32)
     term, weight = np.empty(terms, np.uint32), np.empty(terms)
-    return Formulas(np.empty(n_states), begin, end, term, weight, number, cut, np.zeros(largest), touched)
+    return Formulas(
+        1 - gamma,
+        scale,
+        np.empty(n_states),
+        np.empty(n_states),
+        begin,
+        end,
+        term,
+        weight,
+        number,
+        cut,
+        np.zeros(largest),
+        touched,
+    )
 
 
 @helper
@@ -73,14 +92,18 @@ def _write(
 ) -> tuple[int, int]:
     """Write a state's formula after the first `size` terms. Returns the new size, and the work done."""
     constant, count, work = rows.reward[pair], 0, 0
+    escape = out.discount * out.scale[pair] + LEAST_ESCAPE
     for outcome in range(rows.first_outcome[pair], rows.first_outcome[pair + 1]):
         successor, chance = rows.successor[outcome], rows.probability[outcome]
         if parts.label[successor] != parts.label[state] or successor == state:
-            constant += chance * values[successor]
+            constant, escape = constant + chance * values[successor], escape + chance
         elif parts.mark[successor] == CUT:
             count = _add(out, count, out.number[successor], chance)
         else:
-            constant += chance * out.constant[successor]
+            constant, escape = (
+                constant + chance * out.constant[successor],
+                escape + chance * out.escape[successor],
+            )
             count = _add_formula(out, count, successor, chance)
             work += count
     scale = 1.0
@@ -92,12 +115,18 @@ def _write(
             factor = out.sums[earlier]
             if factor != 0:
                 out.sums[earlier], solved = 0.0, out.cut[earlier]
-                constant += factor * out.constant[solved]
+                constant, escape = (
+                    constant + factor * out.constant[solved],
+                    escape + factor * out.escape[solved],
+                )
                 count = _add_formula(out, count, solved, factor)
-                work += np.int64(out.end[solved]) - np.int64(out.begin[solved])
-        work += (own - first) // 4
-        scale, out.sums[own] = 1 / max(1 - out.sums[own], LEAST_ESCAPE), 0.0
-    out.constant[state], out.begin[state] = constant * scale, size
+                work += int(np.int64(out.end[solved]) - out.begin[solved])
+        work += int(own - first) // 4
+        out.sums[own], leaving = 0.0, escape
+        for at in range(count):
+            leaving += out.sums[out.touched[at]]
+        scale = 1 / leaving
+    out.constant[state], out.escape[state], out.begin[state] = constant * scale, escape * scale, size
     for at in range(count):
         number = out.touched[at]
         out.term[size], out.weight[size] = number, out.sums[number] * scale
@@ -111,7 +140,7 @@ def _write(
 def solve_component(
     rows: Rows, choice: Indices, states: Indices, parts: Components, values: Floats, out: Formulas
 ) -> int:
-    """For compact rows, and one of the `parts` of the choice's graph. Returns the work; -1 if it is too much."""
+    """For compact rows, and one of the `parts` of the choice's graph. Returns the work; -1 if too much."""
     cuts = size = work = 0
     for state in states:
         if parts.mark[state] == CUT:

@@ -212,10 +212,10 @@ class MDP(Outline):
 
     @staticmethod
     def from_rules(
-        states: Any,
-        actions: Any,
-        decide: Any,
-        chance: Any,
+        states: Mapping[str, Iterable[Any]],
+        actions: Mapping[str, Iterable[Any]] | Iterable[Any],
+        decide: Callable[[Any, Any], Any],
+        chance: Callable[[Any], Iterable[Any]],
         *,
         gamma: float = 1.0,
         start: Start | None = None,
@@ -224,14 +224,26 @@ class MDP(Outline):
         threads: int | None = None,
         progress: bool | None = None,
     ) -> MDP:
-        """From vectorised rules over named axes; see the manual's page on rules."""
-        from gym_dp.model.build.rules import from_rules  # type: ignore[import-not-found,unused-ignore]
+        """From rules on arrays. The states are every combination of the named axes.
 
-        mdp: MDP = from_rules(
-            states=states,
-            actions=actions,
-            decide=decide,
-            chance=chance,
+        `decide(state, action)` returns the afterstates and the rewards, `-inf` where an action is illegal.
+        `chance(afterstate)` yields `(probability, next_state, reward, terminated)`.
+
+        >>> def decide(state, steps):
+        ...     return np.minimum(state.place + steps, 9), -1.0
+        >>> def chance(place):
+        ...     yield 0.5, place, 0.0, place == 9
+        ...     yield 0.5, place // 2, 0.0, False
+        >>> MDP.from_rules({"place": range(10)}, [1, 2], decide, chance).P[3][1]
+        [(0.5, 5, -1.0, False), (0.5, 2, -1.0, False)]
+        """
+        from gym_dp.model.build.rules import from_rules
+
+        return from_rules(
+            states,
+            actions,
+            decide,
+            chance,
             gamma=gamma,
             start=start,
             normalize=normalize,
@@ -239,7 +251,6 @@ class MDP(Outline):
             threads=threads,
             progress=progress,
         )
-        return mdp
 
     @staticmethod
     def from_frame(

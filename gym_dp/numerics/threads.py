@@ -27,6 +27,13 @@ def available_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def raise_in(thread: threading.Thread, kind: type[BaseException]) -> None:
+    """It takes effect when the thread next runs Python code."""
+    import ctypes
+
+    ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread.ident or 0), ctypes.py_object(kind))
+
+
 class Workers:
     """Threads that belong to one run, so that a fork or another thread's run never meets them."""
 

@@ -1,48 +1,17 @@
-"""`solve`: choosing a method from the model's structure, and from the progress made per unit of work.
-
-Each strategy either comes to its end or gives up early, leaving its values for the next. None of them is
-trusted: the driver proves the result in the same way whichever got there.
-"""
+"""`solve`: the fastest way to a proven answer."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
 from gym_dp.adapters.from_env import Source
-from gym_dp.engine import Options, Solution, Start, Steps, Task, drive
+from gym_dp.engine import Options, Solution, Task, drive
 from gym_dp.engine.options import with_options_help
-from gym_dp.numerics import linear
 from gym_dp.planning.backward_induction import backward_induction
-from gym_dp.planning.strategies import Strategy
-from gym_dp.planning.strategies.by_components import by_components, by_components_if_promising
-from gym_dp.planning.strategies.inexact_policy_iteration import inexact_policy_iteration
-from gym_dp.planning.strategies.modified_policy_iteration import modified_policy_iteration
-from gym_dp.planning.strategies.moving_window import sweep_from_goals
+from gym_dp.planning.strategies.in_turn import try_in_turn
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
-
-
-def strategies_for(task: Task) -> list[Strategy]:
-    if linear.is_small(len(task.problem.states)):
-        return [inexact_policy_iteration]
-    # The others do not work in whole sweeps, and gain nothing from shared rows.
-    if task.max_sweeps is not None or task.problem.rows.row is not None:
-        return [modified_policy_iteration, inexact_policy_iteration]
-    return [
-        by_components_if_promising,
-        sweep_from_goals,
-        modified_policy_iteration,
-        by_components,
-        inexact_policy_iteration,
-    ]
-
-
-def try_in_turn(task: Task) -> Steps:
-    yield Start(task.values)
-    for strategy in strategies_for(task):
-        if (yield from strategy(task)):
-            return
 
 
 @with_options_help

@@ -33,7 +33,7 @@ STRATEGIES = ["by_components", "sweep_from_goals", "modified_policy_iteration", 
 
 def force(patch, *strategies):
     """Have `solve` try just these, even on a model that is too small for them."""
-    solve = import_module("gym_dp.planning.solve")
+    solve = import_module("gym_dp.planning.strategies.in_turn")
     patch.setattr(solve, "strategies_for", lambda task: [getattr(solve, name) for name in strategies])
     patch.setattr(moving_window, "shallowest", lambda n_states: 0)
     patch.setattr(moving_window, "BLOCK", 2)

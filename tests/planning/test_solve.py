@@ -38,7 +38,7 @@ def assert_optimal(model, solution):
         (families.deterministic_maze, 3000, 1, "ordered sweeps from the goal"),
         (families.lake, 2500, 0.99, "ordered sweeps from the goal"),
         (families.garnet, 800, 0.99, "modified policy iteration"),
-        (families.forest, 5000, 0.99, "modified policy iteration"),
+        (families.forest, 5000, 0.99, "components in order"),
         (families.dense, 200, 0.99, "modified policy iteration"),
         (families.queues, 2500, 0.999, "modified policy iteration, then policy iteration"),
         (families.acyclic, 2000, 1, "components in order"),

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ctypes
 import io
 import sys
 import threading
@@ -10,6 +9,8 @@ import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
+
+from gym_dp.numerics.threads import raise_in
 
 Result = TypeVar("Result")
 
@@ -64,7 +65,7 @@ def _stop(thread: threading.Thread) -> None:
     for _ in range(100):
         if not thread.is_alive():
             return
-        ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread.ident or 0), ctypes.py_object(_Stop))
+        raise_in(thread, _Stop)
         thread.join(0.01)
 
 

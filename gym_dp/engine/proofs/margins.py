@@ -41,7 +41,7 @@ def _fill_rewards(
 def _check(
     rest: Rows, error: Floats, gamma: float, roundings: int, states: Indices, margins: Floats, choice: Indices
 ) -> float:
-    """The largest residual, if every action lowers V + M and the best in each state raises V - M; else `inf`."""
+    """The largest residual, if every action lowers V + M and each best one raises V - M; else `inf`."""
     residual = 0.0
     for state in states:
         best, is_raised = -np.inf, False

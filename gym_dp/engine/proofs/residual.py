@@ -29,7 +29,7 @@ class ResidualBounds:
 
     @cached_property
     def _step_cost(self) -> tuple[float, float] | None:
-        """(cost, bonus): every pair costs at least `cost` once ending is charged `bonus`; or pays that much."""
+        """(cost, bonus): every pair costs, or pays, at least `cost` once ending is charged `bonus`."""
         problem = self.problem
         if problem.reward_range[1] < 0:
             return -problem.reward_range[1], 0.0

@@ -14,9 +14,9 @@ from typing import Any, NamedTuple
 from xml.etree import ElementTree
 
 import numpy as np
-import openpyxl  # type: ignore[import-untyped,unused-ignore]
+import openpyxl
 import pandas as pd
-from openpyxl.utils.cell import range_boundaries  # type: ignore[import-untyped,unused-ignore]
+from openpyxl.utils.cell import range_boundaries
 
 from gym_dp.formats.tables.cells import label_in
 from gym_dp.formats.tables.columns import Table

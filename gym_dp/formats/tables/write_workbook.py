@@ -7,9 +7,9 @@ from numbers import Integral, Real
 from typing import Any, BinaryIO
 
 import numpy as np
-import openpyxl  # type: ignore[import-untyped,unused-ignore]
+import openpyxl
 import pandas as pd
-from openpyxl.cell import WriteOnlyCell  # type: ignore[import-untyped,unused-ignore]
+from openpyxl.cell import WriteOnlyCell
 
 from gym_dp.model.labels import printable
 

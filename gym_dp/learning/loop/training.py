@@ -33,7 +33,6 @@ from gym_dp.learning.loop.learner import (
 )
 from gym_dp.learning.loop.long_returns import limit_for_whole_episodes, warn_if_unsettled
 from gym_dp.learning.loop.off_policy import check_coverage
-from gym_dp.learning.loop.options import EPISODES as EPISODES
 from gym_dp.learning.loop.options import Training, budget_of, check_names, initial_table
 from gym_dp.learning.loop.proper_policy import proper_policy
 from gym_dp.learning.loop.rms_error import rms_error, truth_for

@@ -13,6 +13,7 @@ from gym_dp.engine.components import (
     is_reversible,
     search,
 )
+from gym_dp.engine.improvement import HOPELESS_STEPS
 from gym_dp.engine.proofs.enclosure import LIKELY_STEPS
 from gym_dp.engine.proofs.margins import prove_by_margins
 from gym_dp.engine.settling import Settler
@@ -48,27 +49,30 @@ def by_components(task: Task) -> Attempt:
 
 
 def _settle(task: Task, parts: Components) -> Attempt:
-    yield Method("components in order")
     problem, order, settler = task.problem, parts.order, Settler(task.problem, parts)
     values, counts = np.zeros(len(order) + 1), np.zeros(problem.n_states, np.int64)
     if not task.starts_from_zero:
         values[:-1] = task.values[order]
     goal = min(task.wanted_residual(0.0), task.tol / LIKELY_STEPS) / 8
-    for _ in range(2):
+    for attempt in range(2):
         for _ in settler.settle(settler.rows, values, goal):
-            yield Update(task.values, fraction=settler.done / len(order))
+            yield Update(task.values, fraction=settler.done / len(values))
+        if not np.abs(values).max() <= HOPELESS_STEPS * problem.largest_reward:
+            return False  # Rounding hides which action is better where a policy hardly ever ends.
+        if not attempt and 2 * settler.done >= len(order):
+            yield Method("components in order")
         settled, backups = order[: settler.done], settler.backup_counts()
         task.values[settled] = values[: settler.done]
         counts[settled] += backups
-        sweeps = -(-int(backups.sum()) // len(order))
+        sweeps = -(-int(backups.sum()) // max(len(order), 1))
         yield Update(
             task.values, change=goal, phase="sweep", sweeps=sweeps, tally=Tally(int(counts.sum()), counts)
         )
         if settler.done < len(order):
             return False
-        if task.theta is not None or task.bounds.horizon(0.0) < np.inf:
-            if task.accepts(proof := task.bounds.prove(task.values, task.workers)):
-                yield Candidate(task.values, proof=proof)
+        has_quick_proof = task.theta is not None or task.bounds.horizon(0.0) < np.inf
+        if has_quick_proof and task.accepts(proof := task.bounds.prove(task.values, task.workers)):
+            yield Candidate(task.values, proof=proof)
         if (found := prove_by_margins(problem, task.values, settler, goal, task.workers)) is None:
             break
         if task.accepts(found):

@@ -44,7 +44,8 @@ def goals_of(problem: Problem) -> Indices:
     if not usable.any():
         return np.empty(0, np.uint32)
     # What a pair would earn if it were repeated until it ends tells a goal from a hole.
-    worth = (problem.rows.reward[pairs] / (1 - problem.gamma + problem.gamma * chance))[usable]
+    with np.errstate(over="ignore"):
+        worth = (problem.rows.reward[pairs] / (1 - problem.gamma + problem.gamma * chance))[usable]
     first = np.flatnonzero(np.diff(states[usable], prepend=-1))
     worth = np.maximum.reduceat(worth, first)
     return np.asarray(states[usable][first][worth >= (worth.max() + np.median(worth)) / 2], np.uint32)

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import ctypes
 import threading
 
 from gym_dp.numerics.jit import is_compiling
+from gym_dp.numerics.threads import raise_in
 
 SECONDS_OF_GRACE = 0.25
 
@@ -20,8 +20,7 @@ def interrupt(thread: threading.Thread, patience: float) -> None:
     def insist() -> None:
         while thread.is_alive():
             if not is_compiling():  # Numba would be left half way.
-                target = ctypes.c_ulong(thread.ident or 0)
-                ctypes.pythonapi.PyThreadState_SetAsyncExc(target, ctypes.py_object(Interrupted))
+                raise_in(thread, Interrupted)
             thread.join(SECONDS_OF_GRACE)
 
     timer = threading.Timer(SECONDS_OF_GRACE, insist)
