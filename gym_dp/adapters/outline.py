@@ -68,7 +68,7 @@ def _with_inner_names(spaces: Outline, env: gym.Env[Any, Any]) -> Outline:
         inner = change.outline if change else claimed_model(env.unwrapped)
     except (ModelError, AttributeError):  # It has no P.
         return spaces
-    spaces = replace(spaces, gamma=inner.gamma)
+    spaces = replace(spaces, gamma=inner.gamma, minimize=inner.minimize)
     if any(known_change(layer) in ("observations", "actions") for layer in layers(env)) or (
         (env.observation_space, env.action_space)
         != (env.unwrapped.observation_space, env.unwrapped.action_space)

@@ -19,6 +19,7 @@ class Term(NamedTuple):
     probability: float
     next_state: int
     reward: float
+    """The cost, in a model of costs."""
     terminated: bool
     future: float
     """The value of the next state; 0 once the episode has ended."""
@@ -43,14 +44,19 @@ class Backup(NamedTuple):
     """Every legal action; or in a policy's backup those that it takes. A terminal state has none."""
     value: float
     """The largest Q-value, or their mean under the policy."""
+    minimize: bool = False
+    """Whether all these are costs, so that the smallest is taken."""
 
     @property
     def follows_policy(self) -> bool:
         return any(branch.chance is not None for branch in self.branches)
 
     def best_actions(self, tol: float = 1e-6) -> list[int]:
-        best = max((branch.q_value for branch in self.branches), default=0.0)
-        return [branch.action for branch in self.branches if branch.q_value >= best - tol]
+        merits = {branch.action: self.merit(branch) for branch in self.branches}
+        return [action for action, merit in merits.items() if merit >= max(merits.values()) - tol]
+
+    def merit(self, branch: Branch) -> float:
+        return -branch.q_value if self.minimize else branch.q_value
 
 
 def backup_of(
@@ -76,22 +82,29 @@ def backup_of(
         branch_of(action, _terms(mdp, mdp.outcomes(state, action), values, waits), mdp.gamma, chance)
         for action, chance in chances.items()
     ]
-    return combined(state, mdp.gamma, branches)
+    return combined(state, mdp.gamma, branches, mdp.minimize)
 
 
 def branch_of(action: int, terms: list[Term], gamma: float, chance: float | None = None) -> Branch:
     return Branch(action, terms, math.fsum(term.share(gamma) for term in terms), chance)
 
 
-def combined(state: int, gamma: float, branches: list[Branch]) -> Backup:
+def combined(state: int, gamma: float, branches: list[Branch], minimize: bool = False) -> Backup:
     if branches[0].chance is None:
-        return Backup(state, gamma, branches, max(branch.q_value for branch in branches))
+        best = min if minimize else max
+        return Backup(state, gamma, branches, best(branch.q_value for branch in branches), minimize)
     value = math.fsum((branch.chance or 0.0) * branch.q_value for branch in branches)
-    return Backup(state, gamma, branches, value)
+    return Backup(state, gamma, branches, value, minimize)
 
 
 def _terms(mdp: MDP, outcomes: Iterable[Outcome], values: Floats, waits: bool) -> list[Term]:
     return [
-        Term(chance, to, reward, ends, float(values[to]) if not ends or (waits and mdp.terminal[to]) else 0.0)
+        Term(
+            chance,
+            to,
+            mdp.signed(reward),
+            ends,
+            float(values[to]) if not ends or (waits and mdp.terminal[to]) else 0.0,
+        )
         for chance, to, reward, ends in sorted(outcomes, key=lambda outcome: -outcome[0])
     ]

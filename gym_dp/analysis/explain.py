@@ -59,14 +59,15 @@ def explain(solution: Solution, state: Hashable) -> str:
 def backup_text(mdp: Outline, backup: Backup, tol: float = 1e-6) -> str:
     """The rule, each action's sum, and the result."""
     name = _state(mdp, backup.state)
-    rule = "the mean under the policy of" if backup.follows_policy else "the largest"
-    heading = f"V({name}) is {rule} Q({name}, a), the sum of probability × (reward + gamma × V(next state))"
+    best, paid = ("the smallest", "cost") if backup.minimize else ("the largest", "reward")
+    rule = "the mean under the policy of" if backup.follows_policy else best
+    heading = f"V({name}) is {rule} Q({name}, a), the sum of probability × ({paid} + gamma × V(next state))"
     return f"{heading}\n\n{arithmetic(mdp, backup, tol)}"
 
 
 def arithmetic(mdp: Outline, backup: Backup, tol: float = 1e-6) -> str:
     """Of very many actions, only the best or the likeliest are written out."""
-    by_merit = sorted(backup.branches, key=lambda branch: (-(branch.chance or 0.0), -branch.q_value))
+    by_merit = sorted(backup.branches, key=lambda branch: (-(branch.chance or 0.0), -backup.merit(branch)))
     shown, rest = sorted(by_merit[:MOST_ACTIONS]), by_merit[MOST_ACTIONS:]
     lines = [line for branch in shown for line in branch_lines(mdp, backup, branch)]
     if backup.follows_policy:
@@ -76,10 +77,11 @@ def arithmetic(mdp: Outline, backup: Backup, tol: float = 1e-6) -> str:
             parts.append(f"{_factor(share)} from {counted(len(rest), 'more action')}")
         result = f"{' + '.join(parts)} = {figure(backup.value)}"
     else:
-        parts = [figure(branch.q_value) for branch in shown] + [f"and {len(rest):,} no larger"] * bool(rest)
+        operator, worse = ("min", "smaller") if backup.minimize else ("max", "larger")
+        parts = [figure(branch.q_value) for branch in shown] + [f"and {len(rest):,} no {worse}"] * bool(rest)
         best = " or ".join(_action(mdp, action) for action in backup.best_actions(tol)[:MOST_ACTIONS])
-        result = f"max({', '.join(parts)}) = {figure(backup.value)}" + f", by {best}" * (
-            backup.value > -np.inf
+        result = f"{operator}({', '.join(parts)}) = {figure(backup.value)}" + f", by {best}" * (
+            math.isfinite(backup.value)
         )
     return "\n".join([*lines, "", f"V({_state(mdp, backup.state)}) = {result}"])
 

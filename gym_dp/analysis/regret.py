@@ -20,7 +20,7 @@ from gym_dp.numerics.arrays import Floats
 
 
 def regret(source: Source, policy: Agent, *, gamma: float | None = None, horizon: int | None = None) -> float:
-    """How much less the policy earns from the start than an optimal one: exactly, from the model.
+    """How much less the policy earns, or more it costs, from the start than an optimal one: exactly.
 
     The policy takes any form that `evaluate_policy` takes, such as a Stable-Baselines3 model. `gamma` is the
     solution's or the model's, unless it is given. Like `solve`, this ignores the environment's step limit
@@ -33,7 +33,7 @@ def regret(source: Source, policy: Agent, *, gamma: float | None = None, horizon
     if is_solution(policy):
         gamma = policy.gamma if gamma is None else gamma
         horizon = policy.horizon if horizon is None else horizon
-    mdp = as_mdp(source).replace(gamma=gamma)
+    mdp = as_mdp(source).replace(gamma=gamma).as_rewards()
     if not (is_solution(policy) and policy.horizon):
         policy = uniform_policy(mdp) if policy is None else read_policy(mdp, policy, source)
     with warnings.catch_warnings():
@@ -50,9 +50,9 @@ def loss(best: Solution, policy: np.ndarray) -> float:
     mdp, starts = best.mdp.known(), np.flatnonzero(best.mdp.start)
     weights = pair_weights(mdp, policy)
     values, errors = policy_values(mdp, reached_chain(mdp, weights), weights)
-    gap = float(mdp.start[starts] @ difference(best.values, values[: mdp.n_states])[starts])
+    gap = float(mdp.start[starts] @ difference(mdp.signed(best.values), values[: mdp.n_states])[starts])
     error = best.error_bound + float(mdp.start[starts] @ errors[starts])
-    size = float(mdp.start[starts] @ np.abs(np.nan_to_num(best.values[starts], neginf=0.0)))
+    size = float(mdp.start[starts] @ np.abs(np.nan_to_num(best.values[starts], neginf=0.0, posinf=0.0)))
     if gap == np.inf:
         return gap
     if error <= 2 * best.tol + 1e-9 * size:

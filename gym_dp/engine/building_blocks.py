@@ -23,14 +23,15 @@ def uniform_policy(source: Source) -> Floats:
 
 
 def q_values(source: Source, values: Values, *, gamma: float | None = None) -> Floats:
-    """(S, A): the one-step lookahead on `values`, with `-inf` for illegal actions.
+    """(S, A): the one-step lookahead on `values`, with `-inf` for illegal actions (`inf` among costs).
 
     >>> import gymnasium as gym
     >>> q_values(gym.make("RecyclingRobot-v0"), [10, 10])[0].tolist()
     [11.0, 10.0, -inf]
     """
     mdp = as_mdp(source).replace(gamma=gamma)
-    return mdp.by_state_and_action(pair_values(mdp, padded_values(mdp, values, "values")), -np.inf, 0.0)
+    by_pair = pair_values(mdp, padded_values(mdp, values, "values"))
+    return mdp.signed(mdp.by_state_and_action(by_pair, -np.inf, 0.0))
 
 
 def greedy_policy(

@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
 
+_SIGNED = ("values", "final_payments", "known_q_values", "pair_q_values")
+
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class Solution:
@@ -37,6 +39,7 @@ class Solution:
     mdp: Outline
     """The model that the arrays refer to."""
     values: Floats
+    """Costs, like every other value here, if `mdp.minimize`."""
     policy: NDArray[Any]
     """(S,) actions; or (S, A) probabilities, after evaluating such a policy."""
     method: str
@@ -75,7 +78,7 @@ class Solution:
     implicit: bool = False
     """Whether `mdp` is only the explored part of an `ImplicitMDP`."""
     learning_curve: Floats | None = None
-    """From a learner: the sum of the rewards of each episode, undiscounted."""
+    """From a learner: the sum of the rewards that `step` paid in each episode, undiscounted."""
     episode_lengths: Integers | None = None
     """From a learner: the steps of each episode."""
 
@@ -108,10 +111,15 @@ class Solution:
         return None if self.policies is None else len(self.policies)
 
     @property
+    def value_name(self) -> str:
+        """What to call `values` in a table or a picture."""
+        return "cost" if self.mdp.minimize else "value"
+
+    @property
     def unadvised(self) -> Flags:
         """The states whose entry in the policy is arbitrary: they are hopeless, or a proof left them out."""
         left_out = ~self.covered & self.covered.any()
-        return np.asarray((np.isneginf(self.values) & (not self.is_evaluation)) | left_out)
+        return np.asarray((np.isneginf(self.mdp.signed(self.values)) & (not self.is_evaluation)) | left_out)
 
     @property
     def start_value(self) -> float:
@@ -138,16 +146,15 @@ class Solution:
             return np.asarray(self.known_q_values[owners(self.mdp.first_pair), self.mdp.pair_action])
         if self.pair_q_values is not None:
             return self.pair_q_values
-        return pair_values(
-            self.mdp.known().replace(gamma=self.gamma), padded_values(self.mdp.known(), self.values, "values")
-        )
+        mdp = self.mdp.known().replace(gamma=self.gamma)
+        return mdp.signed(pair_values(mdp, padded_values(mdp, self.values, "values")))
 
     @cached_property
     def q_values(self) -> Floats:
-        """(S, A): the value of each action, `-inf` where it is illegal."""
+        """(S, A): the value of each action, `-inf` where it is illegal (`inf` among costs)."""
         if self.known_q_values is not None:
             return self.known_q_values
-        table = self.mdp.by_state_and_action(self.q_by_pair, -np.inf, 0.0)
+        table = self.mdp.by_state_and_action(self.q_by_pair, self.mdp.signed(-np.inf), 0.0)
         actionless = np.diff(self.mdp.first_pair) == 0
         table[actionless] = self.values[actionless, None]
         return table
@@ -155,7 +162,7 @@ class Solution:
     def tied_actions(self, state: int) -> list[int]:
         """The row of `greedy_actions` for the state with this number, as a list."""
         pairs = slice(*self.mdp.first_pair[state : state + 2].tolist())
-        q_values = self.q_by_pair[pairs]
+        q_values = self.mdp.signed(self.q_by_pair[pairs])
         return list(
             self.mdp.pair_action[pairs][ties(q_values, q_values.max(initial=-np.inf), self.tol)].tolist()
         )
@@ -163,8 +170,18 @@ class Solution:
     @cached_property
     def greedy_actions(self) -> Flags:
         """(S, A): the legal actions within `tol`, or rounding, of the best."""
-        best = self.q_values.max(axis=1, keepdims=True)
-        return np.asarray(ties(self.q_values, best, self.tol) & self.mdp.legal)
+        q_values = self.mdp.signed(self.q_values)
+        return np.asarray(ties(q_values, q_values.max(axis=1, keepdims=True), self.tol) & self.mdp.legal)
+
+    def as_rewards(self) -> Solution:
+        """The same for `mdp.as_rewards()`, so that larger is better."""
+        if not self.mdp.minimize:
+            return self
+        given = {name: getattr(self, name) for name in _SIGNED}
+        turned: Any = {name: self.mdp.signed(array) for name, array in given.items() if array is not None}
+        return replace(
+            self, mdp=self.mdp.as_rewards(), history=[step.turned() for step in self.history], **turned
+        )
 
     def value_of(self, state: Hashable) -> float:
         """The value of the state with this label."""
@@ -252,11 +269,17 @@ class Solution:
 
         return explain(self, state)
 
-    def to_frame(self) -> pd.DataFrame:
-        """One labelled row per state: its action and its value."""
+    def rules(self) -> Any:
+        """The policy as a few rules, such as "stock 0 to 3: order 11". They are exact."""
+        from gym_dp.analysis.rules import rules  # type: ignore[import-not-found, import-untyped, unused-ignore]
+
+        return rules(self)
+
+    def to_frame(self, *, runner_up: bool = False) -> pd.DataFrame:
+        """One labelled row per state: its action and its value; with `runner_up`, the next best too."""
         from gym_dp.formats import to_frame
 
-        return to_frame(self)
+        return to_frame(self, runner_up=True) if runner_up else to_frame(self)  # type: ignore[call-arg, unused-ignore]
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write a `.npz` that `dp.load` reads back whole, or a `.csv` or `.html` policy table."""
@@ -276,9 +299,8 @@ class Solution:
         return describe(self)
 
     def __repr__(self) -> str:
-        return for_output(
-            f"<Solution by {self.method}: start value {self.start_value:.6g} ± {self.start_error:.2g}>"
-        )
+        start = f"start {self.value_name} {self.start_value:.6g} ± {self.start_error:.2g}"
+        return for_output(f"<Solution by {self.method}: {start}>")
 
     def _repr_html_(self) -> str:
         from gym_dp.view import to_html

@@ -68,7 +68,7 @@ def summary(solution: Solution) -> str:
         (solution.backups, "backup"),
     ]
     done = [*(counted(*item) for item in work if item[0]), f"{solution.seconds:.3g} s"]
-    lines = [title, f"start value {solution.start_value:.7g}, {proven}", ", ".join(done)]
+    lines = [title, f"start {solution.value_name} {solution.start_value:.7g}, {proven}", ", ".join(done)]
     if (samples := solution.mdp.start_samples) and solution.error_bound < np.inf:
         lines.append(
             f"the start is estimated from {samples:,} calls of reset, so that error is 99.9% sure; "
@@ -81,14 +81,19 @@ def summary(solution: Solution) -> str:
             solution.step_limit,
             MOST_WORK / 10,
         )
-        if limited and not np.isclose(limited.expected_return, solution.start_value, 1e-4, solution.tol * 2):
-            lines.append(within_limit(solution.step_limit, limited))
+        if limited and not np.isclose(
+            limited.expected_return, solution.mdp.signed(solution.start_value), 1e-4, solution.tol * 2
+        ):
+            lines.append(within_limit(solution.step_limit, limited, solution.mdp))
     return "\n".join(lines)
 
 
-def within_limit(limit: int, limited: Within | None) -> str:
-    found = f"is {limited.expected_return:.7g}" if limited else f"takes long to find: pass horizon={limit}"
-    return f"within the environment's limit of {limit:,} steps, the return {found}"
+def within_limit(limit: int, limited: Within | None, mdp: Outline | None = None) -> str:
+    name, sign = ("cost", -1) if mdp is not None and mdp.minimize else ("return", 1)
+    found = (
+        f"is {sign * limited.expected_return:.7g}" if limited else f"takes long to find: pass horizon={limit}"
+    )
+    return f"within the environment's limit of {limit:,} steps, the {name} {found}"
 
 
 def _name(mdp: Outline, state: int) -> str:
@@ -109,7 +114,7 @@ def _numbers(values: np.ndarray) -> list[str]:
 
 def _shown_actions(solution: Solution, state: int) -> list[int]:
     """The policy's own action first, then those that tie with it. None where acting makes no difference."""
-    if solution.mdp.terminal[state] or solution.values[state] == -np.inf:
+    if solution.mdp.terminal[state] or solution.mdp.signed(solution.values[state]) == -np.inf:
         return []
     if not solution.covered[state]:
         return []
@@ -143,7 +148,10 @@ def _grid(solution: Solution, layout: GridLayout) -> str:
         corner.shape
     )
     numbers[layout.cells[:rows, :columns] == Cell.WALL] = "#"
-    parts = [("values", numbers.tolist()), ("policy", [[arrows(state) for state in row] for row in states])]
+    parts = [
+        (f"{solution.value_name}s", numbers.tolist()),
+        ("policy", [[arrows(state) for state in row] for row in states]),
+    ]
     titled = []
     for title, cells in parts:
         cut = (rows, len(cells[0])) != (height, width)
@@ -167,7 +175,7 @@ def _table(solution: Solution) -> str:
         return ", ".join(names) + (f", and {len(shown) - MOST_TIES} more" if shown[MOST_TIES:] else "") or "-"
 
     names = ["state", *(_name(mdp, state) for state in states)]
-    values = ["value", *_numbers(solution.values[states])]
+    values = [solution.value_name, *_numbers(solution.values[states])]
     name_width, value_width = max(map(len, names)), max(map(len, values))
     lines = [
         f"{name:<{name_width}}  {value:>{value_width}}  {action}"

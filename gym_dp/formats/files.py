@@ -5,7 +5,7 @@ from __future__ import annotations
 import errno
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -64,11 +64,18 @@ def read_table(
 
 
 def _read_transitions(
-    path: Path, *, columns: Chosen | None = None, normalize: bool = False, **options: Any
+    path: Path,
+    *,
+    columns: Chosen | None = None,
+    normalize: bool = False,
+    minimize: bool | None = None,
+    measures: Sequence[str] = (),
+    **options: Any,
 ) -> MDP:
     from gym_dp.formats.tables.transitions import model_of
 
-    return model_of(read_table(path, columns or {}, options, ("normalize",)), columns or {}, normalize)
+    table = read_table(path, columns or {}, options, ("normalize", "minimize", "measures"))
+    return model_of(table, columns or {}, normalize, minimize, measures)
 
 
 def _read_archive(path: Path) -> MDP | Solution:
@@ -96,6 +103,9 @@ def load(
     The end of the name says which it is. A table (`.csv`, `.tsv`) takes `normalize=`, `decimal=`,
     `encoding=` and, for headings of its own, `columns={"state": "from", ...}`; a workbook (`.xlsx`) takes
     `sheet=` in place of `encoding=`. A map or a track takes the arguments of its environment.
+
+    A table's `cost` is minimised if it has no `reward`, and so is its `reward` with `minimize=True`.
+    `measures=["spend"]` keeps further columns.
 
     >>> import pathlib, tempfile
     >>> with tempfile.TemporaryDirectory() as folder:

@@ -51,6 +51,8 @@ class MDP(Outline):
     """What cancellation may have cost the expected rewards; see `expected_rewards`."""
     other_rewards: Floats | None = None
     """For a problem whose rules depend on having a discount: the pairs' rewards if that were otherwise."""
+    measures: dict[str, Floats] = field(default_factory=dict)
+    """Other numbers by name, one for each pair, in the order of `pair_action`."""
 
     def __post_init__(self) -> None:
         rows, payments = make_rows(*self.rows), self.payments
@@ -59,6 +61,7 @@ class MDP(Outline):
             first_pair=rows.first_pair,
             outcome_reward=frozen(self.outcome_reward, np.float64),
             payments=payments and Payments(*(frozen(part, part.dtype) for part in payments)),
+            measures={name: frozen(numbers, np.float64) for name, numbers in self.measures.items()},
         )
         super().__post_init__()
 
@@ -98,12 +101,15 @@ class MDP(Outline):
         start: Start | None = None,
         rewards: Any = None,
         transitions: Mapping[Any, Iterable[Outcome]] | None = None,
+        measures: Mapping[str, Any] | None = None,
     ) -> MDP:
         """The model with some changes. It keeps its labels, its legal actions and its picture.
 
         `rewards` is an (S, A), (S,) or (S, A, S) array or a function of a state and an action; or, for only
         some pairs, `{(state, action): reward}`. `transitions` is `{(state, action): outcomes}`, by label,
-        with outcomes as in `P`. It may name new states, and `[]` makes an action illegal.
+        with outcomes as in `P`. It may name new states, and `[]` makes an action illegal. In a model
+        of costs, the numbers in both are costs. `measures` is `{name: numbers}`, in any form of `rewards`;
+        `None` takes one away.
 
         >>> mdp = MDP.from_P({"up": {"fall": [(1.0, "down", -1.0, True)]}})
         >>> mdp.replace(rewards={("up", "fall"): -5}).P[0]
@@ -111,6 +117,11 @@ class MDP(Outline):
         >>> mdp.replace(transitions={("sky", "fall"): [(1.0, "up", -2.0, False)]}).state_labels
         ('up', 'down', 'sky')
         """
+        if self.minimize and (rewards is not None or transitions is not None):
+            from gym_dp.model.build.costs import turned
+
+            edited = turned(turned(self).replace(gamma=gamma, rewards=rewards, transitions=transitions))
+            return edited.replace(start=start, measures=measures)
         mdp = self._with_gamma(gamma)
         if transitions is not None:
             from gym_dp.model.build.with_transitions import with_transitions
@@ -120,6 +131,10 @@ class MDP(Outline):
             from gym_dp.model.build.with_rewards import with_rewards
 
             mdp = with_rewards(mdp, rewards)
+        if measures is not None:
+            from gym_dp.model.build.with_measures import with_measures
+
+            mdp = with_measures(mdp, measures)
         return Outline.replace(mdp, start=start)
 
     def _with_gamma(self, gamma: float | None) -> MDP:
@@ -143,19 +158,25 @@ class MDP(Outline):
 
     @staticmethod
     def from_P(
-        P: Any, *, gamma: float | None = None, start: Start | None = None, normalize: bool = False
+        P: Any,
+        *,
+        gamma: float | None = None,
+        start: Start | None = None,
+        normalize: bool = False,
+        minimize: bool = False,
     ) -> MDP:
         """From a table in which `P[state][action]` lists (probability, next_state, reward, terminated).
 
         Each level is a list or a dict. Keys other than 0, 1, 2, ... become labels. An action that a state
-        leaves out is illegal there.
+        leaves out is illegal there. With `minimize`, here as in every builder, the numbers are costs.
 
         >>> MDP.from_P({"up": {"fall": [(1.0, "down", -1.0, True)]}}).state_labels
         ('up', 'down')
         """
+        from gym_dp.model.build.costs import as_costs_if
         from gym_dp.model.build.from_table import from_table
 
-        return from_table(P, gamma=gamma, start=start, normalize=normalize)
+        return as_costs_if(minimize, from_table(P, gamma=gamma, start=start, normalize=normalize))
 
     @staticmethod
     def from_arrays(
@@ -170,6 +191,8 @@ class MDP(Outline):
         normalize: bool = False,
         state_labels: Sequence[Hashable] | None = None,
         action_labels: Sequence[Hashable] | None = None,
+        minimize: bool = False,
+        measures: Mapping[str, Any] | None = None,
     ) -> MDP:
         """From transition probabilities `T` and rewards `R`.
 
@@ -178,7 +201,8 @@ class MDP(Outline):
         actions as states, `axes` must say which. `R` is (S, A), with `-inf` for an illegal action, or has
         any form of `T`, or is (S,): paid in each state, and once in a terminal one. With QuantEcon's
         `pairs=(s_indices, a_indices)`, `T` has a row and `R` a number for each legal pair. `terminal` lists
-        the states that end an episode.
+        the states that end an episode. With `minimize`, `R` holds costs, and `inf` for an illegal action.
+        `measures` is `{name: array}`, each (S, A), (S,), or like `R` with `pairs=`.
 
         >>> MDP.from_arrays([[[0.5, 0.5]], [[0.0, 1.0]]], [[-1.0], [0.0]]).terminal.tolist()
         [False, True]
@@ -186,7 +210,19 @@ class MDP(Outline):
         from gym_dp.model.build.from_arrays import from_arrays
 
         labels = state_labels, action_labels
-        return from_arrays(T, R, axes, pairs, terminal, labels, gamma=gamma, start=start, normalize=normalize)
+        return from_arrays(
+            T,
+            R,
+            axes,
+            pairs,
+            terminal,
+            labels,
+            minimize,
+            measures,
+            gamma=gamma,
+            start=start,
+            normalize=normalize,
+        )
 
     @staticmethod
     def from_function(
@@ -197,6 +233,7 @@ class MDP(Outline):
         gamma: float = 1.0,
         max_states: int = 1_000_000,
         normalize: bool = False,
+        minimize: bool = False,
     ) -> MDP:
         """Enumerate the states reachable from `start`, refusing to go past `max_states`.
 
@@ -206,9 +243,10 @@ class MDP(Outline):
         >>> MDP.from_function(3, lambda n: ["down"], lambda n, _: [(1.0, n - 1, -1.0, n == 1)]).P[2]
         {0: [(1.0, 1, -1.0, False)]}
         """
+        from gym_dp.model.build.costs import as_costs_if
         from gym_dp.model.build.from_function import from_function
 
-        return from_function(start, actions, transitions, gamma, max_states, normalize)
+        return as_costs_if(minimize, from_function(start, actions, transitions, gamma, max_states, normalize))
 
     @staticmethod
     def from_rules(
@@ -220,6 +258,7 @@ class MDP(Outline):
         gamma: float = 1.0,
         start: Start | None = None,
         normalize: bool = False,
+        minimize: bool = False,
         max_transitions: int | None = None,
         threads: int | None = None,
         progress: bool | None = None,
@@ -227,7 +266,8 @@ class MDP(Outline):
         """From rules on arrays. The states are every combination of the named axes.
 
         `decide(state, action)` returns the afterstates and the rewards, `-inf` where an action is illegal.
-        `chance(afterstate)` yields `(probability, next_state, reward, terminated)`.
+        `chance(afterstate)` yields `(probability, next_state, reward, terminated)`. With `minimize` both give
+        costs, and an illegal action costs `inf`.
 
         >>> def decide(state, steps):
         ...     return np.minimum(state.place + steps, 9), -1.0
@@ -247,6 +287,7 @@ class MDP(Outline):
             gamma=gamma,
             start=start,
             normalize=normalize,
+            minimize=minimize,
             max_transitions=max_transitions,
             threads=threads,
             progress=progress,
@@ -260,12 +301,23 @@ class MDP(Outline):
         start: Start | None = None,
         normalize: bool = False,
         columns: Mapping[str, object] | None = None,
+        minimize: bool | None = None,
+        measures: Sequence[str] = (),
     ) -> MDP:
         """From a DataFrame with columns state, action, next_state, probability, reward and, if needed,
-        terminated. `columns` gives other headings for those, as in `{"state": "from"}`."""
+        terminated. `columns` gives other headings for those, as in `{"state": "from"}`. A `cost` in
+        place of the reward is minimised. `measures` lists further columns to keep."""
         from gym_dp.formats import from_frame
 
-        return from_frame(frame, gamma=gamma, start=start, normalize=normalize, columns=columns)
+        return from_frame(
+            frame,
+            gamma=gamma,
+            start=start,
+            normalize=normalize,
+            columns=columns,
+            minimize=minimize,
+            measures=measures,
+        )
 
     @staticmethod
     def from_log(log: Any, *, gamma: float | None = None, start: Start | None = None, **options: Any) -> Any:
@@ -288,7 +340,8 @@ class MDP(Outline):
 
     def __repr__(self) -> str:
         sizes = (self.n_states, "state"), (self.n_actions, "action"), (self.rows.n_transitions, "transition")
-        return f"<MDP: {', '.join(counted(*size) for size in sizes)}, gamma {self.gamma:.15g}>"
+        costs = ", costs" * self.minimize
+        return f"<MDP: {', '.join(counted(*size) for size in sizes)}, gamma {self.gamma:.15g}{costs}>"
 
     def _repr_html_(self) -> str:
         from gym_dp.view import to_html

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from gym_dp.model.mdp import MDP
 
 Same = TypeVar("Same", bound="Outline")
+Numbers = TypeVar("Numbers", float, Floats)
 
 MOST_TABLE_ENTRIES = 250_000_000
 
@@ -50,6 +51,8 @@ class Outline:
     action_numbering: Numbering | None = None
     start_samples: int = 0
     """From how many calls of `reset` the start was estimated; 0 if it is exact."""
+    minimize: bool = False
+    """Whether the user's numbers are costs. The store, `P` and `step` hold rewards all the same."""
 
     def __post_init__(self) -> None:
         self.__dict__.update(
@@ -67,6 +70,14 @@ class Outline:
     def arguments(self) -> dict[str, Any]:
         """What the constructor was given."""
         return {field.name: getattr(self, field.name) for field in fields(self) if field.init}
+
+    def signed(self, numbers: Numbers) -> Numbers:
+        """Rewards as the user's numbers, or those as rewards: the one place where a value's sign turns."""
+        return 0.0 - numbers if self.minimize else numbers
+
+    def as_rewards(self: Same) -> Same:
+        """The same problem, with values that are rewards."""
+        return replace(self, minimize=False) if self.minimize else self
 
     def known(self) -> MDP:
         """The model with its transitions, which an outline alone lacks."""

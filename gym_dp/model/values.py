@@ -22,9 +22,9 @@ LARGEST_GIVEN_VALUE = 1e250
 
 
 def read_values(mdp: Outline, given: Values, name: str, *, terminal_too: bool = False) -> Floats:
-    """A checked copy, by state. A state that is left out gets 0, and one number leaves out the terminal.
+    """A checked copy, by state, as rewards. A state that is left out gets 0.
 
-    So do a function and a solution, unless `terminal_too`.
+    One number leaves out the terminal states. So do a function and a solution, unless `terminal_too`.
     """
     values, unasked = np.zeros(mdp.n_states), mdp.terminal & (not terminal_too)
     try:
@@ -33,6 +33,7 @@ def read_values(mdp: Outline, given: Values, name: str, *, terminal_too: bool = 
             values[live] = given.values[matching_states(given.mdp, mdp, live)]
             if len(ends) and given.values[given.mdp.terminal].any():
                 values[ends] = given.values[matching_states(given.mdp, mdp, ends)]
+            values = mdp.signed(given.mdp.signed(values))
         elif (found := read_entries(given, mdp.state_names, unasked, "value")) is not None:
             values[found.states] = [_number(mdp, *entry) for entry in zip(*found, strict=True)]
         else:
@@ -40,13 +41,13 @@ def read_values(mdp: Outline, given: Values, name: str, *, terminal_too: bool = 
     except ModelError as error:
         raise ModelError(f"{name}: {error}") from None
     values[mdp.terminal & ~np.isfinite(values)] = 0.0
-    if not (usable := (np.abs(values) <= LARGEST_GIVEN_VALUE) | (values == -np.inf)).all():
+    if not (usable := (np.abs(values) <= LARGEST_GIVEN_VALUE) | (values == mdp.signed(-np.inf))).all():
         state = int(np.argmin(usable))
         raise ValueError(
             f"{name} is {values[state]} for state {mdp.state_names.show(state)}, "
-            f"but must be -inf or at most {LARGEST_GIVEN_VALUE:g} in size"
+            f"but must be {mdp.signed(-np.inf)} or at most {LARGEST_GIVEN_VALUE:g} in size"
         )
-    return values
+    return mdp.signed(values)
 
 
 def _number(mdp: Outline, state: int, entry: Any) -> float:

@@ -42,10 +42,10 @@ def backward_induction(source: Source, horizon: int, options: Options) -> Soluti
     arrays = np.tile(criterion.final_values, (2, 1))
     solution = drive(settings, criterion, induce(settings, criterion, arrays, policies))
     solution.policies = policies[: solution.sweeps]
-    solution.pair_q_values = pair_values(mdp, arrays[(solution.sweeps - 1) % 2])
+    solution.pair_q_values = mdp.signed(pair_values(mdp, arrays[(solution.sweeps - 1) % 2]))
     solution.converged &= solution.sweeps == len(policies)
     solution.step_limit = None
-    solution.final_payments = criterion.payments if criterion.payments.any() else None
+    solution.final_payments = mdp.signed(criterion.payments) if criterion.payments.any() else None
     return solution
 
 

@@ -81,8 +81,10 @@ def test_a_second_column_of_money_is_ignored_or_subtracted_only_when_asked(load,
     assert [mdp.rows.reward[0] for mdp in ways] == [5, 3]
 
 
-def test_a_cost_alone_is_a_negative_reward_when_asked(load):
-    assert [mdp.rows.reward[0] for mdp in advice(load, f"{FOUR},cost\nx,go,x,1,2")] == [-2]
+def test_a_cost_alone_is_minimised(load):
+    assert load(f"{FOUR},cost\nx,go,x,1,2").minimize
+    assert not load(f"{FOUR},cost\nx,go,x,1,2", minimize=False).minimize
+    assert [mdp.rows.reward[0] for mdp in advice(load, f"{FOUR},fuel cost\nx,go,x,1,2")] == [-2]
     assert load(f"{FOUR},reward,cost\nx,go,x,1,5,2", columns={"cost": "cost"}).rows.reward[0] == -2
 
 

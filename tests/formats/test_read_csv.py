@@ -133,7 +133,7 @@ def test_numbered_states_keep_their_numbers_and_floats_every_bit(load):
         ("terminated", "over", 'the column "over" holds true or false'),
         (MACHINE, f"{HEADER},end\na,go,b,1,1,\nb,go,a,1,1,yes", 'the column "end" holds true or false'),
         ("terminated", "Reward", '2 columns for "reward"'),
-        ("reward", "cost", "A cost is a negative reward"),
+        ("reward", "fuel cost", "to find the cheapest policy"),
         (LINES[0], "", "has no header"),
         (MACHINE, HEADER, "a header but no transitions"),
         (MACHINE, " \n", "is empty"),

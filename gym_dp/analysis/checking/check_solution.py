@@ -37,6 +37,8 @@ def check_solution(solution: Solution, *, tol: float | None = None) -> Report:
     if solution.horizon is not None:
         raise ValueError("check_solution marks values without a horizon; compare these with dp.solve's")
     checked_options({"tol": tol}, "check_solution")  # type: ignore[typeddict-item]
+    in_rewards = "\nThe values here are rewards, as in P: minus the costs." * solution.mdp.minimize
+    solution = solution.as_rewards()
     mdp = solution.mdp.known().replace(gamma=solution.gamma)
     exact = Measured(mdp, solution.policy if solution.is_evaluation else None)
     tol = _default_tol(exact, solution.values) if tol is None else tol + exact.truth.error_bound
@@ -60,7 +62,7 @@ def check_solution(solution: Solution, *, tol: float | None = None) -> Report:
         slip = "the policy is not greedy for the final values, or breaks a tie towards a loop."
     elif mdp.rows.n_transitions <= MOST_DIAGNOSED and np.isfinite(exact.truth.values + solution.values).all():
         slip = likely_slip(Attempt(mdp.P, exact, answer, mistake, tol))
-    summary = f"Wrong: {mistake.sentence}."
+    summary = f"Wrong: {mistake.sentence}.{in_rewards}"
     discount = f"The solution has gamma = {mdp.gamma:.15g}; dp.as_solution takes another as gamma=."
     return Report(False, summary, f"{discount}\n{mistake.arithmetic}", mistake.label, slip)
 

@@ -25,9 +25,16 @@ class Answer(NamedTuple):
 
 
 def read_answer(
-    mdp: Outline, given: Any, looks_like_policy: Callable[[Floats], bool], by_number: bool = True
+    mdp: Outline,
+    given: Any,
+    looks_like_policy: Callable[[Floats], bool],
+    by_number: bool = True,
+    signed: bool = False,
 ) -> Answer:
-    """`looks_like_policy` decides about floats that could be either values or actions."""
+    """`looks_like_policy` decides about floats that could be either values or actions.
+
+    The values are rewards, as in `P`, unless they are `signed` as the model's own numbers are.
+    """
     parts = _parts(mdp, given)
     tables, errors = [], []
     for part in parts:
@@ -57,6 +64,7 @@ def read_answer(
             f"its policy takes action {flat[-1][state]} in state {mdp.state_names.show(state)}, "
             f"but the actions are 0 to {mdp.n_actions - 1}"
         )
+    rest = [mdp.signed(table) if signed else table for table in rest]
     return Answer(
         next((checked_values(mdp, table) for table in rest if table.ndim == 1), None),
         next((checked_q_values(mdp, table) for table in rest if table.ndim == 2), None),

@@ -39,7 +39,10 @@ class Claim(Update):
 
 
 class Measured(Criterion):
-    """It has no fallback. With a policy to evaluate, the truth is that policy's values."""
+    """It has no fallback. With a policy to evaluate, the truth is that policy's values.
+
+    It works in rewards, as a function that reads `P` does, and `values_of` gives the model's own numbers.
+    """
 
     def __init__(self, mdp: Outline, evaluated: NDArray[Any] | None = None) -> None:
         self._mdp, self.has_model, self.evaluated = mdp, isinstance(mdp, MDP), evaluated
@@ -48,6 +51,10 @@ class Measured(Criterion):
     @property
     def mdp(self) -> MDP:
         return cast(MDP, self._mdp)  # The driver needs no more than an outline has.
+
+    @cached_property
+    def in_rewards(self) -> MDP:
+        return self.mdp.as_rewards()
 
     @cached_property
     def truth(self) -> Solution:
@@ -59,8 +66,8 @@ class Measured(Criterion):
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", PrecisionWarning)  # Its bound is still true, and is added on.
             if policy is None:
-                return planning.solve(self.mdp, **options)
-            return planning.evaluate_policy(self.mdp, policy, **options)
+                return planning.solve(self.in_rewards, **options)
+            return planning.evaluate_policy(self.in_rewards, policy, **options)
 
     @cached_property
     def never_left(self) -> Flags:
@@ -98,7 +105,7 @@ class Measured(Criterion):
         return np.where(self.never_left & (values == 0), 0.0, np.abs(difference(values, self.truth.values)))
 
     def residual(self, values: Floats) -> float:
-        backed_up = self.over_actions(q_values(self.mdp, values))
+        backed_up = self.over_actions(q_values(self.in_rewards, values))
         return float(np.abs(difference(backed_up, values)).max())
 
     def looks_like_policy(self, numbers: Floats) -> bool:
@@ -113,7 +120,7 @@ class Measured(Criterion):
         return bool(is_optimal and self.errors(numbers).max() > 1e-3)
 
     def values_of(self, step: Update) -> Floats:
-        return step.values.copy()
+        return self.mdp.signed(step.values.copy())
 
     def policy_of(self, step: Update) -> NDArray[Any]:
         assert isinstance(step, Claim)
@@ -122,7 +129,9 @@ class Measured(Criterion):
         if step.answer.q_values is not None:
             return np.asarray(step.answer.q_values.argmax(axis=1))
         return (
-            greedy_policy(self.mdp, step.values) if self.has_model else np.zeros(len(step.values), np.int64)
+            greedy_policy(self.in_rewards, step.values)
+            if self.has_model
+            else np.zeros(len(step.values), np.int64)
         )
 
     def prove(self, step: Update, workers: Workers) -> Proof:

@@ -44,6 +44,7 @@ def as_solution(
     greedy one, and a policy alone gets the values that it earns. `history` is V (or Q, or (V, policy)) at
     the start and after each sweep, and `returns` is a learner's reward in each episode. With `is_evaluation`
     the values claim to be those of `policy`, not the optimal ones. `converged` says if they are within `tol`.
+    For a model of costs, the values are costs.
 
     >>> mine = as_solution({0: {0: [(1.0, 0, 1.0, False)]}}, values=[1.75], gamma=0.5)
     >>> round(mine.error_bound, 6), mine.converged
@@ -59,7 +60,7 @@ def as_solution(
     mdp, _ = model_or_outline(source, gamma)
     answer = Answer(
         None if values is None else _values(mdp, values),
-        None if q_values is None else checked_q_values(mdp, _table(mdp, "q_values", q_values, 2)),
+        None if q_values is None else checked_q_values(mdp, mdp.signed(_table(mdp, "q_values", q_values, 2))),
         None if policy is None else _policy(mdp, policy, source),
     )
     criterion = Measured(mdp, answer.policy if is_evaluation else None)
@@ -82,7 +83,9 @@ def _claims(criterion: Measured, history: list[Any], final: Answer) -> Iterator[
     claim = first_claim(criterion)
     for number, entry in enumerate(history):
         try:
-            answer = read_answer(criterion.mdp, entry, criterion.looks_like_policy, by_number=False)
+            answer = read_answer(
+                criterion.mdp, entry, criterion.looks_like_policy, by_number=False, signed=True
+            )
         except UnreadableError as error:
             raise UnreadableError(f"history[{number}] cannot be read: {error}") from None
         claim = next_claim(criterion, claim, answer, "sweep" if number else "start")
@@ -115,7 +118,7 @@ def _table(mdp: Outline, name: str, given: Any, dimensions: int) -> NDArray[Any]
 def _values(mdp: Outline, given: Values) -> Floats:
     if is_solution(given) or is_frame(given) or callable(given):
         return read_values(mdp, given, "values")
-    return checked_values(mdp, _table(mdp, "values", given, 1))
+    return checked_values(mdp, mdp.signed(_table(mdp, "values", given, 1)))
 
 
 def _policy(mdp: Outline, given: Agent, source: Source) -> NDArray[Any]:

@@ -36,17 +36,17 @@ def solution_of(settings: OwnSettings, criterion: Measured, claims: Iterable[Cla
             yield claim
 
     solution = drive(settings, criterion, noted())
-    answer = latest[0].answer
-    solution.known_q_values = answer.q_values
+    answer, values = latest[0].answer, latest[0].values
+    solution.known_q_values = None if answer.q_values is None else criterion.mdp.signed(answer.q_values)
     if criterion.has_model and answer.policy is not None and not criterion.is_evaluation:
-        of_policy = criterion.policy_error(solution.values, answer.policy)
+        of_policy = criterion.policy_error(values, answer.policy)
         solution.error_bound = max(solution.error_bound, of_policy)
     solution.converged = solution.error_bound <= settings.tol
     if settings.theta is not None and solution.error_bound < np.inf:
         # With theta, an error is the residual added up over an episode. More than that is a mistake.
         most = 2 * settings.theta * criterion.longest_episode
         solution.converged = solution.error_bound <= max(most, settings.tol) and (
-            criterion.residual(solution.values) <= max(settings.theta, settings.tol)
+            criterion.residual(values) <= max(settings.theta, settings.tol)
         )
     return solution
 

@@ -31,7 +31,7 @@ class Criterion(ABC):
 
     @abstractmethod
     def values_of(self, step: Update) -> Floats:
-        """A copy, with an entry for each of the model's states."""
+        """A copy, with an entry for each of the model's states: costs, if the model has those."""
 
     @abstractmethod
     def policy_of(self, step: Update) -> NDArray[Any]:

@@ -59,7 +59,7 @@ class FiniteHorizon(Criterion):
         return Proof(self.problem.gamma * proof.bound + rounding, change)
 
     def values_of(self, step: Update) -> Floats:
-        return step.values[: self.mdp.n_states] + 0.0
+        return self.mdp.signed(step.values[: self.mdp.n_states] + 0.0)
 
     def policy_of(self, step: Update) -> NDArray[Any]:
         assert isinstance(step.policy, np.ndarray)

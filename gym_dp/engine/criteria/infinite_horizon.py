@@ -72,7 +72,7 @@ class InfiniteHorizon(Criterion):
     def values_of(self, step: Update) -> Floats:
         shown = step.values[: self.mdp.n_states] + 0.0  # Adding zero turns -0.0 into 0.0.
         shown[self.reduction.hopeless] = -np.inf
-        return shown
+        return self.mdp.signed(shown)
 
     def policy_of(self, step: Update) -> NDArray[Any]:
         policy = self.evaluated or step.policy

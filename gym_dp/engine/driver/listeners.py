@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, TypedDict
 
 from numpy.typing import NDArray
@@ -29,6 +29,10 @@ class Move:
     alpha: float
     """This and `target` are NaN where the move did not update that entry, as in Monte Carlo."""
     target: float
+
+    def turned(self) -> Move:
+        """With costs for rewards, or the other way round."""
+        return replace(self, reward=0.0 - self.reward, before=0.0 - self.before, target=0.0 - self.target)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -55,6 +59,13 @@ class Step:
     """A learner's latest move, if the step is a single one."""
     episode_return: float | None = None
     """The sum of the rewards of a learner's latest episode, if that has just ended."""
+
+    def turned(self) -> Step:
+        """With costs for rewards, or the other way round. `episode_return` is always what `step` paid."""
+        q_values = None if self.q_values is None else 0.0 - self.q_values
+        return replace(
+            self, values=0.0 - self.values, q_values=q_values, move=self.move and self.move.turned()
+        )
 
     @property
     def nbytes(self) -> int:

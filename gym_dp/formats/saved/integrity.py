@@ -66,6 +66,9 @@ def _check_transitions(mdp: MDP) -> None:
     _require(mdp.outcome_reward.shape in ((0,), (n_outcomes * (rows.row is None),)), "rewards")
     _require(np.isfinite(rows.reward).all() and np.isfinite(mdp.outcome_reward).all(), "rewards")
     _require(0 <= mdp.reward_error < np.inf, "rewards")
+    _require(
+        all(one.shape == (n_pairs,) and np.isfinite(one).all() for one in mdp.measures.values()), "measures"
+    )
     other = mdp.other_rewards
     _require(other is None or (other.shape == (n_pairs,) and np.isfinite(other).all()), "rewards")
     _require(mdp.terminal[np.diff(rows.first_pair) == 0].all(), "terminal states")

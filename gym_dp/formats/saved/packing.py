@@ -36,6 +36,8 @@ class Packer:
             )
         if kind is list:
             return {"list": [self.pack(item, place) for item in value]}
+        if kind is dict:
+            return {"dict": [[name, self.pack(item, place)] for name, item in value.items()]}
         if isinstance(value, np.integer | np.floating | np.bool_ | np.str_):
             return value.item()
         if isinstance(value, np.ndarray) and value.dtype.kind in "biuf":
@@ -65,6 +67,8 @@ def unpack(packed: Any, stacks: Mapping[str, NDArray[Any]], version: int) -> Any
         return packed
     if "array" in packed:
         return stacks[packed["array"]][packed["index"]]
+    if "dict" in packed:
+        return dict(unpack(packed["dict"], stacks, version))
     if "list" in packed:
         return list(unpack(packed["list"], stacks, version))
     fields = {name: unpack(value, stacks, version) for name, value in packed["fields"].items()}

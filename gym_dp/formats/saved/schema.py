@@ -35,9 +35,9 @@ def _record(kind: type, fields: str, **renamed: str) -> Record:
 
 _OUTLINE = (
     "pair_action terminal start state_names action_names gamma layout observation_numbering action_numbering "
-    "start_samples"
+    "start_samples minimize"
 )
-_MODEL = f"{_OUTLINE} rows outcome_reward payments reward_error other_rewards"
+_MODEL = f"{_OUTLINE} rows outcome_reward payments reward_error other_rewards measures"
 RECORDS = {
     "Outline": _record(Outline, f"{_OUTLINE} first_pair"),
     "MDP": _record(MDP, _MODEL),

@@ -155,6 +155,12 @@ def find_columns(table: Table, chosen: Chosen, required: tuple[str, ...] = REQUI
             and _MONEY.search(bare(heading))
             and any(abs(number) > 0 for word in words for number in readings(word))
         ):
+            if "reward" not in found:
+                cost = table.headings[found["cost"][0]]
+                raise ModelError(
+                    f"{place} may count besides {quoted(cost)}. To ignore it, pass {choose(cost=cost)}; "
+                    "to add it, sum them in one column"
+                )
             reward = table.headings[found["reward"][0]]
             raise ModelError(
                 f"{place} may count besides {quoted(reward)}. To ignore it, pass {choose(reward=reward)}; "
@@ -223,10 +229,7 @@ def _check_missing(
     if name == "reward" and (costs := _costs(table, others)):
         heading = costs[0] if len(costs) == 1 else "..."
         among = "" if len(costs) == 1 else f", with one of {', '.join(map(quoted, costs[:20]))},"
-        raise ModelError(
-            f"{missing}. A cost is a negative reward: pass {choose(cost=heading)}{among} to find the "
-            "cheapest policy, whose values are then minus its costs"
-        )
+        raise ModelError(f"{missing}. Pass {choose(cost=heading)}{among} to find the cheapest policy")
     if name in required:
         way_on = f". {listed}; name one as in {choose(**{name: '...'})}" if unused else ""
         if name == "probability":

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -31,6 +32,8 @@ def from_frame(
     gamma: float | None = None,
     start: Start | None = None,
     normalize: bool = False,
+    minimize: bool | None = None,
+    measures: Sequence[str] = (),
 ) -> MDP:
     """See `MDP.from_frame`."""
     import pandas as pd
@@ -39,7 +42,9 @@ def from_frame(
 
     if not isinstance(frame, pd.DataFrame):
         raise TypeError(f"expected a DataFrame, not {type(frame).__name__}; dp.load reads a file")
-    return model_of(table_of(frame), columns or {}, normalize).replace(gamma=gamma, start=start)
+    return model_of(table_of(frame), columns or {}, normalize, minimize, measures).replace(
+        gamma=gamma, start=start
+    )
 
 
 def from_log(log: Any, **options: Any) -> MDP:
@@ -119,16 +124,22 @@ def transition_frame(mdp: MDP) -> pd.DataFrame:
         return np.append(by_outcome, np.broadcast_to(by_idle_state, idle.shape))[order]
 
     state = state[order]
+    paid = mdp.outcome_reward if len(mdp.outcome_reward) else rows.reward[pair]
     columns = {
         "state": labels_of(mdp.state_names, state),
         "action": labels_of(mdp.action_names, column(mdp.pair_action[pair], 0)),
         "next_state": labels_of(mdp.state_names, column(next_state, idle)),
         "probability": column(rows.probability, 1.0),
-        "reward": column(mdp.outcome_reward if len(mdp.outcome_reward) else rows.reward[pair], 0.0),
+        "cost" if mdp.minimize else "reward": column(mdp.signed(paid), 0.0),
         "terminated": column(ends == 1, True),
     }
+    if clash := columns.keys() & mdp.measures:
+        raise ValueError(
+            f'a table has a column "{min(clash)}" of its own; rename that measure, or save as .npz'
+        )
+    columns |= {name: column(numbers[pair], 0.0) for name, numbers in mdp.measures.items()}
     if mdp.other_rewards is not None:
-        differing = np.where(mdp.other_rewards != rows.reward, mdp.other_rewards, np.nan)
+        differing = np.where(mdp.other_rewards != rows.reward, mdp.signed(mdp.other_rewards), np.nan)
         columns[OTHER_REWARDS[mdp.gamma < 1]] = column(differing[pair], np.nan)
     if not np.allclose(mdp.start, start_distribution(None, mdp.state_names, mdp.terminal), 1e-14, 0):
         first_row = np.diff(state, prepend=-1) > 0

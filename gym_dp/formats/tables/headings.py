@@ -52,7 +52,7 @@ def column_name(heading: object) -> str | None:
 
 
 def positions(headings: Sequence[object], chosen: Chosen) -> dict[str, list[int]]:
-    """For each column, the headings that stand for it. Costs are read only where they are chosen."""
+    """For each column, the headings that stand for it. Beside a reward, a cost must be chosen."""
     if not isinstance(chosen, Mapping) or not set(chosen) <= {*REQUIRED, "cost", "count", *OPTIONAL}:
         raise ModelError(
             f'columns is {chosen!r:.80}, but must be like {{"state": "from"}}, with keys among '
@@ -69,4 +69,6 @@ def positions(headings: Sequence[object], chosen: Chosen) -> dict[str, list[int]
         for at, spelling in enumerate(spellings):
             if spelling in names and names[spelling] not in settled and at not in taken:
                 found.setdefault(names[spelling], []).append(at)
+    if not found.get("reward") and "cost" not in chosen:
+        found["cost"] = [at for at, spelling in enumerate(spellings) if spelling in ("cost", "costs")]
     return {name: ats for name, ats in found.items() if ats}

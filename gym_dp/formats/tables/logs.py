@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from gym_dp.formats.tables.transitions import (
     read_gamma,
     read_rewards,
     read_start,
+    with_objective,
 )
 from gym_dp.model.build.from_counts import Counted, count_moves
 from gym_dp.model.estimated import EstimatedMDP, from_log_counts
@@ -32,6 +34,7 @@ def from_log(
     gamma: float | None = None,
     start: Start | None = None,
     columns: Chosen | None = None,
+    minimize: bool | None = None,
     **options: Any,
 ) -> EstimatedMDP:
     """See `MDP.from_log`."""
@@ -43,15 +46,17 @@ def from_log(
         )
     elif options:
         raise TypeError(
-            f'a DataFrame takes no option "{next(iter(options))}"; it takes gamma, start, columns'
+            f'a DataFrame takes no option "{next(iter(options))}"; it takes gamma, start, columns, minimize'
         )
     else:
         table = table_of(log)
-    return _estimate(table, columns or {}, gamma, start)
+    return _estimate(table, columns or {}, gamma, start, minimize)
 
 
-def _estimate(table: Table, chosen: Chosen, gamma: float | None, start: Start | None) -> EstimatedMDP:
-    found = find_columns(table, chosen, LOGGED)
+def _estimate(
+    table: Table, chosen: Chosen, gamma: float | None, start: Start | None, minimize: bool | None
+) -> EstimatedMDP:
+    found, minimize = with_objective(table, find_columns(table, chosen, LOGGED), minimize)
     written_gamma = read_gamma(found.get("gamma"), table.gamma)
     columns = filled_columns(table, found, ["state", "action", "next_state"], may_be_empty="next_state")
     ended = (
@@ -89,4 +94,4 @@ def _estimate(table: Table, chosen: Chosen, gamma: float | None, start: Start | 
         start=acted / acted.sum() if start is None else start,
         gamma=next(given for given in (gamma, written_gamma, 1.0) if given is not None),
     )
-    return from_log_counts(mdp, seen.state, seen.action, seen.times)
+    return from_log_counts(replace(mdp, minimize=minimize), seen.state, seen.action, seen.times)

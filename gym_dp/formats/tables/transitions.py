@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain
 
@@ -11,8 +12,10 @@ import numpy as np
 from gym_dp.formats.tables.cells import bare
 from gym_dp.formats.tables.columns import Column, Table, find_columns, numbers
 from gym_dp.formats.tables.headings import OTHER_REWARDS, Chosen
+from gym_dp.formats.tables.measures import by_pair, split_off
 from gym_dp.formats.tables.slips import check_next_states, check_unreached_states
 from gym_dp.model.build.assemble import from_outcomes
+from gym_dp.model.build.costs import checked_minimize
 from gym_dp.model.errors import ModelError
 from gym_dp.model.labels import Names, counts_up, in_natural_order
 from gym_dp.model.mdp import MDP
@@ -21,9 +24,13 @@ from gym_dp.numerics.arrays import Flags, Floats, Integers
 _DECORATION = re.compile(r"[-=_:]*|(#|```).*")
 
 
-def model_of(table: Table, chosen: Chosen, normalize: bool) -> MDP:
+def model_of(
+    table: Table, chosen: Chosen, normalize: bool, minimize: bool | None = None, measures: Sequence[str] = ()
+) -> MDP:
     """Check a table and build its model."""
+    table, measured = split_off(table, measures)
     found = find_columns(table, chosen)
+    found, minimize = with_objective(table, found, minimize)
     gamma = read_gamma(found.get("gamma"), table.gamma)
     columns = filled_columns(table, found, ["state", "action", "next_state", "probability"])
     states, (state, next_state) = number_labels("state", columns["state"], columns["next_state"])
@@ -44,16 +51,34 @@ def model_of(table: Table, chosen: Chosen, normalize: bool) -> MDP:
         )
 
     discounted, undiscounted = (_filled(columns.get(name)) for name in OTHER_REWARDS)
-    mdp = paying(_overwritten(reward, undiscounted))
+    sign = -1.0 if "reward" not in columns else 1.0
+    mdp = replace(paying(_overwritten(reward, undiscounted, sign)), minimize=minimize)
+    by_row = {
+        name: by_pair(mdp, column, columns["state"].rows, state, action, probability)
+        for name, column in measured.items()
+    }
     if discounted or undiscounted:
-        other = paying(_overwritten(reward, discounted))
+        other = paying(_overwritten(reward, discounted, sign))
         if len(mdp.outcome_reward) or len(other.outcome_reward) or (mdp.terminal != other.terminal).any():
             raise ModelError(f"{table.source}: where rewards depend on gamma, give each action one reward")
         mdp = replace(mdp, other_rewards=other.rows.reward)
     try:
-        return mdp.replace(gamma=gamma, start=start)
+        return mdp.replace(gamma=gamma, start=start, measures=by_row or None)
     except ModelError as error:
         raise ModelError(f"{table.source}: {error}") from None
+
+
+def with_objective(
+    table: Table, columns: dict[str, Column], minimize: bool | None
+) -> tuple[dict[str, Column], bool]:
+    """The columns, with a reward that is to be minimised as the cost, and whether the values are costs."""
+    if minimize is None or not checked_minimize(minimize):
+        return columns, minimize is None and "reward" not in columns
+    if {"reward", "cost"} <= columns.keys():
+        raise ModelError(
+            f"{table.source}: the reward less the cost is maximised; to minimise, name only the cost"
+        )
+    return {"cost" if name == "reward" else name: column for name, column in columns.items()}, True
 
 
 def filled_columns(
@@ -118,10 +143,12 @@ def _filled(column: Column | None) -> tuple[Column, Flags, Floats] | None:
     return column, filled, numbers(column.table, [column])[0]
 
 
-def _overwritten(reward: Floats | float, given: tuple[Column, Flags, Floats] | None) -> Floats | float:
+def _overwritten(
+    reward: Floats | float, given: tuple[Column, Flags, Floats] | None, sign: float
+) -> Floats | float:
     if given is not None:
         reward = np.array(reward)
-        reward[given[1]] = given[2]
+        reward[given[1]] = sign * given[2]
     return reward
 
 

@@ -79,7 +79,7 @@ def checked_flag(name: str, flag: object) -> bool:
 def initial_table(mdp: Outline, given: Values, columns: int) -> Floats:
     """From anything that gives a number for each state, or from one for each state and action."""
     if isinstance(given, np.ndarray | list) and np.shape(given) == (mdp.n_states, columns):
-        table = np.array(given, np.float64, order="C")
+        table = mdp.signed(np.array(given, np.float64, order="C"))
     else:
         table = np.repeat(
             read_values(mdp, 0.0 if given is None else given, "initial_values")[:, None], columns, 1

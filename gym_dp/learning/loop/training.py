@@ -178,7 +178,7 @@ class _Run:
             self.errors.curves.append(learner.errors[: done + 1].copy())
         return Solution(
             mdp=mdp,
-            values=values,
+            values=mdp.signed(values),
             policy=proper_policy(self.q_values(), learner.evidence) if self.must_end else self.policy(),
             method=f"policy evaluation ({self.method})" if self.predicting else self.method,
             gamma=learner.gamma,
@@ -190,7 +190,7 @@ class _Run:
             backup_counts=counts,
             seconds=time.perf_counter() - listeners.started,
             history=listeners.history,
-            known_q_values=None if self.predicting else self.q_values(),
+            known_q_values=None if self.predicting else mdp.signed(self.q_values()),
             learning_curve=learner.returns[:done].copy(),
             episode_lengths=learner.lengths[:done].copy(),
         )
@@ -242,9 +242,11 @@ class _Run:
         learner = self.learner
         values, counts = self.values(), learner.updates.sum(axis=1)
         updated = np.flatnonzero(counts != self.shown_counts)
+        signed = self.outline.signed
+        move = as_move(learner.latest) if len(learner.latest) and phase != "start" else None
         self.listeners.show(
             phase=phase,
-            values=values.copy(),
+            values=signed(values.copy()),
             policy=self.policy(),
             change=float(np.abs(values - self.shown_values).max()),
             error_bound=math.inf,
@@ -252,8 +254,8 @@ class _Run:
             backups=int(counts.sum()),
             backup_counts=counts.copy(),
             state=int(updated[0]) if self.listeners.wants_backups and len(updated) == 1 else None,
-            q_values=None if self.predicting else self.q_values(),
-            move=as_move(learner.latest) if len(learner.latest) and phase != "start" else None,
+            q_values=None if self.predicting else signed(self.q_values()),
+            move=move.turned() if move and self.outline.minimize else move,
             episode_return=float(learner.returns[learner.now[EPISODE] - 1]) if phase == "episode" else None,
         )
         self.shown_values, self.shown_counts = values, counts

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 
 from gym_dp.model.build.assemble import Pairs, Settings, assemble
+from gym_dp.model.build.costs import as_costs_if, checked_minimize
 from gym_dp.model.build.matrices import (
     AXES,
     Compressed,
@@ -19,6 +20,7 @@ from gym_dp.model.build.matrices import (
     entries,
     is_sparse,
 )
+from gym_dp.model.build.with_measures import named, with_measures
 from gym_dp.model.errors import ModelError
 from gym_dp.model.labels import Names
 from gym_dp.model.mdp import MDP
@@ -56,6 +58,8 @@ def from_arrays(
     pairs: Any,
     terminal: Iterable[Any],
     labels: tuple[Labels, Labels],
+    minimize: bool,
+    measures: Mapping[str, Any] | None,
     **settings: Unpack[Settings],
 ) -> MDP:
     """See `MDP.from_arrays`."""
@@ -67,18 +71,33 @@ def from_arrays(
     if isinstance(T, np.ndarray) and 0 < T.ndim < getattr(R, "ndim", 3):
         raise ModelError(f"T has shape {T.shape}, with fewer axes than R: give T first and R second")
 
+    illegal = np.inf if checked_minimize(minimize) else -np.inf
+
     def read(axes: str) -> MDP:
-        return _model(_every_pair(T, R, axes), endings, labels, settings)
+        return as_costs_if(minimize, _model(_every_pair(T, R, axes, illegal), endings, labels, settings))
 
     if pairs is not None:
         if axes is not None:
             raise ModelError("with pairs=, T has one row for each pair; leave out axes=")
-        return _model(_given_pairs(T, R, pairs, labels[1]), endings, labels, settings)
+        listed = _given_pairs(T, R, pairs, labels[1], illegal)
+        mdp = as_costs_if(minimize, _model(listed, endings, labels, settings))
+        return with_measures(mdp, measures and _in_order_of_pairs(measures, listed))
     if isinstance(T, list):
         if axes != "ASS" and (axes is not None or len(T) == T[0].shape[0]):
             raise ModelError('T is a list of sparse matrices; if it has one per action, pass axes="ASS"')
-        return read("ASS")
-    return _only_reading(read, T.shape) if axes is None and not is_sparse(T) else read(axes or "SAS")
+        axes = "ASS"
+    mdp = _only_reading(read, T.shape) if axes is None and not is_sparse(T) else read(axes or "SAS")
+    if measures and axes not in (None, "SAS") and any(np.ndim(one) == 3 for one in named(measures).values()):
+        raise ModelError(f'with axes="{axes}", a measure must have the shape (states, actions) or (states,)')
+    return with_measures(mdp, measures)
+
+
+def _in_order_of_pairs(measures: Mapping[str, Any], listed: Listed) -> dict[str, Any]:
+    ordered = dict(named(measures))
+    for name, numbers in ordered.items():
+        if np.shape(numbers) == listed.reward.shape:
+            ordered[name] = np.asarray(numbers)[listed.row]
+    return ordered
 
 
 def _only_reading(read: Callable[[str], MDP], shape: tuple[int, ...]) -> MDP:
@@ -106,7 +125,7 @@ def _are_equal(one: MDP, other: MDP) -> bool:
     return len(arrays[0]) == len(arrays[1]) and all(map(np.array_equal, *arrays))
 
 
-def _every_pair(T: Any, R: Any, axes: str) -> Listed:
+def _every_pair(T: Any, R: Any, axes: str, illegal: float) -> Listed:
     """Arrays that have a place for each state with each action."""
     by_outcome = isinstance(R, list) or R.ndim == 3 or (is_sparse(R) and is_sparse(T) and R.shape == T.shape)
     if isinstance(R, list):
@@ -129,19 +148,19 @@ def _every_pair(T: Any, R: Any, axes: str) -> Listed:
         R = by_state_and_action(R, "R", axes, n_states, n_actions)
         reward = entries(R, owners(rows.first), rows.next_state)
         if not is_sparse(R):
-            forbidden = (-np.inf == R).all(axis=2).ravel()
+            forbidden = (illegal == R).all(axis=2).ravel()
     else:
         reward = np.asarray(R.toarray() if is_sparse(R) else R, np.float64).ravel()
         # A state's own reward forbids no action, so there -inf is refused like any other infinity.
         if R.ndim == 2:
-            forbidden = reward == -np.inf
+            forbidden = reward == illegal
     row = np.flatnonzero(~forbidden)
     state, action = np.divmod(row, max(n_actions, 1))
     paid_by: Any = "outcome" if by_outcome else "row" if R.ndim == 2 else "state"
     return Listed(n_states, n_actions, rows, state, action, row, reward, paid_by)
 
 
-def _given_pairs(T: Any, R: Any, pairs: Any, action_labels: Labels) -> Listed:
+def _given_pairs(T: Any, R: Any, pairs: Any, action_labels: Labels, illegal: float) -> Listed:
     """QuantEcon's form, which has a row only for each legal pair, in any order."""
     if isinstance(T, list) or T.ndim != 2 or not isinstance(R, np.ndarray) or R.shape != T.shape[:1]:
         raise ModelError("with pairs=, T must have the shape (pairs, states), and R the shape (pairs,)")
@@ -168,7 +187,7 @@ def _given_pairs(T: Any, R: Any, pairs: Any, action_labels: Labels) -> Listed:
         raise ModelError(
             f"pairs: rows {one} and {other} are both state {state[one]}, action {action[one]}; keep one"
         )
-    row = row[R[row] != -np.inf]
+    row = row[R[row] != illegal]
     return Listed(n_states, n_actions, compressed(T), state[row], action[row], row, R, "row")
 
 

@@ -150,6 +150,10 @@ def with_outcomes(mdp: MDP, given: Mapping[tuple[int, int], list[Outcome]], stat
         "payments": payments,
         "reward_error": max(mdp.reward_error, error),
         "other_rewards": None if other is None else np.append(other, new.reward)[pairs],
+        "measures": {
+            name: np.append(old, _kept(old, old_key, keys(filled)))[pairs]
+            for name, old in mdp.measures.items()
+        },
         "terminal": terminal,
         "start": np.append(mdp.start, np.zeros(n_added)),
         "state_names": states,
@@ -158,6 +162,11 @@ def with_outcomes(mdp: MDP, given: Mapping[tuple[int, int], list[Outcome]], stat
         changes |= {"layout": _with_room(mdp.layout, n_added), "observation_numbering": None}
     changed = with_terminal(MDP(**kept | changes), terminal)
     return redrawn(with_idle_states_terminal(changed), mdp, edited)
+
+
+def _kept(measure: Floats, old_keys: Any, keys: Any) -> Floats:
+    """A pair with other outcomes keeps its measure, and a new one has 0."""
+    return np.append(measure, 0.0)[np.where(np.isin(keys, old_keys), np.searchsorted(old_keys, keys), -1)]
 
 
 def _rows_of(listed: list[list[Outcome]], n_states: int) -> tuple[Rows, Floats, float]:

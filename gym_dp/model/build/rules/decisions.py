@@ -33,7 +33,9 @@ class _Block(NamedTuple):
     after: Batch
 
 
-def decisions_of(states: Grid, actions: Grid, decide: Callable[[Any, Any], Any], job: Job) -> Decisions:
+def decisions_of(
+    states: Grid, actions: Grid, decide: Callable[[Any, Any], Any], illegal: float, job: Job
+) -> Decisions:
     n_states, n_actions = states.names.count, actions.names.count
     if n_states * n_actions > MOST_PAIRS_TRIED:
         raise ModelError(
@@ -50,16 +52,16 @@ def decisions_of(states: Grid, actions: Grid, decide: Callable[[Any, Any], Any],
         after, reward = _checked(
             decide(state, actions.packed(column[:count].copy() for column in action_columns)), count
         )
-        if not reward.max() < np.inf:
-            state_at, action = divmod(int(np.argmin(reward < np.inf)), n_actions)
+        legal = np.flatnonzero(reward != illegal)
+        if not (finite := np.isfinite(paid := reward.take(legal))).all():
+            state_at, action = divmod(int(legal[np.argmin(finite)]), n_actions)
             raise ModelError(
                 f"the reward of state {states.names.show(numbers[state_at])}, "
                 f"action {actions.names.show(action)} is {reward[state_at * n_actions + action]}, "
-                "but must be a number, or -inf if the action is illegal"
+                f"but must be a number, or {illegal} if the action is illegal"
             )
-        legal = np.flatnonzero(reward > -np.inf)
         counts = np.diff(np.searchsorted(legal, np.arange(0, count + 1, n_actions)))
-        return _Block(counts, every_action.take(legal), reward.take(legal), batch_of(after, count, legal))
+        return _Block(counts, every_action.take(legal), paid, batch_of(after, count, legal))
 
     if n_states * n_actions > job.limit:
         with np.errstate(all="ignore"):

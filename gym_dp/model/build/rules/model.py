@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from gym_dp.model.build.costs import as_costs_if, checked_minimize
 from gym_dp.model.build.rules.chances import CASE, Chances, chances_of
 from gym_dp.model.build.rules.decisions import Decisions, decisions_of
 from gym_dp.model.build.rules.grid import Grid
@@ -35,6 +36,7 @@ def from_rules(
     gamma: float = 1.0,
     start: Start | None = None,
     normalize: bool = False,
+    minimize: bool = False,
     max_transitions: int | None = None,
     threads: int | None = None,
     progress: bool | None = None,
@@ -45,11 +47,12 @@ def from_rules(
     state_grid, action_grid, gamma = Grid("state", states), Grid("action", actions), checked_gamma(gamma)
     limit = MAX_TRANSITIONS if max_transitions is None else checked_count("max_transitions", max_transitions)
     workers = Workers(None if threads is None else checked_count("threads", threads))
+    illegal = np.inf if checked_minimize(minimize) else -np.inf
     with workers, ProgressBar("from_rules", progress) as bar:
         job = Job(workers, bar, min(limit, MAX_OUTCOMES))
-        decisions = decisions_of(state_grid, action_grid, decide, job)
+        decisions = decisions_of(state_grid, action_grid, decide, illegal, job)
         if not len(decisions.row):
-            raise ModelError("decide gave -inf for every state and action, so no action is legal")
+            raise ModelError(f"decide gave {illegal} for every state and action, so no action is legal")
 
         def name(row: int) -> str:
             pair = int(np.argmax(decisions.row == row))
@@ -72,7 +75,7 @@ def from_rules(
     )
     if terminal.any():
         _end_in(terminal, chances.successor)
-    return MDP(
+    mdp = MDP(
         rows=rows,
         pair_action=decisions.action,
         outcome_reward=np.empty(0),
@@ -84,6 +87,7 @@ def from_rules(
         action_names=action_grid.names,
         gamma=gamma,
     )
+    return as_costs_if(minimize, mdp)
 
 
 def _rewards(decisions: Decisions, chances: Chances) -> tuple[Floats, Payments | None, float]:
