@@ -9,6 +9,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from gym_dp.model.axes import Axis
 from gym_dp.numerics.arrays import Floats, Integers
 
 
@@ -58,8 +59,27 @@ class GridLayout:
 
 
 @dataclass(frozen=True, eq=False)
+class AxesLayout:
+    """Names for the parts of tuple labels, and the values of each that a picture shows, in order."""
+
+    axes: tuple[Axis, ...]
+    texts: tuple[tuple[str, ...], ...] = ()
+    """For each axis, how to write those values; empty to write them as they are."""
+
+
+@dataclass(frozen=True, eq=False)
+class TaxiLayout:
+    """State = ((row × width + column) × (stands + 1) + passenger) × stands + destination."""
+
+    walls: NDArray[np.bool_]
+    """(height, width): whether a wall runs along the cell's right side."""
+    stands: tuple[tuple[str, int, int], ...]
+    """The letter, row and column of each place where a passenger may wait."""
+
+
+@dataclass(frozen=True, eq=False)
 class TableLayout:
-    """States indexed by two quantities, in one or more panels: Jack's two sites, a blackjack hand."""
+    """States placed by hand in the rows and columns of one or more panels."""
 
     states: Integers
     """(panels, rows, columns) of state numbers, -1 where there is none."""
@@ -100,4 +120,6 @@ class BatteryLayout:
     """From 0 to 1, for each state."""
 
 
-Layout: TypeAlias = GridLayout | TableLayout | LineLayout | TrackLayout | BatteryLayout
+Layout: TypeAlias = (
+    GridLayout | AxesLayout | TaxiLayout | TableLayout | LineLayout | TrackLayout | BatteryLayout
+)

@@ -8,10 +8,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gym_dp.analysis.choices import runners_up
 from gym_dp.formats.tables.headings import OTHER_REWARDS, Chosen
+from gym_dp.model.axes import AxisNames
+from gym_dp.model.coordinates import coordinates_of
 from gym_dp.model.labels import Names
-from gym_dp.model.layout import GridLayout
 from gym_dp.model.mdp import MDP
+from gym_dp.model.outline import Outline
 from gym_dp.model.start import Start, start_distribution
 from gym_dp.numerics.arrays import Integers, owners
 
@@ -23,6 +26,7 @@ if TYPE_CHECKING:
 
 MOST_CELLS = 100_000_000
 MOST_STEPS = 100_000
+_POLICY_COLUMNS = "state", "action", "value", "cost", "runner_up", "margin", "covered"
 
 
 def from_frame(
@@ -78,7 +82,7 @@ def check_plan_size(n_states: int, horizon: int) -> None:
         )
 
 
-def to_frame(solution: Solution) -> pd.DataFrame:
+def to_frame(solution: Solution, *, runner_up: bool = False) -> pd.DataFrame:
     """See `Solution.to_frame`."""
     import pandas as pd
 
@@ -86,12 +90,15 @@ def to_frame(solution: Solution) -> pd.DataFrame:
     check_plan_size(mdp.n_states, solution.horizon or 0)
     blank = mdp.terminal | solution.unadvised
     first = labels_of(mdp.action_names, policy if policy.ndim == 1 else policy.argmax(axis=1))
-    states = np.arange(mdp.n_states)
-    columns: dict[str, Any] = {"state": labels_of(mdp.state_names, states)}
-    if isinstance(mdp.layout, GridLayout):
-        columns["row"], columns["column"] = np.divmod(states, mdp.layout.cells.shape[1])
+    columns: dict[str, Any] = {"state": labels_of(mdp.state_names, np.arange(mdp.n_states))}
+    columns |= _axis_columns(mdp)
     columns["action"] = pd.Series(np.where(blank, np.array(None), first), dtype=object)
     columns["value"] = solution.values
+    if runner_up:
+        second, margin = runners_up(solution)
+        others = labels_of(mdp.action_names, np.maximum(second, 0))
+        columns["runner_up"] = pd.Series(np.where(second < 0, np.array(None), others), dtype=object)
+        columns["margin"] = margin
     if not solution.covered.all():
         columns["covered"] = solution.covered
     if policy.ndim == 2:
@@ -105,6 +112,20 @@ def to_frame(solution: Solution) -> pd.DataFrame:
             chosen = np.where(blank, -1, codes[solution.policies[steps_left - 1]])
             columns[f"action with {steps_left} left"] = pd.Categorical.from_codes(chosen, dtype=kind)
     return pd.DataFrame(columns)
+
+
+def _axis_columns(mdp: Outline) -> dict[str, Any]:
+    """None may take a heading that a reader of policies or values looks for."""
+    import pandas as pd
+
+    found, columns = coordinates_of(mdp), {}
+    if len(found.axes) == 1 and not isinstance(mdp.state_names, AxisNames):
+        return {}
+    for axis, places in zip(found.axes, found.places.T, strict=True):
+        values = np.fromiter((*axis.values, None), object)[places]
+        name = f"state {axis.name}" if axis.name in _POLICY_COLUMNS else axis.name
+        columns[name] = pd.Series(values).infer_objects()
+    return columns
 
 
 def transition_frame(mdp: MDP) -> pd.DataFrame:
