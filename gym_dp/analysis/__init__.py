@@ -7,5 +7,15 @@ from gym_dp.analysis.outcomes import Outcomes, outcomes
 from gym_dp.analysis.own.planner import as_planner as as_planner
 from gym_dp.analysis.own.results import as_solution
 from gym_dp.analysis.regret import regret
+from gym_dp.analysis.sensitivity import sensitivity
 
-__all__ = ["Outcomes", "as_solution", "check_planner", "check_solution", "compare", "outcomes", "regret"]
+__all__ = [
+    "Outcomes",
+    "as_solution",
+    "check_planner",
+    "check_solution",
+    "compare",
+    "outcomes",
+    "regret",
+    "sensitivity",
+]

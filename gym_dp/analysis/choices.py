@@ -15,11 +15,6 @@ from gym_dp.model.outline import Outline
 from gym_dp.numerics.arrays import Flags, Floats, Integers, owners
 
 
-def sign_of(mdp: Outline) -> float:
-    """What turns a model's own numbers into rewards, and back."""
-    return -1.0 if getattr(mdp, "minimize", False) else 1.0
-
-
 def by_state(combine: np.ufunc, mdp: Outline, by_pair: NDArray[Any], empty: Any) -> NDArray[Any]:
     """Combine the pairs of each state, along the last axis."""
     acts = np.diff(mdp.first_pair) > 0
@@ -53,7 +48,7 @@ def has_choice(solution: Solution) -> Flags:
 
 def steps_back(mdp: MDP, policies: NDArray[Any], payments: Floats | None) -> Iterator[tuple[Floats, Floats]]:
     """The states' values and the pairs' Q-values under `policies`, as rewards, by steps left."""
-    final = np.zeros(mdp.n_states) if payments is None else sign_of(mdp) * payments
+    final = np.zeros(mdp.n_states) if payments is None else mdp.signed(payments)
     values, waiting = final, final * mdp.terminal
     for policy in policies:
         q_values = pair_values(mdp, np.append(values, waiting))
@@ -66,7 +61,7 @@ def steps_back(mdp: MDP, policies: NDArray[Any], payments: Floats | None) -> Ite
 def q_values_by_time(solution: Solution) -> Iterator[Floats]:
     """The pairs' Q-values as rewards: once, or under a horizon for 1, 2... steps left."""
     if solution.policies is None:
-        yield sign_of(solution.mdp) * solution.q_by_pair
+        yield solution.mdp.signed(solution.q_by_pair)
         return
     mdp = solution.mdp.known().replace(gamma=solution.gamma)
     for _, q_values in steps_back(mdp, solution.policies, solution.final_payments):
@@ -78,12 +73,12 @@ def runners_up(solution: Solution) -> tuple[Integers, Floats]:
     mdp, policy = solution.mdp, solution.policy
     if solution.known_q_values is not None and not len(mdp.pair_action):
         # A learner without a model has only its table to say what is legal.
-        table, states = sign_of(mdp) * solution.known_q_values, np.arange(mdp.n_states)
+        table, states = mdp.signed(solution.known_q_values).copy(), np.arange(mdp.n_states)
         policy = policy if policy.ndim == 1 else policy.argmax(axis=1)
         own, table[states, policy] = table[states, policy], -np.inf
         second, other = np.where(table.max(axis=1) > -np.inf, table.argmax(axis=1), -1), table.max(axis=1)
     else:
-        q_values = sign_of(mdp) * solution.q_by_pair
+        q_values = mdp.signed(solution.q_by_pair)
         taken = taken_by(mdp, policy if policy.ndim == 1 else policy.argmax(axis=1))
         rest = np.where(taken, -np.inf, q_values)
         own, other = (

@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from gym_dp.adapters.from_env import Source, as_mdp, step_limit
+from gym_dp.analysis.cases import occupancy_within, variance_in_all, variance_within
+from gym_dp.analysis.stationary import endless_shares
 from gym_dp.engine.chain import (
     Approximate,
     expected_visits,
+    occupancy,
     policy_values,
     reached_chain,
     reported,
@@ -33,9 +38,13 @@ from gym_dp.numerics.arrays import Floats, owners, run_sums
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Outcomes:
-    """What a policy comes to from the start distribution. Only the return is discounted."""
+    """What a policy comes to from the start distribution.
+
+    The return, the occupancy and the measures are discounted, and nothing else.
+    """
 
     expected_return: float
+    """The expected cost, in a model of costs."""
     ending_probability: float
     """The probability that the episode terminates."""
     final_states: Floats
@@ -50,11 +59,56 @@ class Outcomes:
     policy: Any = field(default=None)
     step_limit: int | None = None
     """The environment's own limit, which the figures above take no account of."""
+    final_payments: Floats | None = None
+    """What each state pays when the time is up."""
+    schedule: list[Any] = field(default_factory=list)
+    """The policy for each step in turn. The last one goes on."""
+
+    @cached_property
+    def occupancy(self) -> Floats:
+        """(S, A): the expected discounted number of times that each action is taken in each state."""
+        return self.mdp.by_state_and_action(self._uses, 0.0, 0.0)
+
+    @cached_property
+    def measures(self) -> dict[str, float]:
+        """The expected discounted total of each of the model's measures."""
+        uses = self._uses
+        with np.errstate(invalid="ignore"):  # Endless gains and endless losses have no total.
+            return {name: float(uses[one != 0] @ one[one != 0]) for name, one in self.mdp.measures.items()}
+
+    @cached_property
+    def return_std(self) -> float:
+        """The standard deviation of the return over episodes; NaN if its mean is not finite."""
+        if self.horizon is not None:
+            payments = None if self.final_payments is None else self.mdp.signed(self.final_payments)
+            return math.sqrt(variance_within(self.mdp, self.schedule, self.horizon, payments))
+        return variance_in_all(self.mdp, self.policy) ** 0.5 if np.isfinite(self.expected_return) else np.nan
+
+    @cached_property
+    def stationary(self) -> Floats:
+        """(S,): the long-run share of the time in each state. An episode that ends stays where it ended."""
+        if self.horizon is not None:
+            raise ValueError(
+                f"stationary is about the long run, but these outcomes have a horizon of {self.horizon:,}; "
+                "use visits, or the outcomes of a policy with no horizon"
+            )
+        return self.final_states + endless_shares(self.mdp, pair_weights(self.mdp, self.policy))
+
+    @cached_property
+    def _uses(self) -> Floats:
+        mdp = self.mdp
+        if self.horizon is not None:
+            return occupancy_within(mdp, self.schedule, self.horizon)
+        weights = pair_weights(mdp, self.policy)
+        visits = (occupancy(mdp, weights) * ~mdp.terminal)[owners(mdp.first_pair)]
+        return np.where(weights > 0, visits, 0.0) * weights
 
     def __repr__(self) -> str:
         scope = "" if self.horizon is None else f" within {counted(self.horizon, 'step')}"
+        total = "cost" if self.mdp.minimize else "return"
         lines = [
-            f"expected return{scope} {self.expected_return:.7g} (gamma {self.gamma:.15g})",
+            f"expected {total}{scope} {self.expected_return:.7g} (gamma {self.gamma:.15g})",
+            *(f"expected {printable(name)} {amount:.7g}" for name, amount in self.measures.items()),
             f"expected length {self.expected_length:.7g}",
             f"ends with probability {self.ending_probability:.7g}",
         ]
@@ -71,7 +125,7 @@ class Outcomes:
             )
         if self.step_limit is not None:
             limited = within(self.mdp, [self.policy], self.step_limit, MOST_WORK)
-            lines.append(within_limit(self.step_limit, limited))
+            lines.append(within_limit(self.step_limit, limited, self.mdp))
         return for_output("\n".join(lines))
 
 
@@ -98,7 +152,10 @@ def outcomes(
     else:
         policy = read_policy(mdp, policy, source)
         result = _in_all(mdp, policy) if horizon is None else _within(mdp, [policy], horizon)
-    return replace(result, policy=policy, step_limit=step_limit(source) if horizon is None else None)
+    limit = step_limit(source) if horizon is None else None
+    return replace(
+        result, expected_return=mdp.signed(result.expected_return), policy=policy, step_limit=limit
+    )
 
 
 def payments_of(solution: Any, mdp: MDP) -> Floats | None:
@@ -116,9 +173,11 @@ def _within(mdp: MDP, policies: list[Any], horizon: int, payments: Floats | None
     total, final, visits, still_in = found
     if payments is not None:
         total += mdp.gamma**horizon * float(payments @ (still_in + final * mdp.terminal))
-    return Outcomes(
+    result = Outcomes(
         total, min(float(final.sum()), 1.0), final, float(visits.sum()), visits, horizon, mdp.gamma, mdp
     )
+    paid = None if payments is None else mdp.signed(payments)
+    return replace(result, final_payments=paid, schedule=policies)
 
 
 def _in_all(mdp: MDP, policy: Any) -> Outcomes:

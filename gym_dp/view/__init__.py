@@ -6,6 +6,7 @@ from gym_dp.view.plots import (
     plot_convergence,
     plot_gpi,
     plot_learning,
+    plot_sensitivity,
     plot_solution,
     plot_sweeps,
 )
@@ -18,6 +19,7 @@ __all__ = [
     "plot_convergence",
     "plot_gpi",
     "plot_learning",
+    "plot_sensitivity",
     "plot_solution",
     "plot_sweeps",
     "to_html",

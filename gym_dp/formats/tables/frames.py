@@ -93,7 +93,7 @@ def to_frame(solution: Solution, *, runner_up: bool = False) -> pd.DataFrame:
     columns: dict[str, Any] = {"state": labels_of(mdp.state_names, np.arange(mdp.n_states))}
     columns |= _axis_columns(mdp)
     columns["action"] = pd.Series(np.where(blank, np.array(None), first), dtype=object)
-    columns["value"] = solution.values
+    columns[solution.value_name] = solution.values
     if runner_up:
         second, margin = runners_up(solution)
         others = labels_of(mdp.action_names, np.maximum(second, 0))

@@ -1,0 +1,114 @@
+"""The command that finds where the optimal policy changes."""
+
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any
+
+import numpy as np
+import typer
+
+import gym_dp
+from gym_dp.adapters.from_env import as_mdp
+from gym_dp.cli import report
+from gym_dp.cli.endless import check_discount
+from gym_dp.cli.settings import split, value_of
+from gym_dp.cli.sources import open_all
+from gym_dp.formats.atomic import replacing
+from gym_dp.model.mdp import MDP
+from gym_dp.numerics.arrays import owners
+
+
+def sensitivity(
+    low: Annotated[float, typer.Option("--from", help="The lowest value to try.")],
+    high: Annotated[float, typer.Option("--to", help="The highest.")],
+    words: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="SOURCE [NAME=VALUE]...", help="An id or a file, then its fixed arguments."),
+    ] = None,
+    vary: Annotated[
+        str | None, typer.Option(metavar="NAME", help="An argument of the environment; gamma by default.")
+    ] = None,
+    action: Annotated[
+        str | None, typer.Option(metavar="LABEL", help="Vary this action's cost or reward, in every state.")
+    ] = None,
+    gamma: Annotated[float | None, typer.Option(help="The discount, while something else varies.")] = None,
+    horizon: Annotated[int | None, typer.Option(help="Plan for this many steps.")] = None,
+    start: Annotated[str | None, typer.Option(help="The start state, from which losses count.")] = None,
+    points: Annotated[int, typer.Option(help="At how many even steps to look.")] = 33,
+    resolution: Annotated[float | None, typer.Option(help="How closely to find each switch.")] = None,
+    jobs: Annotated[int, typer.Option(help="How many processes; -1 for one on each core.")] = -1,
+    json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    out: Annotated[
+        Path | None, typer.Option(help="Write the changes to a .csv, .tsv, .xlsx or .html.")
+    ] = None,
+    save: Annotated[Path | None, typer.Option(help="Draw the plot in a .png, .svg or .pdf.")] = None,
+) -> None:
+    """Find the values of a parameter at which the best policy changes."""
+    names, settings = split(words or ())
+    if len(names) != 1:
+        raise ValueError("name one id or file, as in gym-dp sensitivity Forest-v0 --from 0.1 --to 0.99")
+    if vary is not None and action is not None:
+        raise ValueError("--vary and --action each name the parameter; give only one")
+    vary = (vary or "gamma").replace("-", "_")
+    if action is None and (vary in settings or (vary == "gamma" and gamma is not None)):
+        raise ValueError(
+            f"{vary} is what varies, so it cannot be fixed too; --vary or --action picks another"
+        )
+    make: Any = partial(_with_argument, names, settings, start, vary)
+    opened = open_all(names, settings | ({} if vary == "gamma" else {vary: low}), start, False)[0]
+    opened.check_target(out, (".csv", ".tsv", ".xlsx", ".html"))
+    opened.check_target(save, (".png", ".svg", ".pdf"))
+    if action is not None:
+        mdp = as_mdp(opened.source)
+        number = mdp.action_names.number(action if mdp.action_names.has(action) else value_of(action))
+        make, vary = partial(_with_price, mdp, number), f"{'cost' if mdp.minimize else 'reward'} of {action}"
+    if vary == "gamma":
+        make = opened.source
+    if horizon is None:
+        check_discount(opened.source, high if vary == "gamma" else gamma)
+    study = gym_dp.sensitivity(
+        make,
+        low,
+        high,
+        name=vary,
+        points=points,
+        resolution=resolution,
+        gamma=gamma,
+        horizon=horizon,
+        n_jobs=jobs,
+    )
+    if json:
+        facts = {
+            name: getattr(study, name)
+            for name in ("name", "low", "high", "resolution", "spacing", "switches")
+        }
+        report.say_json(facts | {"changes": report.records(study.to_frame())})
+    else:
+        report.say(repr(study).replace("to_frame()", "--out"))
+    if out is not None:
+        report.write_runs(study.to_frame(), out)
+    if save is not None:
+        _save_plot(study, save)
+
+
+def _with_argument(
+    names: list[str], settings: dict[str, Any], start: str | None, name: str, value: float
+) -> Any:
+    return open_all(names, settings | {name: value}, start, False)[0].source
+
+
+def _with_price(mdp: MDP, action: int, price: float) -> MDP:
+    states = owners(mdp.first_pair)[mdp.pair_action == action]
+    label = mdp.action_names.label(action)
+    live = np.asarray(states[~mdp.terminal[states]]).tolist()
+    return mdp.replace(rewards={(mdp.state_names.label(state), label): price for state in live})
+
+
+def _save_plot(study: Any, target: Path) -> None:
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(8, 5.5), dpi=150, layout="constrained")
+    study.plot(figure.add_subplot())
+    with replacing(target) as file:
+        figure.savefig(file, format=target.suffix[1:].lower())
+    report.note(f"Wrote {target}")
