@@ -108,7 +108,7 @@ def _save_plot(study: Any, target: Path) -> None:
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=(8, 5.5), dpi=150, layout="constrained")
-    study.plot(figure.add_subplot())
+    gym_dp.plot_sensitivity(study, figure.add_subplot())
     with replacing(target) as file:
         figure.savefig(file, format=target.suffix[1:].lower())
     report.note(f"Wrote {target}")

@@ -24,7 +24,7 @@ def test_the_thresholds_of_the_4x3_world():
     published = [-1.6497, -1.5643, -0.7311, -0.4526, -0.0850, -0.0448, -0.0274, -0.0221]
     assert found.switches == pytest.approx(published, abs=5e-5)
     assert "r from -2 to -0.01: 8 switches" in str(found) and "resolution 2e-06" in str(found)
-    legend = found.plot(Figure(figsize=(8, 6)).add_subplot()).figure.axes[1].get_legend()
+    legend = dp.plot_sensitivity(found, Figure(figsize=(8, 6)).add_subplot()).figure.axes[1].get_legend()
     assert len(legend.get_texts()) == 8
 
 

@@ -7,7 +7,6 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-import gym_dp
 from gym_dp.model.labels import for_output, printable
 from gym_dp.model.layout import GridLayout
 from gym_dp.model.mdp import MDP
@@ -15,7 +14,6 @@ from gym_dp.numerics.arrays import Floats, Integers
 
 if TYPE_CHECKING:
     import pandas as pd
-    from matplotlib.axes import Axes
 
 MOST_SWITCHES_SHOWN = 30
 MOST_CHANGES_SHOWN = 3
@@ -76,10 +74,6 @@ class Sensitivity:
         ]
         table = pd.DataFrame(rows, columns=["switch", *Change._fields, "loss", "worst_loss"])
         return table if self.policies[0].ndim == 2 else table.drop(columns="steps_left")
-
-    def plot(self, ax: Axes | None = None) -> Axes:
-        """Draw the best value, the switches, and what keeping each policy loses, with Matplotlib."""
-        return gym_dp.plot_sensitivity(self, ax)
 
     def figure(self, value: float) -> str:
         """A value of the parameter, with no digits beyond the resolution."""

@@ -1,4 +1,4 @@
-"""`study.plot()`: the best value over a parameter's range, above what each policy loses."""
+"""The best value over a parameter's range, above what each policy loses."""
 
 from __future__ import annotations
 
