@@ -31,6 +31,14 @@ def q_value(rows: Rows, gamma: float, pair: int, values: Floats) -> float:
 
 
 @helper
+def ending_chance(rows: Rows, pair: int) -> float:
+    chance, (begin, end) = 0.0, outcomes_of(rows, pair)
+    for outcome in range(begin, end):
+        chance += rows.probability[outcome] * (rows.successor[outcome] >= len(rows.first_pair) - 1)
+    return chance
+
+
+@helper
 def backup(rows: Rows, gamma: float, state: int | np.uint32, values: Floats) -> tuple[float, int]:
     """maxₐ q(s, a), and the first pair that attains it."""
     best, best_pair = -np.inf, rows.first_pair[state]

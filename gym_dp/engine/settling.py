@@ -150,9 +150,19 @@ class Settler:
         """How many states are settled: all, unless it gave up."""
         return int(self._progress.at[POSITION])
 
-    def backup_counts(self) -> Integers:
-        """For the settled states, in order."""
-        spans = np.diff(self._cycles, prepend=0, append=len(self.order))
-        counts = np.ones(len(spans), np.int64)
-        counts[1::2] = self._progress.sweeps
-        return np.repeat(counts, spans)[: self.done]
+    def write_back(self, found: Floats, values: Floats, counts: Integers | None = None) -> None:
+        """Copy the settled states' values into the problem's numbering, and add up their backups."""
+        _write_back(self.order[: self.done], self._cycles, self._progress.sweeps, found, values, counts)
+
+
+@kernel
+def _write_back(
+    order: Indices, cycles: Indices, sweeps: Integers, found: Floats, values: Floats, counts: Integers | None
+) -> None:
+    passed = 0
+    for position in range(len(order)):
+        values[order[position]] = found[position]
+        if counts is not None:
+            while passed < len(cycles) and cycles[passed] <= position:
+                passed += 1
+            counts[order[position]] += sweeps[passed // 2] if passed % 2 else 1

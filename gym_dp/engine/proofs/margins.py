@@ -75,7 +75,7 @@ def prove_by_margins(
         pass
     if settler.done < len(settler.order):
         return None
-    margins[settler.order] = np.maximum(found[:-1], 0.0)
+    settler.write_back(np.maximum(found, 0.0, out=found), margins)
     residuals = workers.in_pieces(
         lambda states: _check(rest.rows, error, problem.gamma, problem.roundings, states, margins, choice),
         problem.states,

@@ -6,17 +6,36 @@ from functools import cached_property
 
 import numpy as np
 
-from gym_dp.engine.bellman import UNDERFLOW, largest, relative_rounding
+from gym_dp.engine.bellman import UNDERFLOW, ending_chance, largest, relative_rounding
 from gym_dp.engine.improvement import policy_residual
 from gym_dp.engine.problem import Problem
 from gym_dp.engine.steps import Proof
 from gym_dp.engine.sweeps import back_up
 from gym_dp.model.errors import ModelError
+from gym_dp.model.rows import Rows
 from gym_dp.numerics.arrays import ROUNDING, Floats, Indices
+from gym_dp.numerics.jit import kernel
 from gym_dp.numerics.threads import Workers
 
 SAFETY = 1 + 1e-9
 """Covers the rounding in a bound's own few operations."""
+
+
+@kernel
+def _cost_and_bonus(rows: Rows, states: Indices, largest_reward: float) -> tuple[float, float]:
+    """The least cost of a pair that cannot end, and the charge for ending that brings the rest up to it."""
+    cost, bonus = largest_reward, 0.0
+    for state in states:
+        for pair in range(rows.first_pair[state], rows.first_pair[state + 1]):
+            if -rows.reward[pair] < cost and ending_chance(rows, pair) == 0:
+                cost = -rows.reward[pair]
+                if cost <= 0:
+                    return 0.0, 0.0
+    for state in states:
+        for pair in range(rows.first_pair[state], rows.first_pair[state + 1]):
+            if rows.reward[pair] + cost > 0:
+                bonus = max(bonus, (rows.reward[pair] + cost) / ending_chance(rows, pair))
+    return cost, bonus
 
 
 class ResidualBounds:
@@ -37,13 +56,8 @@ class ResidualBounds:
             return None
         if problem.reward_range[0] > 0:  # Then every policy ends, and a value is a count of steps, or more.
             return problem.reward_range[0], 0.0
-        reward, ending = problem.rows.reward[problem.permitted], problem.ending_probability[problem.permitted]
-        lasting = reward[ending == 0]
-        cost = -float(lasting.max()) if len(lasting) else problem.largest_reward or 1.0
-        if cost <= 0:
-            return None
-        bonus = float(((reward[ending > 0] + cost) / ending[ending > 0]).max(initial=0.0))
-        return cost, bonus * SAFETY
+        cost, bonus = _cost_and_bonus(problem.rows, problem.states, problem.largest_reward or 1.0)
+        return (float(cost), float(bonus) * SAFETY) if cost > 0 else None
 
     def horizon(self, size: float) -> float:
         """About how much a residual is magnified where values reach this size; `inf` if unknown."""

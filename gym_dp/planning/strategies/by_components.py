@@ -57,17 +57,15 @@ def _settle(task: Task, parts: Components) -> Attempt:
     for attempt in range(2):
         for _ in settler.settle(settler.rows, values, goal):
             yield Update(task.values, fraction=settler.done / len(values))
-        if not np.abs(values).max() <= HOPELESS_STEPS * problem.largest_reward:
+        if not max(values.max(), -values.min()) <= HOPELESS_STEPS * problem.largest_reward:
             return False  # Rounding hides which action is better where a policy hardly ever ends.
         if not attempt and 2 * settler.done >= len(order):
             yield Method("components in order")
-        settled, backups = order[: settler.done], settler.backup_counts()
-        task.values[settled] = values[: settler.done]
-        counts[settled] += backups
-        sweeps = -(-int(backups.sum()) // max(len(order), 1))
-        yield Update(
-            task.values, change=goal, phase="sweep", sweeps=sweeps, tally=Tally(int(counts.sum()), counts)
-        )
+        before = int(counts.sum())
+        settler.write_back(values, task.values, counts)
+        tally = Tally(int(counts.sum()), counts)
+        sweeps = -((before - tally.backups) // max(len(order), 1))
+        yield Update(task.values, change=goal, phase="sweep", sweeps=sweeps, tally=tally)
         if settler.done < len(order):
             return False
         has_quick_proof = task.theta is not None or task.bounds.horizon(0.0) < np.inf

@@ -8,17 +8,29 @@ from gym_dp.engine.components import OUTSIDE, Components, components_of, downstr
 from gym_dp.engine.graph import Predecessors, predecessors
 from gym_dp.engine.problem import Problem
 from gym_dp.model.rows import Rows
-from gym_dp.numerics.arrays import Flags, Indices, frozen, owners, run_sums
-from gym_dp.numerics.jit import kernel
+from gym_dp.numerics.arrays import Flags, Indices, frozen
+from gym_dp.numerics.jit import helper, kernel
 
-QUICK_PROGRESS = 0.93
-"""Plain passes go on while each leaves less than this share of the states."""
+
+@helper
+def _moves(rows: Rows, state: int, pair: int) -> bool:
+    moves = False
+    for outcome in range(rows.first_outcome[pair], rows.first_outcome[pair + 1]):
+        moves |= rows.successor[outcome] != state
+    return moves
 
 
 @kernel
 def _forbid_entering(
-    lists: Predecessors, allowed: Flags, ways_out: np.ndarray, queue: Indices, size: int
+    rows: Rows, states: Indices, lists: Predecessors, allowed: Flags, ways_out: Indices, queue: Indices
 ) -> None:
+    for state in states:
+        for pair in range(rows.first_pair[state], rows.first_pair[state + 1]):
+            ways_out[state] += allowed[pair] and _moves(rows, state, pair)
+    size = 0
+    for closed in range(len(ways_out)):
+        queue[size] = closed
+        size += (ways_out[closed] == 0) & (lists.head[closed] != 0)
     while size:
         size -= 1
         state = queue[size]
@@ -34,22 +46,11 @@ def _forbid_entering(
             link = lists.following[link]
 
 
-class Pruner:
-    """Forbids the pairs that enter a state with no way out, and so on, in time linear in the model."""
-
-    def __init__(self, problem: Problem) -> None:
-        self.problem = problem
-        self.lists = predecessors(problem, by_outcome=True)
-        self.outcome_pair = owners(problem.rows.first_outcome)
-        self.outcome_state = problem.pair_state[self.outcome_pair]
-        self.moves = run_sums(problem.rows.first_outcome, problem.rows.successor != self.outcome_state) > 0
-
-    def prune(self, allowed: Flags) -> None:
-        ways_out = run_sums(self.problem.rows.first_pair, allowed & self.moves).astype(np.int64)
-        closed = np.flatnonzero(ways_out == 0)
-        queue = np.empty(self.problem.n_states, np.uint32)
-        queue[: len(closed)] = closed
-        _forbid_entering(self.lists, allowed, ways_out, queue, len(closed))
+def prune(problem: Problem, allowed: Flags) -> None:
+    """Forbid the pairs that enter a state with no way out, and so on, in time linear in the model."""
+    lists = predecessors(problem, allowed, by_outcome=True)
+    ways_out, queue = np.zeros(problem.n_states, np.uint32), np.empty(problem.n_states + 1, np.uint32)
+    _forbid_entering(problem.rows, problem.states, lists, allowed, ways_out, queue)
 
 
 @kernel
@@ -85,15 +86,18 @@ def end_components(
         (parts or components_of(problem, graph)).label.copy(),
         downstream_first(problem, graph).copy(),
     )
-    pruner = None
+    is_split = False
     while True:
         kept, forbidden = _forbid_leaving(rows, states, label, inside)
-        if not kept or (pruner is not None and not forbidden):
-            return inside, np.where(label[:-1] == OUTSIDE, np.arange(problem.n_states), label[:-1])
-        is_quick, states = pruner is None and kept < QUICK_PROGRESS * len(states), states[:kept]
-        if not is_quick:
-            pruner = pruner or Pruner(problem)
-            pruner.prune(inside)
-            successor = np.where(inside[pruner.outcome_pair], rows.successor, np.uint32(problem.n_states))
-            remaining = graph._replace(successor=frozen(successor, np.uint32))
-            label = components_of(problem.with_states(states), remaining, states).label
+        if kept and (forbidden or not is_split):
+            prune(problem.with_states(states := states[:kept]), inside)
+            kept, forbidden = _forbid_leaving(rows, states, label, inside)[0], 1
+        if not (kept and forbidden):
+            return inside, np.where(
+                label[:-1] == OUTSIDE, np.arange(problem.n_states, dtype=np.uint32), label[:-1]
+            )
+        successor = np.where(
+            np.repeat(inside, np.diff(rows.first_outcome)), rows.successor, np.uint32(problem.n_states)
+        )
+        remaining, states = graph._replace(successor=frozen(successor, np.uint32)), states[:kept]
+        label, is_split = components_of(problem.with_states(states), remaining, states).label, True

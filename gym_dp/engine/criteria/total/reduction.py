@@ -14,7 +14,7 @@ import numpy as np
 from gym_dp.engine.bellman import fill_q_values
 from gym_dp.engine.components import components_of, graph_of, sealed_states
 from gym_dp.engine.criteria.total.collapse import Collapse, collapse
-from gym_dp.engine.criteria.total.end_components import Pruner, end_components
+from gym_dp.engine.criteria.total.end_components import end_components, prune
 from gym_dp.engine.graph import (
     UNREACHED,
     distances_to,
@@ -164,10 +164,10 @@ def _refuse_mixed_loops(problem: Problem, name: Callable[[int], str]) -> None:
 
 def _not_sure_to_end(problem: Problem, hopeless: Indices) -> Indices:
     """The states that cannot end, and those that cannot avoid the risk of getting there."""
-    pruner, allowed = Pruner(problem), problem.permitted.copy()
+    allowed = problem.permitted.copy()
     while True:
         allowed[items_of(problem.rows.first_pair, hopeless)[1]] = False
-        pruner.prune(allowed)
+        prune(problem, allowed)
         known, hopeless = len(hopeless), never_ending(problem, allowed)
         if len(hopeless) == known:
             return hopeless
