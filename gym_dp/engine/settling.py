@@ -14,7 +14,15 @@ import numpy as np
 
 from gym_dp.engine.bellman import backup, q_value
 from gym_dp.engine.compact import Compactor
-from gym_dp.engine.components import NO_LIMIT, Components, Graph, Stacks, room_for_search, search_from
+from gym_dp.engine.components import (
+    NO_LIMIT,
+    OUTSIDE,
+    Components,
+    Graph,
+    Stacks,
+    room_for_search,
+    search_from,
+)
 from gym_dp.engine.problem import Problem
 from gym_dp.engine.substitution import Formulas, room_for_formulas, solve_component
 from gym_dp.model.rows import Rows
@@ -82,6 +90,8 @@ def _evaluate(rows: Rows, states: Indices, values: Floats, choice: Indices, room
             if done < 0:
                 return -1
             work += done
+    for state in states:  # The next search hands out the same labels again.
+        parts.label[state] = OUTSIDE
     return work
 
 
@@ -139,6 +149,8 @@ class Settler:
 
     def settle(self, rows: Rows, values: Floats, goal: float) -> Iterator[None]:
         """Solve `self.rows`, perhaps with other rewards, to a change of `goal`. It pauses now and then."""
+        if self._progress.at[SWEEPS]:  # It gave up half way through a search.
+            self._room.parts.label[:] = OUTSIDE
         self._progress.at[:] = 0
         while self.done < len(self.order) and _advance(
             rows, self._cycles, values, goal, self._progress, self._room

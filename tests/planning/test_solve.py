@@ -112,3 +112,15 @@ def test_a_million_slippery_cells():
     vertical = 0.8 * np.maximum(up, down) + 0.1 * (left + right)
     horizontal = 0.8 * np.maximum(left, right) + 0.1 * (up + down)
     assert np.abs(np.maximum(vertical, horizontal) - 1 - values).ravel()[1:].max() < 1e-9
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_chain_of_many_small_components(seed):
+    random, size = np.random.default_rng(seed), 200
+    successors = np.minimum(
+        np.arange(size)[:, None, None] // 4 * 4 + random.integers(0, 6, (size, 2, 2)), size - 1
+    )
+    model = families.from_successors(successors, np.array(0.5), -random.integers(1, 4, (size, 2)) * 1.0, 0.99)
+    solution = dp.solve(build(model))
+    assert (solution.method, solution.handed_over) == ("components in order", False)
+    assert_optimal(model, solution)
