@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import product
 from typing import Any
 
@@ -12,7 +11,6 @@ import numpy as np
 from gym_dp.envs.arguments import check_size, number, pair, whole
 from gym_dp.envs.demand import LARGEST_MEAN, capped, poisson
 from gym_dp.envs.tabular import MaxSteps, TabularEnv
-from gym_dp.model.layout import TableLayout
 from gym_dp.model.mdp import MDP
 from gym_dp.numerics.arrays import Floats
 
@@ -61,9 +59,10 @@ class JacksCarRentalEnv(TabularEnv):
         sites = zip(_means("requests", requests), _means("returns", returns), strict=True)
         evenings, rentals = zip(*(_day(max_cars, *site) for site in sites), strict=True)
 
-        def decide(state: Any, moved: Any) -> Any:
+        def decide(state: Any, action: Any) -> Any:
             """The afterstate is the cars at the two sites in the morning."""
-            morning = np.array([state.first - moved, state.second + moved])
+            moved = action.move
+            morning = np.array([state.cars_at_first_site - moved, state.cars_at_second_site + moved])
             first, second = np.clip(morning, 0, max_cars)
             reward = (
                 rent * (rentals[0][first] + rentals[1][second])
@@ -77,18 +76,9 @@ class JacksCarRentalEnv(TabularEnv):
             for first, second in product(cars, cars):
                 yield at_first[first] * at_second[second], (first, second), 0.0, False
 
-        mdp = MDP.from_rules(
-            {"first": cars, "second": cars}, moves, decide, chance, gamma=gamma, progress=False
-        )
-        super().__init__(
-            replace(mdp, layout=_picture(cars, moves)), max_steps=max_steps, render_mode=render_mode
-        )
-
-
-def _picture(cars: range, moves: range) -> TableLayout:
-    counts, states = tuple(map(str, cars)), np.arange(len(cars) ** 2).reshape(1, len(cars), len(cars))
-    rows, columns = "cars at the first site", "cars at the second site"
-    return TableLayout(states, rows, counts, columns, counts, action_amounts=tuple(map(float, moves)))
+        states = {"cars_at_first_site": cars, "cars_at_second_site": cars}
+        mdp = MDP.from_rules(states, {"move": moves}, decide, chance, gamma=gamma, progress=False)
+        super().__init__(mdp, max_steps=max_steps, render_mode=render_mode)
 
 
 def _means(name: str, means: Sequence[float]) -> list[float]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,6 @@ import numpy as np
 from gym_dp.envs.arguments import check_size, number, probability, refuse, whole
 from gym_dp.envs.demand import LARGEST_MEAN, capped, poisson
 from gym_dp.envs.tabular import MaxSteps, TabularEnv
-from gym_dp.model.layout import LineLayout
 from gym_dp.model.mdp import MDP
 from gym_dp.model.start import SUM_TOLERANCE
 from gym_dp.numerics.arrays import Floats
@@ -49,9 +47,9 @@ class InventoryEnv(TabularEnv):
         check_size(len(levels) ** 2, f"capacity={capacity}")
         sales = capped(chances, levels[-1])
 
-        def decide(state: Any, order: Any) -> Any:
+        def decide(state: Any, action: Any) -> Any:
             """The afterstate is what is on the shelf when the shop opens."""
-            shelf = state.stock + order
+            order, shelf = action.order, state.stock + action.order
             cost = order_cost * (order > 0) + unit_cost * order + holding_cost * shelf
             return shelf, np.where(shelf <= levels[-1], -cost, -np.inf)
 
@@ -59,9 +57,9 @@ class InventoryEnv(TabularEnv):
             for sold in levels[: len(chances)]:
                 yield sales[shelf, sold], shelf - sold, price * sold, False
 
-        mdp = MDP.from_rules({"stock": levels}, levels, decide, chance, gamma=gamma, start=0, progress=False)
-        layout = LineLayout("stock", "order", tuple(map(float, levels)))
-        super().__init__(replace(mdp, layout=layout), max_steps=max_steps, render_mode=render_mode)
+        states, actions = {"stock": levels}, {"order": levels}
+        mdp = MDP.from_rules(states, actions, decide, chance, gamma=gamma, start=0, progress=False)
+        super().__init__(mdp, max_steps=max_steps, render_mode=render_mode)
 
 
 def _demand(demand: float | Sequence[float]) -> Floats:

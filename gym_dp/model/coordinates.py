@@ -85,16 +85,32 @@ def one_axis(mdp: Outline) -> Coordinates:
     return _row_by_row((Axis(name, mdp.state_labels or tuple(range(mdp.n_states))),), mdp.n_states)
 
 
+def line_of(mdp: Outline) -> LineLayout | None:
+    """How to draw the states along one axis, if they have an order."""
+    names = mdp.state_names
+    if isinstance(mdp.layout, LineLayout) or not isinstance(names, AxisNames) or len(names.axes) > 1:
+        return mdp.layout if isinstance(mdp.layout, LineLayout) else None
+    if numbers_in(names.axes[0].values) is None:
+        return None
+    noun, amounts = action_axis(mdp)
+    return LineLayout(spaced(names.axes[0].name), noun, () if amounts is None else tuple(amounts.tolist()))
+
+
+def action_noun(mdp: Outline) -> str:
+    names = mdp.action_names
+    if isinstance(names, AxisNames) and len(names.axes) == 1 and not isinstance(mdp.layout, LineLayout):
+        return spaced(names.axes[0].name)
+    return getattr(mdp.layout, "action_name", "action")
+
+
 def action_axis(mdp: Outline) -> tuple[str, Floats | None]:
     """What the actions are called, and the amount that each stands for if they are amounts."""
     names, layout = mdp.action_names, mdp.layout
     if isinstance(layout, LineLayout | TableLayout) and len(layout.action_amounts) == names.count:
-        return getattr(layout, "action_name", "action"), np.array(layout.action_amounts)
+        return action_noun(mdp), np.array(layout.action_amounts)
     if isinstance(names, AxisNames) and len(names.axes) == 1:
-        return names.axes[0].name, numbers_in(names.axes[0].values)
-    return getattr(layout, "action_name", "action"), None if names.labels is None else numbers_in(
-        names.labels
-    )
+        return action_noun(mdp), numbers_in(names.axes[0].values)
+    return action_noun(mdp), None if names.labels is None else numbers_in(names.labels)
 
 
 def numbers_in(values: Sequence[Any]) -> Floats | None:

@@ -8,7 +8,9 @@ from collections.abc import Iterable
 from html import escape
 
 from gym_dp.engine.solution import Solution
+from gym_dp.model.coordinates import line_of
 from gym_dp.model.outline import Outline
+from gym_dp.view.pictures.cutting import scene_of
 from gym_dp.view.pictures.names import name_of
 from gym_dp.view.pictures.scene import Scene
 from gym_dp.view.pictures.style import number
@@ -30,22 +32,24 @@ def to_html(subject: Outline | Solution) -> str:
     if isinstance(subject, Solution):
         from gym_dp.engine.text import summary
 
-        scene, words = Scene.of(subject).showing("values"), summary(subject)
+        scene, words = scene_of(subject).showing("values"), summary(subject)
     else:
         scene, words = Scene(subject), repr(subject).strip("<>")
-    table = _table(scene) if scene.mdp.layout is None else ""
+    listed = Scene.of(subject) if isinstance(subject, Solution) else scene
+    table = "" if listed.mdp.layout or line_of(listed.mdp) else _table(listed)
     return f'<div>{_picture(scene)}{table}<pre style="white-space: pre-wrap">{escape(words)}</pre></div>'
 
 
 def _picture(scene: Scene) -> str:
     from gym_dp.view.window.canvas import Canvas, pygame
     from gym_dp.view.window.painters.chart import ChartPainter
+    from gym_dp.view.window.painters.table import TablePainter
     from gym_dp.view.window.stage import Stage
 
-    stage = Stage(scene.mdp)
+    stage = Stage(scene.mdp, scene.table)
     if scene.values is None and isinstance(stage.painter, ChartPainter):
         return ""
-    height = 340 if scene.mdp.n_states <= 50 else 560
+    height = 340 if scene.mdp.n_states <= 50 and not isinstance(stage.painter, TablePainter) else 560
     width = round(min(max(height * stage.painter.aspect, 480), 860))
     height = round(min(height, max(200, width / stage.painter.aspect + 40)))
     canvas = Canvas((width * SHARPNESS, height * SHARPNESS), 0.9 * SHARPNESS)
@@ -59,7 +63,9 @@ def _picture(scene: Scene) -> str:
 def _table(scene: Scene) -> str:
     mdp = scene.mdp
     states = range(min(mdp.n_states, MOST_ROWS))
-    rows = [_row("th", ("state", "actions") if scene.values is None else ("state", "action", "value"))]
+    rows = [
+        _row("th", ("state", "actions") if scene.values is None else ("state", "action", scene.value_name))
+    ]
     for state in states:
         actions = mdp.legal_actions(state) if scene.values is None else scene.chosen_in(state)
         names = [name_of(mdp.action_names, action) for action in actions[:MOST_TIES]]

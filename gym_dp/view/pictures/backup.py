@@ -31,11 +31,14 @@ def backup_lines(scene: Scene, state: int, room: int) -> list[Line]:
         return [Line("Terminal: nothing follows.")]
     if scene.known_q_values is not None:  # A learner's are no sums over outcomes.
         known = scene.q_values_in(state)  # An action that a mask rules out has -inf.
-        branches = [Branch(action, [], q_value) for action, q_value in known.items() if q_value > -np.inf]
+        branches = [Branch(action, [], q_value) for action, q_value in known.items() if np.isfinite(q_value)]
         return [
             Line("The agent's own Q-values", kind="rule"),
             *_action_lines(scene, state, branches, room - 1),
         ]
+    if scene.pair_q_values is not None:  # They rest on other values than those on screen.
+        branches = [Branch(action, [], q_value) for action, q_value in scene.q_values_in(state).items()]
+        return [Line("The Q-values", kind="rule"), *_action_lines(scene, state, branches, room - 1)]
     if not isinstance(mdp, MDP):
         branches = [Branch(action, [], np.nan) for action in mdp.legal_actions(state)]
         return _action_lines(scene, state, branches, room) if scene.values is None else []
@@ -43,17 +46,20 @@ def backup_lines(scene: Scene, state: int, room: int) -> list[Line]:
         branches = backup_of(mdp, state, np.broadcast_to(0.0, mdp.n_states)).branches
         return _action_lines(scene, state, [branch._replace(q_value=np.nan) for branch in branches], room)
     backup = backup_of(mdp, state, scene.values, scene.policy if scene.is_evaluation else None)
+    paid, best = ("cost", "min") if mdp.minimize else ("r", "max")
     return [
-        Line("Q = Σ p × (r + γ V(next))", kind="rule"),
+        Line(f"Q = Σ p × ({paid} + γ V(next))", kind="rule"),
         *_action_lines(scene, state, backup.branches, room - 2),
-        Line("V ← Σ π × Q" if backup.follows_policy else "V ← max Q", number(backup.value), "result"),
+        Line("V ← Σ π × Q" if backup.follows_policy else f"V ← {best} Q", number(backup.value), "result"),
     ]
 
 
 def _action_lines(scene: Scene, state: int, branches: list[Branch], room: int) -> list[Line]:
     room, chosen, shown = max(room, 2), set(scene.chosen_in(state)), branches
     if len(branches) > max(room - 4, 4):
-        by_merit = sorted(branches, key=lambda branch: (branch.action not in chosen, -branch.q_value))
+        by_merit = sorted(
+            branches, key=lambda branch: (branch.action not in chosen, -scene.mdp.signed(branch.q_value))
+        )
         shown = sorted(by_merit[: max(1, room // 3)])
     spare = room - len(shown) - (len(shown) < len(branches))
     explained = [branch.action for branch in shown if branch.terms]

@@ -71,8 +71,8 @@ class Board:
 
     def mark_hopeless(self, numbers: Floats) -> None:
         if self.pen.is_legible(0.6):
-            hopeless = numbers == -np.inf
-            self.label(hopeless, ["−∞"] * int(hopeless.sum()), 0.6, 0.9)
+            hopeless = np.isinf(numbers)
+            self.label(hopeless, list(map(style.number, numbers[hopeless].tolist())), 0.6, 0.9)
 
     def stamp(self, wanted: Flags, shape: Shape, radius: float, name: str, up: float = 0) -> None:
         """Draw a shape in each wanted cell, in an ink that shows on it."""

@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from gym_dp.model.coordinates import line_of
 from gym_dp.model.labels import Names
 from gym_dp.model.layout import LineLayout
 from gym_dp.model.mdp import MDP
@@ -38,7 +39,8 @@ class ChartPicture:
 
     def __init__(self, mdp: Outline) -> None:
         self.mdp = mdp
-        self.layout = mdp.layout if isinstance(mdp.layout, LineLayout) else LineLayout("state")
+        line = line_of(mdp)
+        self.layout, self.is_ordered = line or LineLayout("state"), line is not None
         self.amounts = np.array(self.layout.action_amounts or range(mdp.n_actions), np.float64)
         low, high = float(self.amounts.min()), float(self.amounts.max())
         margin = max(0.5, (high - low) * 0.04)
@@ -53,7 +55,7 @@ class ChartPicture:
         if len(states) > columns:  # Each stroke spans the extremes of its states, so no spike is lost.
             extremes = np.stack([np.fmin.reduceat(live, begins), np.fmax.reduceat(live, begins)], axis=1)
             series = [Series("strokes", states[begins], extremes, style.ACCENT)]
-        elif self.mdp.layout is None:
+        elif not self.is_ordered:
             series = [Series("dots", states, live, style.ACCENT)]
         else:
             alone = np.isnan(np.append(np.nan, live[:-1])) & np.isnan(np.append(live[1:], np.nan))
@@ -100,7 +102,9 @@ class ChartPicture:
         count, low, high = len(self.amounts), self.amounts.min(), self.amounts.max()
         table = np.full((min(count, MOST_BANDS), len(states)), np.nan)
         rank = np.argsort(np.argsort(-self.amounts))
-        np.fmax.at(table, (rank[action] * len(table) // count, row), q_values)
+        (np.fmin if self.mdp.minimize else np.fmax).at(
+            table, (rank[action] * len(table) // count, row), q_values
+        )
         half, scale = (
             (high - low) / max(1, count - 1) / 2 or 0.5,
             scene.scale._replace(ends=style.finite_range(table)),
@@ -122,4 +126,6 @@ def dot_radius(width: float, count: int) -> float:
 def _tick(names: Names, place: float) -> str:
     if place != int(place) or not 0 <= place < names.count:
         return ""
+    if isinstance(label := names.label(int(place)), float):
+        return style.number(label)
     return f"{int(place):,}" if names.labels is None else shortened(name_of(names, int(place)), 16)

@@ -42,9 +42,10 @@ def labels_of(scene: Scene, choices: list[Choice], chosen: set[tuple[int, int]])
             name += f": {style.number(scene.q_values_in(choice.state)[choice.action])}"
         names.append(Label(name, choice.stem[[-1, -3]], style.ACCENT if best else style.MUTED, True))
         for edge in choice.edges if best or mdp.known().rows.n_transitions <= MOST_LABELS else ():
-            text = f"p = {edge.probability:.3g}" + (
-                f", r = {style.signed(edge.reward)}" if edge.reward else ""
+            paid = (
+                f"cost {style.number(-edge.reward)}" if mdp.minimize else f"r = {style.signed(edge.reward)}"
             )
+            text = f"p = {edge.probability:.3g}" + f", {paid}" * bool(edge.reward)
             anchors = edge.path[(_ALONG_EDGE * len(edge.path)).astype(int)]
             odds.append(Label(text, anchors, style.INK if best else style.MUTED, False))
     return names + odds

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from gym_dp.model.layout import BatteryLayout, LineLayout
+from gym_dp.model.coordinates import line_of
+from gym_dp.model.layout import BatteryLayout
 from gym_dp.model.mdp import MDP
 from gym_dp.model.outline import Outline
 
@@ -46,7 +47,7 @@ class _Option(NamedTuple):
 def suits_a_graph(mdp: Outline) -> bool:
     if not isinstance(mdp, MDP):
         return False
-    most_states = 4 if isinstance(mdp.layout, LineLayout) else MOST_STATES
+    most_states = 4 if line_of(mdp) else MOST_STATES
     small = mdp.n_states <= most_states and mdp.rows.n_transitions <= MOST_OUTCOMES
     return small or isinstance(mdp.layout, BatteryLayout)
 

@@ -2,17 +2,41 @@
 
 from __future__ import annotations
 
-from gym_dp.model.layout import GridLayout, TableLayout, TrackLayout
+from gym_dp.model.axes import AxisNames
+from gym_dp.model.coordinates import coordinates_of
+from gym_dp.model.layout import AxesLayout, GridLayout, TableLayout, TaxiLayout, TrackLayout
 from gym_dp.model.outline import Outline
 from gym_dp.view.pictures.chart import ChartPicture
 from gym_dp.view.pictures.graph import GraphPicture
 from gym_dp.view.pictures.graph_layout import suits_a_graph
 from gym_dp.view.pictures.grid import GridPicture
 from gym_dp.view.pictures.table import TablePicture
+from gym_dp.view.pictures.taxi import TaxiPicture
 from gym_dp.view.pictures.track import TrackPicture
 
-_BY_LAYOUT: dict[type, type] = {GridLayout: GridPicture, TrackLayout: TrackPicture, TableLayout: TablePicture}
+_BY_LAYOUT: dict[type, type] = {
+    GridLayout: GridPicture,
+    TrackLayout: TrackPicture,
+    AxesLayout: TablePicture,
+    TableLayout: TablePicture,
+    TaxiLayout: TablePicture,
+}
 
 
-def picture_for(mdp: Outline) -> type:
-    return _BY_LAYOUT.get(type(mdp.layout)) or (GraphPicture if suits_a_graph(mdp) else ChartPicture)
+def picture_for(mdp: Outline, table: TableLayout | None = None) -> type:
+    """`table` is a scene's own, if it has been cut along chosen axes."""
+    if kind := TablePicture if table else _BY_LAYOUT.get(type(mdp.layout)):
+        return kind
+    if suits_a_graph(mdp) and not (isinstance(mdp.state_names, AxisNames) and len(mdp.state_names.axes) > 1):
+        return GraphPicture
+    found = coordinates_of(mdp)
+    return TablePicture if len(found.axes) > 1 and found.is_dense else ChartPicture
+
+
+def table_picture(mdp: Outline, table: TableLayout | None = None) -> TablePicture:
+    if not isinstance(mdp.layout, TaxiLayout):
+        return TablePicture(mdp, table)
+    axes = table and (table.row_name, table.column_name, table.states.shape[1:])
+    return (TaxiPicture if axes in (None, ("row", "column", mdp.layout.walls.shape)) else TablePicture)(
+        mdp, table
+    )

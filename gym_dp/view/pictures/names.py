@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from gym_dp.model.coordinates import action_noun
 from gym_dp.model.labels import Names, printable
 from gym_dp.model.layout import GridLayout
 from gym_dp.model.outline import Outline
@@ -22,7 +23,7 @@ def state_name(mdp: Outline, state: int) -> str:
 def action_name(mdp: Outline, action: int) -> str:
     """Like `name_of`, but a bare number says what it counts, as in "stake 3"."""
     name = name_of(mdp.action_names, action)
-    return f"{getattr(mdp.layout, 'action_name', 'action')} {name}" if name.lstrip("-").isdecimal() else name
+    return f"{action_noun(mdp)} {name}" if name.lstrip("-").isdecimal() else name
 
 
 def shortened(text: str, letters: int) -> str:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from gym_dp.model.layout import Cell, GridLayout, TrackLayout
+from gym_dp.model.layout import Cell, GridLayout, TableLayout, TrackLayout
 from gym_dp.model.mdp import MDP
 from gym_dp.model.outline import Outline
 from gym_dp.numerics.arrays import Flags, Floats, Integers, items_of, owners, run_sums
@@ -23,6 +23,7 @@ View: TypeAlias = Literal["values", "q", "backups", "visits"]
 VIEWS: dict[View, str] = {"values": "Values", "q": "Q-values", "backups": "Backups", "visits": "Visits"}
 
 QUANTITIES = {"values": "value", "q": "Q-value", "backups": "backups", "visits": "expected visits"}
+COSTS = {"values": "cost", "q": "Q-cost"}
 
 
 class Scale(NamedTuple):
@@ -35,8 +36,16 @@ class Scale(NamedTuple):
     has_blanks: bool = False
     usual: tuple[float, float] = 0.0, 0.0
     """The range that decides the colour of a value, whatever the `ends` are just now."""
+    of_costs: bool = False
+    """A cost has the colour of a reward with the opposite sign."""
+
+    @property
+    def hopeless(self) -> str:
+        return "∞" if self.of_costs else "−∞"
 
     def shade(self, numbers: Any) -> NDArray[np.uint8]:
+        if self.of_costs:
+            return style.signed_shade(np.negative(numbers), -self.usual[1], -self.usual[0])
         if self.ramp is style.VALUES:
             return style.signed_shade(numbers, *self.usual)
         return style.shade(numbers, *self.ends, self.ramp)
@@ -60,6 +69,7 @@ class Scene:
     mdp: Outline
     """At the discount that the values are for."""
     values: Floats | None = None
+    """Costs, like the Q-values, if the model has those."""
     policy: NDArray[Any] | None = None
     tie: float | None = None
     """Actions this close to the best are drawn beside the policy's own. None draws the policy alone."""
@@ -69,6 +79,10 @@ class Scene:
     known_q_values: Floats | None = None
     is_evaluation: bool = False
     """Whether the values are the policy's own, so that a backup averages over it."""
+    pair_q_values: Floats | None = None
+    """Where they do not follow from the values, as under a horizon."""
+    table: TableLayout | None = None
+    """The states to draw, if axes were chosen."""
     view: View = "values"
     numbers: Floats | None = None
     """What the view shows for each state, NaN where there is nothing. `showing` sets this and the rest."""
@@ -92,6 +106,7 @@ class Scene:
             unvisited if unvisited.any() else None,
             solution.known_q_values,
             solution.is_evaluation,
+            solution.pair_q_values,
         )
 
     @staticmethod
@@ -103,6 +118,10 @@ class Scene:
     @property
     def has_actions(self) -> bool:
         return self.policy is not None or self.tie is not None
+
+    @property
+    def value_name(self) -> str:
+        return "cost" if self.mdp.minimize else "value"
 
     @property
     def counts(self) -> bool:
@@ -135,13 +154,15 @@ class Scene:
         elif isinstance(layout, TrackLayout):
             by_cell = _over_velocities(layout, numbers, scene.counts)
         low, high = style.finite_range(numbers if by_cell is None else by_cell)
+        of_costs = self.mdp.minimize and not scene.counts
         scale = Scale(
-            QUANTITIES[view],
+            (COSTS if of_costs else QUANTITIES)[view],
             ends or (0.0 if scene.counts else low, high),
             style.COUNTS if scene.counts else style.VALUES,
-            bool((numbers == -np.inf).any()),
+            bool((numbers == (np.inf if of_costs else -np.inf)).any()),
             self.blank is not None and bool(self.blank.any()),
             usual or ends or (low, high),
+            of_costs,
         )
         return replace(scene, numbers=numbers, cell_numbers=by_cell, scale=scale)
 
@@ -152,8 +173,10 @@ class Scene:
         pairs = Pairs(owners(first_pair).astype(np.int64), mdp.pair_action[numbers].astype(np.int64))
         if self.known_q_values is not None:
             if not len(mdp.pair_action):  # A learner under way has only its table to say what is legal.
-                pairs = Pairs(*np.nonzero(self.known_q_values[states] > -np.inf))
+                pairs = Pairs(*np.nonzero(np.isfinite(self.known_q_values[states])))
             return pairs, self.known_q_values[states[pairs.row], pairs.action]
+        if self.pair_q_values is not None:
+            return pairs, self.pair_q_values[numbers]
         if self.values is None or not isinstance(mdp, MDP):
             return pairs, np.full(len(numbers), np.nan)
         rows = mdp.rows
@@ -162,7 +185,7 @@ class Scene:
         goes_on = (successor < mdp.n_states) & (mdp.gamma > 0)
         ahead = np.where(goes_on, self.values[successor % mdp.n_states], 0.0)
         future = run_sums(first_outcome, rows.probability[outcomes] * ahead)
-        return pairs, rows.reward[numbers] + mdp.gamma * future
+        return pairs, mdp.signed(rows.reward[numbers]) + mdp.gamma * future
 
     def chosen(self, states: Integers) -> Pairs:
         """For these states, the actions to mark: the policy's, and any that tie for the best."""
@@ -172,14 +195,14 @@ class Scene:
             codes.append(np.flatnonzero(own) if own.ndim == 2 else np.arange(len(states)) * n_actions + own)
         if self.tie is not None:
             (row, action), q_values = self.q_values(states)
-            best = np.full(len(states), -np.inf)
+            best, q_values = np.full(len(states), -np.inf), self.mdp.signed(q_values)
             np.fmax.at(best, row, q_values)
             codes.append(
                 (row * n_actions + action)[q_values >= (best - self.tie - 1e-14 * np.abs(best))[row]]
             )
         acts = ~self.mdp.terminal[states]
         if self.values is not None:
-            acts &= self.values[states] != -np.inf
+            acts &= self.mdp.signed(self.values[states]) != -np.inf
         if self.blank is not None:
             acts &= ~self.blank[states]
         row, action = np.divmod(np.unique(np.concatenate(codes)), n_actions)

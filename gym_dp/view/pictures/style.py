@@ -5,6 +5,7 @@ A colour is darker the further its number is from 0. Goals also bear a star, and
 
 from __future__ import annotations
 
+import colorsys
 import math
 from typing import Any, TypeAlias
 
@@ -45,6 +46,7 @@ VALUES: Ramp = (
 """Blue below 0 and green above."""
 COUNTS: Ramp = ((248, 245, 252), (208, 196, 230), (160, 138, 204), (108, 76, 168))
 SIGNED: Ramp = ((190, 100, 16), (244, 190, 120), (247, 247, 247), (150, 194, 226), (40, 108, 178))
+AMOUNTS: Ramp = ((253, 240, 208), (248, 196, 110), (226, 126, 60), (168, 62, 70), (88, 32, 84))
 SERIES: Ramp = (
     (0, 114, 178),
     (230, 159, 0),
@@ -65,6 +67,12 @@ CELL_COLOURS = {
     Cell.HOLE: TRAP,
 }
 """The cells that are not coloured by their value. Apply `as_drawn` first."""
+
+
+def categories(count: int) -> NDArray[np.int64]:
+    """A colour for each of so many. Beyond `SERIES`, each hue lies far from the one before."""
+    hues = (colorsys.hsv_to_rgb(at * 0.382 % 1, 1, (0.9, 0.55)[at % 2]) for at in range(count - len(SERIES)))
+    return np.array([*SERIES[:count], *(np.multiply(hue, 255) for hue in hues)]).astype(np.int64)
 
 
 def as_drawn(cells: NDArray[np.uint8], rewards: NDArray[Any] | None) -> NDArray[np.uint8]:

@@ -1,20 +1,29 @@
-"""States indexed by two quantities: tables of the policy beside tables of the numbers."""
+"""States along two axes: tables of the policy beside tables of the numbers."""
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
+from gym_dp.model.coordinates import action_axis
 from gym_dp.model.layout import TableLayout
 from gym_dp.model.outline import Outline
 from gym_dp.numerics.arrays import Integers
 from gym_dp.view.pictures import style
 from gym_dp.view.pictures.board import Board
 from gym_dp.view.pictures.names import name_of, shortened
+from gym_dp.view.pictures.pages import Pages
 from gym_dp.view.pictures.pen import BoardPen
 from gym_dp.view.pictures.scene import Scene
+from gym_dp.view.pictures.shapes import Point
 from gym_dp.view.pictures.style import Colour
+
+LARGEST_TEXT = 30
+"""In pixels."""
+MOST_IN_KEY = 12
+MOST_AMOUNTS_IN_KEY = 5
 
 
 class Panel(NamedTuple):
@@ -25,20 +34,46 @@ class Panel(NamedTuple):
 
 
 class TablePicture:
-    def __init__(self, mdp: Outline) -> None:
-        assert isinstance(mdp.layout, TableLayout)
-        self.layout = mdp.layout
-        self.names = [name_of(mdp.action_names, action) for action in range(mdp.n_actions)]
-        if amounts := self.layout.action_amounts:
-            most = max(map(abs, amounts))
-            self.palette = style.shade(amounts, -most, most, style.SIGNED)
-            self.signs = self.names = [style.number(amount) for amount in amounts]
+    """It shows the given table, or else the model's axes, a page at a time if there are many."""
+
+    rises = True
+    """Whether the first row is at the bottom."""
+    has_square_cells = False
+
+    def __init__(self, mdp: Outline, table: TableLayout | None = None) -> None:
+        self.mdp, self.pages, self.page = mdp, None, 0
+        if table is None and isinstance(mdp.layout, TableLayout):
+            table = mdp.layout
+        if table is None:
+            pages = Pages(mdp)
+            table, self.page = pages.table(pages.first), pages.first[0]
+            self.pages = pages if len(pages.first) < pages.count else None
+        self.layout = table
+        self.action_name, self.amounts = action_axis(mdp)
+        if self.amounts is None and mdp.action_labels is None and mdp.n_actions > len(style.SERIES):
+            self.amounts = np.arange(mdp.n_actions, dtype=np.float64)
+        if self.amounts is not None:
+            low, high = float(self.amounts.min()), float(self.amounts.max())
+            most = max(-low, high)
+            ramp = (-most, most, style.SIGNED) if low < 0 < high else (low, high, style.AMOUNTS)
+            self.palette = style.shade(self.amounts, *ramp)
+            self.signs = self.names = [style.number(amount) for amount in self.amounts.tolist()]
         else:
-            self.palette = (np.resize(style.SERIES, (mdp.n_actions, 3)) + np.array(style.PAPER)) // 2
+            self.names = [name_of(mdp.action_names, action) for action in range(mdp.n_actions)]
+            self.palette = (style.categories(mdp.n_actions) + np.array(style.PAPER)) // 2
             initials = [name[:1].upper() for name in self.names]
-            self.signs = (
-                initials if len(set(initials)) == mdp.n_actions else [name[:5] for name in self.names]
-            )
+            distinct = len(set(initials)) == mdp.n_actions
+            self.signs = initials if distinct else [shortened(name, 8) for name in self.names]
+
+    def turn(self, step: int) -> None:
+        """To a later or an earlier page."""
+        if self.pages is not None and step:
+            self.page = (self.page + step) % self.pages.count
+            self.layout = self.pages.table([self.page])
+
+    def turn_to(self, state: int) -> None:
+        if self.pages is not None and (page := int(self.pages.page_of[state])) >= 0:
+            self.turn(page - self.page)
 
     def panels(self, scene: Scene) -> list[Panel]:
         """From left to right."""
@@ -56,13 +91,14 @@ class TablePicture:
             return False
         numbers = np.where(states >= 0, scene.numbers[states], np.nan)
         board = Board(pen, scene.scale.shade(numbers), np.isnan(numbers) & (states >= 0))
-        if not (written := board.number(numbers, 0.42, 0.88).size > 0):
+        if not (written := board.number(numbers, min(0.42, LARGEST_TEXT / pen.unit), 0.88).size > 0):
             board.mark_hopeless(numbers)
         return written
 
     def _draw_policy(self, pen: BoardPen, scene: Scene, states: Integers) -> bool:
         """A choice among several actions is a white "?"."""
-        row, action = scene.chosen(np.maximum(states, 0).ravel())
+        own = scene.policy is not None and scene.policy.ndim == 1
+        row, action = (replace(scene, tie=None) if own else scene).chosen(np.maximum(states, 0).ravel())
         counts = np.bincount(row, minlength=states.size).reshape(states.shape) * (states >= 0)
         if scene.policy is not None and scene.policy.ndim == 1:
             actions, single = scene.policy[states], counts > 0
@@ -70,23 +106,48 @@ class TablePicture:
             actions, single = np.zeros(states.shape, np.int64), counts == 1
             actions.flat[row] = action
         board = Board(pen, np.where(single[..., None], self.palette[actions], style.PAPER))
+        if not pen.is_legible(0.62):
+            return False
         texts = np.where(single, np.array(self.signs)[actions], "?")[counts > 0].tolist()
-        return board.label(counts > 0, texts, pen.fitting_size(self.signs, 0.62, 0.92), 0.92) > 0
+        return (
+            board.label(
+                counts > 0,
+                texts,
+                pen.fitting_size(self.signs, min(0.62, LARGEST_TEXT / pen.unit), 0.92),
+                0.92,
+            )
+            > 0
+        )
 
-    def key(self) -> list[tuple[str, Colour]]:
-        """The names and colours of a few actions, from the first to the last."""
-        count = 3 if self.layout.action_amounts else 6
-        shown = np.unique(np.linspace(0, len(self.names) - 1, count).astype(int)).tolist()
-        return [(shortened(self.names[action], 12), tuple(self.palette[action].tolist())) for action in shown]
+    def key(self, scene: Scene) -> list[tuple[str, Colour]]:
+        """The names and colours of the actions on show or, if they are many amounts, of a few of them."""
+        states = self.layout.states[self.layout.states >= 0]
+        if self.mdp.n_actions <= MOST_AMOUNTS_IN_KEY:
+            shown = np.arange(self.mdp.n_actions)
+        elif self.amounts is not None:
+            ranks = np.linspace(0, len(self.amounts) - 1, MOST_AMOUNTS_IN_KEY).round().astype(int)
+            shown = np.argsort(self.amounts)[ranks]
+        else:
+            counts = np.bincount(scene.chosen(states[:: 1 + len(states) // 20_000]).action)
+            shown = np.sort(np.argsort(-counts, kind="stable")[: min(np.count_nonzero(counts), MOST_IN_KEY)])
+        return [(shortened(self.names[action], 14), tuple(self.palette[action].tolist())) for action in shown]
 
-    def axis_labels(self, pen: BoardPen, size: float) -> tuple[dict[int, str], dict[int, str]]:
-        """The labels that have room at this size in pixels: the columns' by x, and the rows' by y."""
-        columns, rows = self.layout.column_labels, self.layout.row_labels
-        widest = max(map(pen.width_of, columns)) + (0.25 if len(columns) <= 12 else 0.5)
-        across, up = _stride(widest * size / pen.unit), _stride(1.2 * size / pen.unit)
+    def axis_labels(self, pen: BoardPen, size: float, cell: Point) -> tuple[dict[int, str], dict[int, str]]:
+        """The labels that have room at this size, in cells of these pixels: columns' by x, and rows' by y."""
+        columns, rows = (
+            [shortened(label, 16) for label in labels]
+            for labels in (self.layout.column_labels, self.layout.row_labels)
+        )
+        widest = max(map(pen.width_of, sorted(columns, key=len)[-12:])) + (
+            0.25 if len(columns) <= 12 else 0.5
+        )
+        across, up = (
+            _stride(widest * size / cell[0]),
+            _stride((1.2 if len(rows) < 30 else 2) * size / cell[1]),
+        )
         return (
             {column: columns[column] for column in range(0, len(columns), across)},
-            {len(rows) - 1 - row: rows[row] for row in range(0, len(rows), up)},
+            {len(rows) - 1 - row if self.rises else row: rows[row] for row in range(0, len(rows), up)},
         )
 
 

@@ -33,16 +33,22 @@ def describe_move(mdp: Outline, move: Move) -> str:
 
     arrival = "terminal" if move.terminated else state(move.next_state)
     action = shortened(action_name(mdp, move.action), 24)
-    return f"S = {state(move.state)}      A = {action}      R = {number(move.reward)}      S′ = {arrival}"
+    paid = "C" if mdp.minimize else "R"
+    return (
+        f"S = {state(move.state)}      A = {action}      {paid} = {number(move.reward)}      S′ = {arrival}"
+    )
 
 
-def update_terms(move: Move, gamma: float, entry: str, future: str | None) -> list[Term]:
+def update_terms(
+    move: Move, gamma: float, entry: str, future: str | None, of_costs: bool = False
+) -> list[Term]:
     """The terms of `entry ← entry + α [target − entry]`; none if the move did not update its entry."""
     if math.isnan(move.target):
         return []
     target = [Term("target", number(move.target))]
     if future is not None:
-        target = [Term("R", number(move.reward))]
+        target = [Term("C" if of_costs else "R", number(move.reward))]
+        future = future.replace("max", "min") if of_costs else future
         if not move.terminated and gamma > 0:
             ahead = _operand((move.target - move.reward) / gamma)
             target += [_sign("+"), Term("γ", f"{gamma:g} ×"), Term(future, ahead)]

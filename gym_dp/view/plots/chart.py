@@ -60,7 +60,7 @@ class ChartPlot(Plot):
         for series in self.picture.number_series(self.scene, self.states, COLUMNS):
             self._draw_series(ax, series)
         ax.set(
-            ylabel=self.scene.scale.name if self.scene.counts else "value",
+            ylabel=self.scene.scale.name if self.scene.counts else self.scene.value_name,
             ylim=style.padded(*self.scene.scale.ends),
         )
         if ax.get_legend_handles_labels()[0]:

@@ -67,7 +67,8 @@ def _measure(solution: Solution) -> tuple[Any, Any, Any]:
     history = history_of(solution)
     if solution.is_evaluation or not any(step.phase == "evaluation" for step in history):
         raise ValueError(f"plot_gpi needs a run of policy_iteration, not of {solution.method}")
-    truth = true_values(solution)
+    solution = solution.as_rewards()
+    truth, history = true_values(solution), solution.history
     live = np.isfinite(truth) & ~solution.mdp.terminal
     steps = [step for step in history[1:] if step.phase != "backup" and np.isfinite(step.values[live]).all()]
     if not steps or not live.any():

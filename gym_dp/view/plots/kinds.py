@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from gym_dp.model.layout import LineLayout
+from gym_dp.model.coordinates import line_of
+from gym_dp.model.layout import TableLayout
 from gym_dp.model.outline import Outline
 from gym_dp.view.pictures.chart import ChartPicture
 from gym_dp.view.pictures.graph import GraphPicture
@@ -31,15 +32,11 @@ _PLOTS: dict[type, type[Plot]] = {
 }
 
 
-def plot_for(mdp: Outline, show: str = "both") -> type[Plot]:
-    plot = _PLOTS[picture_for(mdp)]
+def plot_for(mdp: Outline, show: str = "both", table: TableLayout | None = None) -> type[Plot]:
+    plot = _PLOTS[picture_for(mdp, table)]
     if show == "q":  # Bars have no room for a number for each action.
         return plot
-    return (
-        BarPlot
-        if plot is ChartPlot and not isinstance(mdp.layout, LineLayout) and mdp.n_states <= MOST_BARS
-        else plot
-    )
+    return BarPlot if plot is ChartPlot and not line_of(mdp) and mdp.n_states <= MOST_BARS else plot
 
 
 def shown(scene: Scene, show: str, limits: tuple[float, float] | None) -> Scene:

@@ -98,16 +98,15 @@ def tidy(ax: Axes) -> None:
 def add_key(keys: Iterable[Key]) -> None:
     for ax, scale in keys:
         assert ax.figure is not None
-        name, (low, high), ramp, hopeless, has_blanks, _ = scale
+        name, (low, high), ramp, hopeless, has_blanks, _, of_costs = scale
         flat = style.is_flat(low, high)
         colours = ListedColormap(scale.shade(np.linspace(low, high, 256)) / 255, name)
-        mapping = ScalarMappable(
-            Normalize(low - flat, high + flat), colours.with_extremes(under=css(style.HOPELESS))
-        )
+        beyond = colours.with_extremes(under=css(style.HOPELESS), over=css(style.HOPELESS))
+        mapping = ScalarMappable(Normalize(low - flat, high + flat), beyond)
         width, height = room(ax)
         shape = ax.get_data_ratio() if ax.get_aspect() == 1 else np.inf
         shrink = float(np.clip(width * shape / height, 0.4, 1.0)) * 0.9
-        extend: Any = "min" if hopeless else "neither"
+        extend: Any = ("max" if of_costs else "min") if hopeless else "neither"
         bar = ax.figure.colorbar(
             mapping,
             ax=ax,
@@ -120,11 +119,13 @@ def add_key(keys: Iterable[Key]) -> None:
             label=name + "\n(hatched: not visited)" * has_blanks,
         )
         ticks = MaxNLocator(5, integer=ramp is style.COUNTS, steps=[1, 2, 5, 10]).tick_values(low, high)
-        least = low + (high - low) * 0.04 * hopeless  # Clear of the label below.
-        bar.set_ticks([high] if flat else [tick for tick in ticks if least <= tick <= high])
+        clear = (high - low) * 0.04 * hopeless  # Of the label for infinity.
+        least, most = (low, high - clear) if of_costs else (low + clear, high)
+        bar.set_ticks([high] if flat else [tick for tick in ticks if least <= tick <= most])
         bar.outline.set_edgecolor(css(style.FAINT))
         if hopeless:
-            bar.ax.annotate("−∞", (1, -0.045), (6, 0), "axes fraction", "offset points", va="center")
+            end = 1, 1.045 if of_costs else -0.045
+            bar.ax.annotate(scale.hopeless, end, (6, 0), "axes fraction", "offset points", va="center")
 
 
 def width_of(text: str, bold: bool = False) -> float:

@@ -2,14 +2,21 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Literal
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, Literal
 
 from gym_dp.adapters.from_env import Source, as_mdp
 from gym_dp.engine.options import check_one_of
 from gym_dp.engine.solution import Solution
-from gym_dp.model.layout import GridLayout, TableLayout, TrackLayout
+from gym_dp.model.coordinates import STEPS_LEFT, spaced
+from gym_dp.model.layout import GridLayout
 from gym_dp.model.mdp import MDP
+from gym_dp.view.pictures.cutting import along, scene_of
+from gym_dp.view.pictures.kinds import picture_for
+from gym_dp.view.pictures.pages import Cut
 from gym_dp.view.pictures.scene import Scene
+from gym_dp.view.pictures.table import TablePicture
+from gym_dp.view.pictures.track import TrackPicture
 from gym_dp.view.plots.history import scene_at, with_fixed_states
 from gym_dp.view.plots.lines import add_fonts, literal
 
@@ -26,11 +33,17 @@ def plot_solution(
     limits: tuple[float, float] | None = None,
     title: str | None = None,
     coordinates: bool = False,
+    x: str | int | None = None,
+    y: str | int | None = None,
+    at: Mapping[Any, Any] | None = None,
 ) -> Axes:
     """Draw the values and the policy, or what `show` names, in the picture that fits the model.
 
     "blank" leaves both out, for a class to fill in, and also takes an environment or a model. `coordinates`
     numbers the rows and columns of a grid.
+
+    `x` and `y` choose two axes of the states, by name or position, for heat maps. `at` fixes others, as in
+    `{"income": 2}`; a list of values gives a panel for each. Under a horizon, "steps left" is an axis too.
 
     `step` draws that entry of the history instead. `limits` fixes the ends of the scale, so that pictures
     can be compared. A picture of several panels divides the room of `ax`, which becomes the first.
@@ -47,17 +60,24 @@ def plot_solution(
     check_one_of("show", show, ("both", "values", "policy", "q", "backups", "blank"))
     if limits is not None and not (len(limits) == 2 and -float("inf") < limits[0] < limits[1] < float("inf")):
         raise ValueError(f"limits is {limits!r}, but must be (low, high), finite and in that order")
+    if not isinstance(at, Mapping | None):
+        raise TypeError(f'at is {at!r:.80}, but must be a dict from axes to values, such as {{"income": 2}}')
+    cut = Cut(x, y, at)
     if show == "blank":
-        scene, usual_title = Scene(solution.mdp if isinstance(solution, Solution) else as_mdp(solution)), ""
+        bare = Scene(solution.mdp if isinstance(solution, Solution) else as_mdp(solution))
+        scene, usual_title = along(bare, cut), ""
     elif isinstance(solution, Solution):
-        scene, usual_title = shown(_scene(solution, step), show, limits), _title(solution, step)
+        scene, usual_title = (
+            shown(_scene(solution, step, cut, show), show, limits),
+            _title(solution, step, cut),
+        )
     else:
         raise TypeError(f"{solution!r:.80} is not a Solution; dp.solve gives one")
-    if coordinates and not isinstance(scene.mdp.layout, GridLayout):
-        raise ValueError("coordinates numbers the rows and columns of a grid, but this model is no grid")
+    if coordinates and (scene.table or not isinstance(scene.mdp.layout, GridLayout)):
+        raise ValueError("coordinates numbers the rows and columns of a grid, but this picture is no grid")
     if show == "q":
         _check_q_values(scene)
-    plot = plot_for(scene.mdp, show)(scene)
+    plot = plot_for(scene.mdp, show, scene.table)(scene)
     title = usual_title if title is None else title
     if ax is None:
         ax = new_axes(plot.size())[0, 0]
@@ -71,7 +91,7 @@ def plot_solution(
 
 
 def _check_q_values(scene: Scene) -> None:
-    if isinstance(scene.mdp.layout, TableLayout | TrackLayout):
+    if picture_for(scene.mdp, scene.table) in (TablePicture, TrackPicture):
         raise ValueError(
             'show="q" has no picture for this model; solution.q_values has the numbers, and '
             "solution.explain(state) shows those of one state"
@@ -80,21 +100,24 @@ def _check_q_values(scene: Scene) -> None:
         raise ValueError('show="q" needs Q-values or a model, and this solution has only values')
 
 
-def _scene(solution: Solution, step: int | None) -> Scene:
+def _scene(solution: Solution, step: int | None, cut: Cut, show: str) -> Scene:
     if step is None:
-        return Scene.of(solution)
+        return scene_of(solution, cut, spreads_time=show not in ("q", "backups"))
     history = with_fixed_states(solution)
     if step not in range(-len(history), len(history)):
         raise ValueError(f"step is {step!r}, but the history has steps 0 to {len(history) - 1}")
-    return scene_at(solution, history[int(step)])
+    return along(scene_at(solution, history[int(step)]), cut)
 
 
-def _title(solution: Solution, step: int | None) -> str:
+def _title(solution: Solution, step: int | None, cut: Cut) -> str:
     parts = [solution.method, f"γ = {solution.gamma:.15g}"]
     if step is not None:
         parts.append(f"step {solution.history[int(step)].index:,}")
     elif solution.horizon is not None:
         parts.append(f"horizon {solution.horizon:,}")
+        for axis, value in (cut.at or {}).items():
+            if spaced(str(axis)) == STEPS_LEFT and isinstance(value, int):
+                parts.append(f"{value:,} left")
     elif not solution.converged and not solution.episodes:
         parts.append("not converged")
     elif 0 < solution.covered.sum() < len(solution.values):

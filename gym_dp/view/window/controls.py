@@ -115,6 +115,9 @@ class Controls:
                 Command({"V": self._next_view}, f"view: {VIEWS[self.player.view]}"),
                 Command({"−": further, "+": closer, "0": self._show_all}, "zoom (or wheel; drag pans)"),
             ]
+            painter = self.screen.stage.painter
+            page, pages = painter.page
+            commands += [_dial("[]", painter.turn, f"page {page + 1:,} of {pages:,}")] * (pages > 1)
         close = partial(setattr, self, "open", False)
         return [
             *commands,

@@ -133,8 +133,9 @@ class Panel:
 
         self._row(f"Episode {player.episodes:,}", f"step {episode.steps:,}")
         self._row("Last action", "" if episode.action is None else named(episode.action))
-        self._row("Last reward", number(episode.reward) if episode.steps else "")
-        self._row("Return so far", number(episode.discounted_return), colour=style.AGENT, bold=True)
+        paid, total, sign = ("cost", "Cost", -1) if mdp and mdp.minimize else ("reward", "Return", 1)
+        self._row(f"Last {paid}", number(sign * episode.reward) if episode.steps else "")
+        self._row(f"{total} so far", number(sign * episode.discounted_return), colour=style.AGENT, bold=True)
         if episode.predicted is not None:
             self._row("Predicted at the start", number(episode.predicted), bold=True)
         if player.driving and not episode.over and not isinstance(getattr(mdp, "layout", None), GridLayout):

@@ -15,6 +15,7 @@ from gym_dp.view.pictures.scene import Scene
 from gym_dp.view.window.camera import Camera
 from gym_dp.view.window.canvas import Canvas, Rect
 from gym_dp.view.window.opening import COMPILING
+from gym_dp.view.window.painters.table import TablePainter
 from gym_dp.view.window.panel import Panel
 from gym_dp.view.window.playback.files import unused_file
 from gym_dp.view.window.playback.player import Player
@@ -105,7 +106,11 @@ class Screen:
         player, stage = self.player, self.stage
         if player.plays is not None and draws_itself(player.subject.env):
             frame = player.plays.frame
-            if stage is None or scene is None or stage.painter.mdp.layout is None:
+            if (
+                stage is None
+                or scene is None
+                or not (stage.painter.mdp.layout or isinstance(stage.painter, TablePainter))
+            ):
                 _draw_frame(canvas, area, frame)
                 if stage is not None:
                     stage.area = Rect(0, 0, 0, 0)

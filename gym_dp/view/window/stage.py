@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from gym_dp.model.layout import TableLayout
 from gym_dp.model.outline import Outline
 from gym_dp.view.pictures import style
 from gym_dp.view.pictures.scene import Scale, Scene, Walk
@@ -11,13 +12,15 @@ from gym_dp.view.pictures.shapes import Point
 from gym_dp.view.window.camera import Camera
 from gym_dp.view.window.canvas import Canvas, Rect
 from gym_dp.view.window.painters import painter_for
+from gym_dp.view.window.painters.base import nearest_state
 
 SCALE_HEIGHT = 30
 
 
 class Stage:
-    def __init__(self, mdp: Outline) -> None:
-        self.painter = painter_for(mdp)
+    def __init__(self, mdp: Outline, table: TableLayout | None = None) -> None:
+        self.painter = painter_for(mdp, table)
+        self._followed: int | None = None
         self.area = Rect(0, 0, 1, 1)
         """Where the picture was last drawn, without its scale."""
         self._still: tuple[object, Canvas] | None = None
@@ -33,15 +36,20 @@ class Stage:
     ) -> None:
         self.area = area.copy()
         self.area.height -= canvas.px(SCALE_HEIGHT) * (scene.numbers is not None)
-        key = scene, self.area.size, camera, canvas.unit
+        # A page that was turned by hand stays until the agent moves.
+        if walk is not None and (state := nearest_state(walk)) != self._followed:
+            self._followed = state
+            if not self.painter.mdp.terminal[state]:
+                self.painter.turn_to(state)
+        key = scene, self.area.size, camera, canvas.unit, self.painter.page
         if self._still is None or self._still[0] != key:
             self._still = key, Canvas(self.area.size, canvas.unit)
             self.painter.paint(self._still[1], Rect(camera.frame(*self.area.size)), scene)
         picture = canvas.part(self.area)
         picture.paste(self._still[1])
-        for state, colour in marks:
-            if state is not None:
-                self.painter.mark(picture, state, colour)
+        for marked, colour in marks:
+            if marked is not None:
+                self.painter.mark(picture, marked, colour)
         if walk is not None:
             self.painter.paint_agent(picture, scene, walk)
         written = [(text, place.move(self.area.topleft)) for text, place in picture.written]
@@ -65,7 +73,10 @@ def _draw_scale(canvas: Canvas, at: tuple[int, int], room: int, scale: Scale) ->
     canvas.text(scale.name, (low.left - size, at[1]), size, style.INK, "midright")
     high = canvas.text(style.number(ends[1]), (bar.right + size / 2, at[1]), size, style.MUTED, "midleft")
     x = high.right + size
-    keys = ("−∞", style.HOPELESS, scale.has_hopeless), ("not visited", style.PAPER, scale.has_blanks)
+    keys = (
+        (scale.hopeless, style.HOPELESS, scale.has_hopeless),
+        ("not visited", style.PAPER, scale.has_blanks),
+    )
     for text, colour, needed in keys:
         if needed:
             swatch = Rect(x, bar.top, bar.height, bar.height)

@@ -22,7 +22,9 @@ def draw_update(canvas: Canvas, area: Rect, planning: Planning) -> None:
         describe_move(planning.mdp, move), (area.centerx, top), canvas.px(17), style.AGENT, width=room
     )
     future = ONE_STEP_FUTURES.get(variant.name) if variant.setting("n") in (None, 1) else None
-    terms = update_terms(move, planning.mdp.gamma, "V(S)" if variant.evaluates else "Q(S, A)", future)
+    terms = update_terms(
+        move, planning.mdp.gamma, "V(S)" if variant.evaluates else "Q(S, A)", future, planning.mdp.minimize
+    )
     if not terms:
         note = "Its update waits for the rewards that follow."
         canvas.text(note, (area.centerx, (middle + bottom) / 2), canvas.px(19), style.MUTED, width=room)

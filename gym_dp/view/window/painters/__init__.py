@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from gym_dp.model.layout import TableLayout
 from gym_dp.model.outline import Outline
 from gym_dp.view.pictures.chart import ChartPicture
 from gym_dp.view.pictures.graph import GraphPicture
@@ -27,5 +28,5 @@ _PAINTERS: dict[type, type[Painter]] = {
 }
 
 
-def painter_for(mdp: Outline) -> Painter:
-    return _PAINTERS[picture_for(mdp)](mdp)
+def painter_for(mdp: Outline, table: TableLayout | None = None) -> Painter:
+    return TablePainter(mdp, table) if table else _PAINTERS[picture_for(mdp)](mdp)

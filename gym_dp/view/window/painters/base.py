@@ -36,6 +36,17 @@ class Painter(ABC):
     def mark(self, canvas: Canvas, state: int, colour: style.Colour) -> None:
         """Single out one state."""
 
+    @property
+    def page(self) -> tuple[int, int]:
+        """Which part of the states is on show, and how many parts there are."""
+        return 0, 1
+
+    def turn(self, step: int) -> None:  # noqa: B027
+        """Show a later or an earlier page."""
+
+    def turn_to(self, state: int) -> None:  # noqa: B027
+        """Show the page that has this state."""
+
     def scale(self, scene: Scene) -> Scale | None:
         """The colour scale that the picture needs beside it, if it needs one."""
         return scene.scale

@@ -67,7 +67,7 @@ class ChartPainter(Painter):
         levels = ticks(*axes.up, area.height / canvas.px(40), whole=scene.view == "backups")
         digits = max(0, -math.floor(math.log10(levels[1] - levels[0]) + 1e-9)) if len(levels) > 1 else None
         axes.rule(canvas, {level: style.number(level, digits) for level in levels}, canvas.px(58))
-        self._name_axis(canvas, area, VIEWS[scene.view].lower() if scene.counts else "value")
+        self._name_axis(canvas, area, VIEWS[scene.view].lower() if scene.counts else scene.value_name)
         for series in self.picture.number_series(scene, states, area.width):
             _paint_series(canvas, axes, series, len(states))
         return axes

@@ -120,3 +120,37 @@ class CellPen(CanvasPen, BoardPen):
         grow = max(thickness, canvas.px(12) - place.width)
         canvas.box(place.inflate(grow + 2, grow + 2), style.PAPER, outline=thickness + 2, radius=3)
         canvas.box(place.inflate(grow, grow), colour, outline=thickness, radius=3)
+
+
+class StretchedPen(CellPen):
+    """Fills the frame with cells that need not be square. Its unit is their shorter side."""
+
+    def __init__(self, canvas: Canvas, shape: tuple[int, ...], frame: Rect) -> None:
+        rows, columns = self.shape = shape
+        self.area, self.sides = frame.copy(), (frame.width / columns, frame.height / rows)
+        width, height = self.sides
+        CanvasPen.__init__(self, canvas, (frame.left + width / 2, frame.top + height / 2), min(self.sides))
+        seen = frame.clip(canvas.surface.get_rect()).move(-frame.left, -frame.top)
+        self.part = (
+            slice(
+                int(seen.top / height), min(rows, math.ceil(seen.bottom / height)), max(1, int(1 / height))
+            ),
+            slice(
+                int(seen.left / width), min(columns, math.ceil(seen.right / width)), max(1, int(1 / width))
+            ),
+        )
+
+    def pixel(self, at: Point) -> Point:
+        return self.origin[0] + at[0] * self.sides[0], self.origin[1] + at[1] * self.sides[1]
+
+    def pixels(self, points: ArrayLike) -> Floats:
+        return np.asarray(np.reshape(points, (-1, 2)) * self.sides + self.origin, np.float64)
+
+    def cell(self, row: int, column: int) -> Rect:
+        left, top = map(round, self.pixel((column - 0.5, row - 0.5)))
+        right, bottom = map(round, self.pixel((column + 0.5, row + 0.5)))
+        return Rect(left, top, max(1, right - left), max(1, bottom - top))
+
+    def cell_at(self, point: Point) -> tuple[int, int] | None:
+        column, row = (np.subtract(point, self.area.topleft) // self.sides).astype(int).tolist()
+        return (row, column) if self.area.collidepoint(point) else None

@@ -4,35 +4,53 @@ from __future__ import annotations
 
 import numpy as np
 
+from gym_dp.model.layout import TableLayout
 from gym_dp.model.outline import Outline
 from gym_dp.numerics.arrays import Integers
 from gym_dp.view.pictures import style
+from gym_dp.view.pictures.kinds import table_picture
 from gym_dp.view.pictures.scene import VIEWS, Scene
 from gym_dp.view.pictures.shapes import Point
 from gym_dp.view.pictures.style import Colour
-from gym_dp.view.pictures.table import TablePicture
 from gym_dp.view.window.canvas import Canvas, Rect
 from gym_dp.view.window.painters.base import Painter
-from gym_dp.view.window.painters.pens import CellPen
+from gym_dp.view.window.painters.pens import CellPen, StretchedPen
 
 
 class TablePainter(Painter):
     draws_q_values = False
 
-    def __init__(self, mdp: Outline) -> None:
+    def __init__(self, mdp: Outline, table: TableLayout | None = None) -> None:
         super().__init__(mdp)
-        self.picture = TablePicture(mdp)
+        self.picture = table_picture(mdp, table)
         tables, rows, columns = self.picture.layout.states.shape
-        self.aspect = 1.5 * tables * columns / rows
+        self.shape = min(max(columns / rows, 0.55), 1.6 if rows > 4 else 3)
+        """A table's width over its height."""
+        self.aspect = (1.1 if self.picture.has_square_cells else 1.5) * tables * self.shape
+        self.most_zoom = max(4.0, max(rows, columns) / 10)
         self.boards: list[tuple[CellPen, Integers]] = []
+        self.margin = 0
+        """The room for the labels of the rows."""
+
+    @property
+    def page(self) -> tuple[int, int]:
+        return (self.picture.page, self.picture.pages.count) if self.picture.pages else (0, 1)
+
+    def turn(self, step: int) -> None:
+        self.picture.turn(step)
+
+    def turn_to(self, state: int) -> None:
+        self.picture.turn_to(state)
 
     def paint(self, canvas: Canvas, frame: Rect, scene: Scene) -> None:
         layout, panels, self.boards = self.picture.layout, self.picture.panels(scene), []
         tables, rows, columns = layout.states.shape
-        gap, left, top, bottom = (canvas.px(units) for units in (14, 58, 50, 76))
+        longest = sorted(layout.row_labels, key=len)[-1]
+        self.margin = min(max(canvas.px(28), canvas.measure(longest, canvas.px(12)) + 2), canvas.px(90))
+        gap, left, top, bottom = canvas.px(14), self.margin + canvas.px(30), canvas.px(50), canvas.px(76)
         width = (frame.width - left) // len(panels) - gap
-        side = max(1.0, min(width / columns, (frame.height - top - bottom) / rows))
-        slot = Rect(0, 0, side * columns, side * rows)
+        height = max(4.0, min(width / self.shape, frame.height - top - bottom))
+        slot = Rect(0, 0, height * self.shape, height)
         slot.left = frame.centerx + (left - len(panels) * (slot.width + gap)) // 2
         slot.centery = frame.centery + (top - bottom) // 2
         size = canvas.fitting_size(layout.panel_names, canvas.px(14), slot.width + gap - 4)
@@ -40,9 +58,15 @@ class TablePainter(Painter):
             if number % tables == 0 and (panel.of_policy or scene.numbers is not None):
                 x = slot.left + (tables * (slot.width + gap) - gap) / 2
                 above = x, slot.top - canvas.px(26 if any(layout.panel_names) else 6)
-                heading = "Policy" if panel.of_policy else VIEWS[scene.view]
+                heading = (
+                    "Policy"
+                    if panel.of_policy
+                    else "Costs"
+                    if scene.scale.name == "cost"
+                    else VIEWS[scene.view]
+                )
                 canvas.text(heading, above, canvas.px(17), anchor="midbottom", bold=True)
-            pen = CellPen(canvas, (rows, columns), slot)
+            pen = StretchedPen(canvas, (rows, columns), slot)
             self.picture.draw(pen, scene, panel)
             canvas.text(panel.name, (slot.centerx, slot.top - canvas.px(5)), size, anchor="midbottom")
             self._label(canvas, pen, with_rows=number == 0)
@@ -51,30 +75,33 @@ class TablePainter(Painter):
         whole = self.boards[0][0].area.union(self.boards[-1][0].area)
         below, beside = (
             (whole.centerx, whole.bottom + canvas.px(32)),
-            (whole.left - canvas.px(44), whole.centery),
+            (whole.left - self.margin - canvas.px(16), whole.centery),
         )
         canvas.text(layout.column_name, below, canvas.px(14), width=frame.width - left)
         canvas.text(layout.row_name, beside, canvas.px(14), width=whole.height + canvas.px(90), upright=True)
-        if scene.has_actions:
-            self._paint_key(canvas, whole.left, whole.bottom + canvas.px(60))
+        if scene.has_actions and (key := self.picture.key(scene)):
+            self._paint_key(canvas, key, whole.left, whole.bottom + canvas.px(60))
 
-    def _paint_key(self, canvas: Canvas, x: float, y: float) -> None:
+    def _paint_key(self, canvas: Canvas, key: list[tuple[str, Colour]], x: float, y: float) -> None:
         size = canvas.px(13)
-        x = canvas.text("policy", (x, y), size, anchor="midleft").right + size
-        for name, colour in self.picture.key():
+        noun = "policy" if self.picture.amounts is None else self.picture.action_name
+        x = canvas.text(noun, (x, y), size, anchor="midleft").right + size
+        for name, colour in key:
+            if x + size + canvas.measure(name, size) > canvas.surface.get_width():
+                break
             canvas.disc((x, y), size * 0.4, colour, style.FAINT)
             x = canvas.text(name, (x + size * 0.7, y), size, style.MUTED, "midleft").right + size * 1.2
 
-    def _label(self, canvas: Canvas, pen: CellPen, with_rows: bool) -> None:
+    def _label(self, canvas: Canvas, pen: StretchedPen, with_rows: bool) -> None:
         size = canvas.px(12)
-        columns, rows = self.picture.axis_labels(pen, size)
+        columns, rows = self.picture.axis_labels(pen, size, pen.sides)
         for x, label in columns.items():
             canvas.text(
                 label, (pen.pixel((x, 0))[0], pen.area.bottom + canvas.px(4)), size, style.MUTED, "midtop"
             )
         for y, label in rows.items() if with_rows else ():
             at = pen.area.left - canvas.px(6), pen.pixel((0, y))[1]
-            canvas.text(label, at, size, style.MUTED, "midright", width=canvas.px(28))
+            canvas.text(label, at, size, style.MUTED, "midright", width=self.margin)
 
     def state_at(self, point: Point) -> int | None:
         for pen, states in self.boards:

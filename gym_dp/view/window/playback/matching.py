@@ -42,6 +42,7 @@ def in_order_of(mdp: Outline, solution: Solution) -> Solution:
         policy=new_action[policy[states]] if policy.ndim == 1 else table(policy),
         policies=None if policies is None else new_action[policies[:, states]],
         known_q_values=None if q_values is None else table(q_values),
+        pair_q_values=None,
         backup_counts=solution.backup_counts[states],
         covered=np.zeros(mdp.n_states, bool),  # Its proof was for another model.
         history=[],
