@@ -58,13 +58,19 @@ def steps_back(mdp: MDP, policies: NDArray[Any], payments: Floats | None) -> Ite
         yield values, q_values
 
 
+def steps_of(solution: Solution) -> Iterator[tuple[Floats, Floats]]:
+    """`steps_back` for a solution with a horizon."""
+    assert solution.policies is not None
+    mdp = solution.mdp.known().replace(gamma=solution.gamma)
+    return steps_back(mdp, solution.policies, solution.final_payments)
+
+
 def q_values_by_time(solution: Solution) -> Iterator[Floats]:
     """The pairs' Q-values as rewards: once, or under a horizon for 1, 2... steps left."""
     if solution.policies is None:
         yield solution.mdp.signed(solution.q_by_pair)
         return
-    mdp = solution.mdp.known().replace(gamma=solution.gamma)
-    for _, q_values in steps_back(mdp, solution.policies, solution.final_payments):
+    for _, q_values in steps_of(solution):
         yield q_values
 
 

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 
-from gym_dp.analysis.choices import steps_back
+from gym_dp.analysis.choices import steps_of
 from gym_dp.engine.solution import Solution
 from gym_dp.model.coordinates import STEPS_LEFT, coordinates_of, spaced
 from gym_dp.model.labels import Names
 from gym_dp.model.outline import Outline
+from gym_dp.numerics.arrays import Floats
 from gym_dp.view.pictures.pages import WHOLE, Cut, Pages, position_of
 from gym_dp.view.pictures.scene import Scene
 
@@ -55,19 +58,14 @@ def at_time(solution: Solution, steps_left: int) -> Scene:
     if steps_left == solution.horizon:
         return scene
     assert solution.policies is not None
-    ((values, q_values),) = _values_at(solution, [steps_left])
+    values, q_values = next(islice(values_by_time(solution), steps_left - 1, None))
     return replace(scene, values=values, pair_q_values=q_values, policy=solution.policies[steps_left - 1])
 
 
-def _values_at(solution: Solution, times: list[int]) -> list[tuple[np.ndarray, np.ndarray]]:
-    assert solution.policies is not None
-    mdp, wanted = solution.mdp.known().replace(gamma=solution.gamma), set(times)
-    steps = steps_back(mdp, solution.policies[: max(times)], solution.final_payments)
-    return [
-        (mdp.signed(values), mdp.signed(q_values if len(times) == 1 else q_values[:0]))
-        for steps_left, (values, q_values) in enumerate(steps, 1)
-        if steps_left in wanted
-    ]
+def values_by_time(solution: Solution) -> Iterator[tuple[Floats, Floats]]:
+    """The values and the pairs' Q-values with 1, 2... steps left."""
+    signed = solution.mdp.signed
+    return ((signed(values), signed(q_values)) for values, q_values in steps_of(solution))
 
 
 def _unrolled(solution: Solution, times: list[int], cut: Cut) -> Scene:
@@ -85,7 +83,10 @@ def _unrolled(solution: Solution, times: list[int], cut: Cut) -> Scene:
         minimize=mdp.minimize,
     )
     pages = Pages(copies, cut, coordinates_of(mdp).over_time(times))
-    values = np.concatenate([values for values, _ in _values_at(solution, times)])
+    wanted = set(times)
+    values = np.concatenate(
+        [row for left, (row, _) in enumerate(values_by_time(solution), 1) if left in wanted]
+    )
     return Scene(
         copies, values, solution.policies[np.array(times) - 1].ravel(), table=pages.table(pages.first)
     )

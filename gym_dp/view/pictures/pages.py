@@ -52,7 +52,7 @@ class Pages:
         self.others = [axis for axis in range(len(found.axes)) if axis not in (self.x, self.y)]
         # Each state's position among the values that are shown.
         self.ranks = np.column_stack([self._ranks(axis) for axis in range(len(found.axes))])
-        on_show = (self.ranks >= 0).all(axis=1)
+        on_show = np.asarray((self.ranks >= 0).all(axis=1))
         if not on_show.any():
             raise ValueError(f"no state lies at {dict(cut.at or {})}")
         codes = np.zeros(len(on_show), np.int64)
@@ -138,6 +138,7 @@ def _shown(mdp: Outline, found: Coordinates, axis: int, live: Any) -> tuple[list
     used, numbers = np.unique(found.places[live, axis]), numbers_in(values)
     if numbers is None:
         return used.tolist(), texts
+    texts = [text.replace("-", "−") for text in texts]
     # Time runs from left to right, and so the steps left fall. Only the ends are trimmed of terminal states.
     order = np.argsort(-numbers if name == STEPS_LEFT else numbers)
     kept = np.flatnonzero(np.isin(order, used))

@@ -65,6 +65,12 @@ class TablePicture:
             distinct = len(set(initials)) == mdp.n_actions
             self.signs = initials if distinct else [shortened(name, 8) for name in self.names]
 
+    @property
+    def proportion(self) -> float:
+        """A table's width over its height. Its cells are square unless that would make a thin strip."""
+        _, rows, columns = self.layout.states.shape
+        return float(min(max(columns / rows, 0.55), 1.6 if rows > 4 else 2.2))
+
     def turn(self, step: int) -> None:
         """To a later or an earlier page."""
         if self.pages is not None and step:
@@ -146,9 +152,15 @@ class TablePicture:
             _stride((1.2 if len(rows) < 30 else 2) * size / cell[1]),
         )
         return (
-            {column: columns[column] for column in range(0, len(columns), across)},
-            {len(rows) - 1 - row if self.rises else row: rows[row] for row in range(0, len(rows), up)},
+            {column: columns[column] for column in _every(across, columns)},
+            {len(rows) - 1 - row if self.rises else row: rows[row] for row in _every(up, rows)},
         )
+
+
+def _every(stride: int, labels: list[str]) -> range:
+    """From a round number, if one comes early enough."""
+    whole = (at for at, label in enumerate(labels[:stride]) if label.isdecimal() and int(label) % stride == 0)
+    return range(next(whole, 0), len(labels), stride)
 
 
 def _stride(cells: float) -> int:

@@ -29,8 +29,7 @@ class TablePlot(Plot):
         return len(self.panels) > 1
 
     def size(self) -> tuple[float, float]:
-        count, (_, rows, columns) = len(self.panels), self.layout.states.shape
-        shape = min(max(columns / rows, 0.55), 1.6 if rows > 4 else 3)
+        count, shape = len(self.panels), self.picture.proportion
         width = min(5.2, 12 / count, 5.2 * shape)
         return count * (width + 0.5) + 0.9, min(6.0, width / shape) + 1.6
 

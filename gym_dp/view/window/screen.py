@@ -120,7 +120,7 @@ class Screen:
                 beside.height = area.height // 2 - canvas.px(14)
                 area = Rect(area.left, beside.bottom, area.width, area.height - beside.height)
             else:
-                beside.width = area.width * 2 // 5
+                beside.width = area.width * (28 if isinstance(stage.painter, TablePainter) else 40) // 100
                 area = Rect(beside.right, area.top, area.width - beside.width, area.height)
             _draw_frame(canvas, beside.inflate(-8, -8), frame)
         if stage is None or scene is None:

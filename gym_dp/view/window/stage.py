@@ -36,11 +36,9 @@ class Stage:
     ) -> None:
         self.area = area.copy()
         self.area.height -= canvas.px(SCALE_HEIGHT) * (scene.numbers is not None)
-        # A page that was turned by hand stays until the agent moves.
-        if walk is not None and (state := nearest_state(walk)) != self._followed:
-            self._followed = state
-            if not self.painter.mdp.terminal[state]:
-                self.painter.turn_to(state)
+        lit = next((marked for marked, colour in marks if colour == style.LIT), None)
+        if (busy := nearest_state(walk) if lit is None and walk else lit) is not None:
+            self._follow(busy)
         key = scene, self.area.size, camera, canvas.unit, self.painter.page
         if self._still is None or self._still[0] != key:
             self._still = key, Canvas(self.area.size, canvas.unit)
@@ -56,6 +54,12 @@ class Stage:
         canvas.written += [(text, place) for text, place in written if place.colliderect(self.area)]
         if scene.numbers is not None and (scale := self.painter.scale(scene)) is not None:
             _draw_scale(canvas, (area.centerx, area.bottom - canvas.px(15)), area.width, scale)
+
+    def _follow(self, state: int) -> None:
+        """Turn to the state's page. A page that was turned by hand stays until another state is followed."""
+        if state != self._followed and not self.painter.mdp.terminal[state]:
+            self.painter.turn_to(state)
+        self._followed = state
 
     def state_at(self, point: Point) -> int | None:
         if self._still is None or not self.area.collidepoint(point):

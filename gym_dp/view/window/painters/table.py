@@ -24,8 +24,7 @@ class TablePainter(Painter):
         super().__init__(mdp)
         self.picture = table_picture(mdp, table)
         tables, rows, columns = self.picture.layout.states.shape
-        self.shape = min(max(columns / rows, 0.55), 1.6 if rows > 4 else 3)
-        """A table's width over its height."""
+        self.shape = self.picture.proportion
         self.aspect = (1.1 if self.picture.has_square_cells else 1.5) * tables * self.shape
         self.most_zoom = max(4.0, max(rows, columns) / 10)
         self.boards: list[tuple[CellPen, Integers]] = []
@@ -68,11 +67,17 @@ class TablePainter(Painter):
                 canvas.text(heading, above, canvas.px(17), anchor="midbottom", bold=True)
             pen = StretchedPen(canvas, (rows, columns), slot)
             self.picture.draw(pen, scene, panel)
-            canvas.text(panel.name, (slot.centerx, slot.top - canvas.px(5)), size, anchor="midbottom")
+            if tables > 1:
+                canvas.text(panel.name, (slot.centerx, slot.top - canvas.px(5)), size, anchor="midbottom")
             self._label(canvas, pen, with_rows=number == 0)
             self.boards.append((pen, panel.states))
             slot = slot.move(slot.width + gap, 0)
         whole = self.boards[0][0].area.union(self.boards[-1][0].area)
+        if tables == 1:
+            above = whole.centerx, whole.top - canvas.px(5)
+            canvas.text(
+                layout.panel_names[0], above, canvas.px(14), anchor="midbottom", width=frame.width - left
+            )
         below, beside = (
             (whole.centerx, whole.bottom + canvas.px(32)),
             (whole.left - self.margin - canvas.px(16), whole.centery),

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import deque
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from numbers import Integral
 from typing import Any
 
@@ -14,13 +14,25 @@ from gym_dp.envs.tabular import TabularEnv
 from gym_dp.model.layout import GridLayout
 from gym_dp.model.mdp import MDP
 from gym_dp.model.observations import action_for_step, state_of
+from gym_dp.numerics.arrays import Floats
 from gym_dp.planning.rtdp_agent import RTDPAgent
 from gym_dp.simulation.agents import as_function, horizon_of
 from gym_dp.simulation.rollout import episode_limit
+from gym_dp.view.pictures.cutting import values_by_time
 from gym_dp.view.pictures.scene import Scene, Walk
 from gym_dp.view.window.playback.subject import Subject
 
+MOST_KEPT = 20_000_000
 LONGEST_TRAIL = 4000
+
+
+@lru_cache(maxsize=1)
+def _over_time(plan: Solution) -> list[tuple[Floats, Floats | None]]:
+    """The values and Q-values by steps left. A plan with too many keeps its first step's values on screen."""
+    steps = plan.horizon or 0
+    if isinstance(plan.mdp, MDP) and steps * (plan.mdp.n_states + len(plan.mdp.pair_action)) <= MOST_KEPT:
+        return list(values_by_time(plan))
+    return [(plan.values, None)] * steps
 
 
 class Episode:
@@ -66,9 +78,10 @@ class Episode:
         if scene is None:
             return None
         if isinstance(agent, Solution) and agent.policies is not None:
-            return replace(
-                scene, policy=agent.policies[max(0, len(agent.policies) - self.steps - 1)], tie=None
-            )
+            steps_left = max(1, len(agent.policies) - self.steps)
+            values, q_values = _over_time(agent)[steps_left - 1]
+            policy = agent.policies[steps_left - 1]
+            return replace(scene, values=values, pair_q_values=q_values, policy=policy, tie=None)
         if isinstance(agent, RTDPAgent) and len(counts := agent.backup_counts) == scene.mdp.n_states:
             blank = (counts == 0) & ~scene.mdp.terminal
             return replace(scene, values=agent.values, tie=DEFAULT_TOL, backup_counts=counts, blank=blank)

@@ -43,6 +43,7 @@ def in_order_of(mdp: Outline, solution: Solution) -> Solution:
         policies=None if policies is None else new_action[policies[:, states]],
         known_q_values=None if q_values is None else table(q_values),
         pair_q_values=None,
+        final_payments=None if solution.final_payments is None else solution.final_payments[states],
         backup_counts=solution.backup_counts[states],
         covered=np.zeros(mdp.n_states, bool),  # Its proof was for another model.
         history=[],
