@@ -128,7 +128,7 @@ class TablePicture:
     def key(self, scene: Scene) -> list[tuple[str, Colour]]:
         """The names and colours of the actions on show or, if they are many amounts, of a few of them."""
         states = self.layout.states[self.layout.states >= 0]
-        if self.mdp.n_actions <= MOST_AMOUNTS_IN_KEY:
+        if self.mdp.n_actions < 2 * MOST_AMOUNTS_IN_KEY:
             shown = np.arange(self.mdp.n_actions)
         elif self.amounts is not None:
             ranks = np.linspace(0, len(self.amounts) - 1, MOST_AMOUNTS_IN_KEY).round().astype(int)
