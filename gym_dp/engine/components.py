@@ -175,24 +175,37 @@ def sealed_states(graph: Graph, found: Components) -> Flags:
     return sealed
 
 
+class Shape(NamedTuple):
+    """What most states are like, judged from a sample."""
+
+    is_reversible: bool
+    """They have a move that the next can undo."""
+    is_chain: bool
+    """They lead to two other states at most."""
+
+
 @kernel
-def _count_reversible(graph: Graph, states: Indices) -> int:
-    count = 0
+def _count_shapes(graph: Graph, states: Indices) -> tuple[int, int]:
+    reversible = in_chain = 0
     for state in states:
-        returns = False
-        for edge in range(graph.begin[state], min(graph.end[state], np.uint32(graph.begin[state] + 16))):
+        returns, neighbours, one, other = False, 0, state, state
+        for edge in range(graph.begin[state], min(graph.end[state], np.uint32(graph.begin[state] + 64))):
             there = graph.successor[edge]
-            if there != state and there < len(graph.begin):
-                for back in range(graph.begin[there], graph.end[there]):
+            if there < len(graph.begin) and there != state and there != one and there != other:
+                neighbours, one, other = neighbours + 1, there, one
+                for back in range(
+                    graph.begin[there], min(graph.end[there], np.uint32(graph.begin[there] + 64))
+                ):
                     returns |= graph.successor[back] == state
-        count += returns
-    return count
+                if neighbours > 4:
+                    break
+        reversible, in_chain = reversible + returns, in_chain + (neighbours <= 2)
+    return reversible, in_chain
 
 
-def is_reversible(problem: Problem, graph: Graph) -> bool:
-    """Whether most states have a move that the next can undo."""
-    sample = _sample_of(problem)
-    return 2 * _count_reversible(graph, sample) > len(sample)
+def shape_of(problem: Problem, graph: Graph) -> Shape:
+    reversible, in_chain = _count_shapes(graph, sample := _sample_of(problem))
+    return Shape(2 * reversible > len(sample), in_chain > 0.9 * len(sample))
 
 
 def _sample_of(problem: Problem) -> Indices:

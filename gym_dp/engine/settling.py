@@ -24,13 +24,13 @@ from gym_dp.engine.components import (
     search_from,
 )
 from gym_dp.engine.problem import Problem
-from gym_dp.engine.substitution import Formulas, room_for_formulas, solve_component
+from gym_dp.engine.substitution import Formulas, improve_along_band, room_for_formulas, solve_component
 from gym_dp.model.rows import Rows
-from gym_dp.numerics.arrays import ROUNDING, Floats, Indices, Integers
-from gym_dp.numerics.jit import helper, kernel
+from gym_dp.numerics.arrays import ROUNDING, Floats, Indices, Integers, frozen
+from gym_dp.numerics.jit import helper, kernel, prefetch
 
 SWEEPS_PER_ROUND = 4
-MOST_ROUNDS = 100
+MOST_SWEEPS = 300
 WORK_PER_CALL = 10_000_000
 # The entries of `Progress.at`. The sweeps are those of the present component.
 POSITION, CYCLE, SWEEPS, WORK = range(4)
@@ -90,16 +90,23 @@ def _evaluate(rows: Rows, states: Indices, values: Floats, choice: Indices, room
             if done < 0:
                 return -1
             work += done
-    for state in states:  # The next search hands out the same labels again.
-        parts.label[state] = OUTSIDE
     return work
 
 
 @kernel
 def _advance(
-    rows: Rows, cycles: Indices, values: Floats, goal: float, progress: Progress, room: Evaluator
+    rows: Rows,
+    cycles: Indices,
+    values: Floats,
+    goal: float,
+    progress: Progress,
+    room: Evaluator,
+    as_band: bool | None,
 ) -> bool:
-    """Go on for a while. Returns false if a component is not one for this method."""
+    """Go on for a while. Returns false if a component is not one for this method.
+
+    `as_band` is true or None, which is a type of its own, so that only the method in use is compiled.
+    """
     at, choice, until = progress.at, progress.choice, progress.at[WORK] + WORK_PER_CALL
     while at[POSITION] < len(choice) and at[WORK] < until:
         begin, cycle = at[POSITION], 2 * at[CYCLE]
@@ -111,13 +118,18 @@ def _advance(
             at[POSITION], at[WORK] = end, at[WORK] + end - begin
             continue
         end = np.int64(cycles[cycle + 1])
-        states, is_evaluated = (
-            progress.states[begin:end],
-            at[SWEEPS] > 0 and at[SWEEPS] % SWEEPS_PER_ROUND == 0,
-        )
+        states, sweeps = progress.states[begin:end], at[SWEEPS]
+        is_evaluated = as_band is not None or (sweeps > 0 and sweeps % SWEEPS_PER_ROUND == 0)
         if is_evaluated:
-            work = _evaluate(rows, states, values, choice, room)
-            if work < 0 or at[SWEEPS] > MOST_ROUNDS * SWEEPS_PER_ROUND:
+            if as_band is None:
+                work = _evaluate(rows, states, values, choice, room)
+            else:
+                work = improve_along_band(
+                    rows, choice, states, sweeps % 2 == 1, room.parts, values, room.formulas, goal
+                )
+            for state in states:  # The next component gets the same labels.
+                room.parts.label[state] = OUTSIDE
+            if work < 0 or sweeps > MOST_SWEEPS:
                 return False
             at[WORK] += work
         moved, switched = _improve(rows, states, values, choice, goal)
@@ -132,30 +144,33 @@ def _advance(
 class Settler:
     """It works on compact rows, whose states are numbered by `parts.order`."""
 
-    def __init__(self, problem: Problem, parts: Components) -> None:
+    def __init__(self, problem: Problem, parts: Components, *, as_band: bool) -> None:
+        self._as_band = as_band or None
         self.order, self._cycles, size = parts.order, parts.cycles, len(parts.order)
         compactor = Compactor(problem, parts.order, keeps_scale=True)
-        self.rows, self.scale = compactor.rows(), compactor.scale
+        self.rows, self._scale, self._first_pair = compactor.rows(), compactor.scale, problem.rows.first_pair
         self._sizes = parts.cycles[1::2] - parts.cycles[::2]
         largest = int(self._sizes.max(initial=0))
         graph = Graph(self.rows.successor, np.empty(size, np.uint32), np.empty(size, np.uint32))
         self._room = Evaluator(
             graph,
             *room_for_search(size, largest),
-            room_for_formulas(size, largest, problem.gamma, self.scale),
+            room_for_formulas(size, largest, problem.gamma, self._scale),
         )
         by_state = self.rows.first_pair[:-1].copy(), np.arange(size, dtype=np.uint32)
         self._progress = Progress(np.zeros(4, np.int64), np.zeros(len(self._sizes), np.int64), *by_state)
 
     def settle(self, rows: Rows, values: Floats, goal: float) -> Iterator[None]:
-        """Solve `self.rows`, perhaps with other rewards, to a change of `goal`. It pauses now and then."""
-        if self._progress.at[SWEEPS]:  # It gave up half way through a search.
-            self._room.parts.label[:] = OUTSIDE
-        self._progress.at[:] = 0
-        while self.done < len(self.order) and _advance(
-            rows, self._cycles, values, goal, self._progress, self._room
-        ):
+        """Solve `self.rows`, or a result of `with_rewards`, to a change of `goal`. It pauses now and then."""
+        self._progress.at[:], how = 0, (self._progress, self._room, self._as_band)
+        while self.done < len(self.order) and _advance(rows, self._cycles, values, goal, *how):
             yield
+
+    def with_rewards(self, rewards: Floats, extra: float = 0.0) -> Rows:
+        """`rows` for other rewards of the problem's pairs. `extra` is paid on each move to another state."""
+        compact = np.empty(len(self.rows.reward))
+        _gather_rewards(self._first_pair, rewards, self.order, self._scale, extra, compact)
+        return self.rows._replace(reward=frozen(compact, np.float64))
 
     @property
     def done(self) -> int:
@@ -165,6 +180,19 @@ class Settler:
     def write_back(self, found: Floats, values: Floats, counts: Integers | None = None) -> None:
         """Copy the settled states' values into the problem's numbering, and add up their backups."""
         _write_back(self.order[: self.done], self._cycles, self._progress.sweeps, found, values, counts)
+
+
+@kernel
+def _gather_rewards(
+    first_pair: Indices, rewards: Floats, order: Indices, scale: Floats, extra: float, compact: Floats
+) -> None:
+    at, final = np.uint32(0), len(order) - 1
+    for position in range(len(order)):
+        prefetch(first_pair, order[min(position + 24, final)])
+        prefetch(rewards, first_pair[order[min(position + 12, final)]])
+        for pair in range(first_pair[order[position]], first_pair[order[position] + 1]):
+            compact[at] = rewards[pair] * scale[at] + extra if scale[at] > 0 else -np.inf
+            at = np.uint32(at + 1)
 
 
 @kernel

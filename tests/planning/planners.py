@@ -5,7 +5,7 @@ from importlib import import_module
 
 import gym_dp as dp
 from gym_dp.planning import PLANNERS
-from gym_dp.planning.strategies import moving_window
+from gym_dp.planning.strategies import by_components, moving_window
 
 
 def _backwards(source, **options):
@@ -28,13 +28,23 @@ VARIANTS = PLANNERS | {
     "guided": _guided,
 }
 
-STRATEGIES = ["by_components", "sweep_from_goals", "modified_policy_iteration", "inexact_policy_iteration"]
+STRATEGIES = [
+    "by_components",
+    "along_bands",
+    "sweep_from_goals",
+    "modified_policy_iteration",
+    "inexact_policy_iteration",
+]
 
 
 def force(patch, *strategies):
     """Have `solve` try just these, even on a model that is too small for them."""
     solve = import_module("gym_dp.planning.strategies.in_turn")
-    patch.setattr(solve, "strategies_for", lambda task: [getattr(solve, name) for name in strategies])
+    patch.setattr(
+        solve,
+        "strategies_for",
+        lambda task: [getattr(solve, name, None) or getattr(by_components, name) for name in strategies],
+    )
     patch.setattr(moving_window, "shallowest", lambda n_states: 0)
     patch.setattr(moving_window, "BLOCK", 2)
     patch.setattr(moving_window, "STRIDE", 1)

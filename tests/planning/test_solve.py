@@ -9,7 +9,7 @@ from scipy.sparse.linalg import spsolve
 
 import gym_dp as dp
 from gym_dp.numerics import linear
-from scripts.benchmarks import families
+from scripts.benchmarks import cliffs, families
 
 
 def build(model):
@@ -40,8 +40,11 @@ def assert_optimal(model, solution):
         (families.garnet, 800, 0.99, "modified policy iteration"),
         (families.forest, 5000, 0.99, "components in order"),
         (families.dense, 200, 0.99, "modified policy iteration"),
-        (families.queues, 2500, 0.999, "modified policy iteration, then components in order"),
-        (families.queues, 10_000, 0.999, "modified policy iteration, then policy iteration"),
+        (cliffs.river, 2000, 0.9999, "elimination along chains"),
+        (cliffs.corridor, 3000, 0.999, "elimination along chains"),
+        (cliffs.long_queue, 2000, 0.9999, "elimination along chains"),
+        (cliffs.ring, 500, 0.99, "components in order"),
+        (families.queues, 2500, 0.999, "modified policy iteration, then policy iteration"),
         (families.acyclic, 2000, 1, "components in order"),
         (families.queues, 81, 0.999, "policy iteration"),
     ],

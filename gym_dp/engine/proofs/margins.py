@@ -6,35 +6,25 @@ import numpy as np
 
 from gym_dp.engine.bellman import UNDERFLOW, expected_value, largest, relative_rounding
 from gym_dp.engine.problem import Problem
-from gym_dp.engine.proofs.enclosure import remainder
 from gym_dp.engine.proofs.residual import SAFETY
 from gym_dp.engine.settling import Settler
 from gym_dp.engine.steps import Proof
 from gym_dp.model.rows import Rows, outcomes_of, row_of
-from gym_dp.numerics.arrays import ROUNDING, Floats, Indices, frozen
-from gym_dp.numerics.jit import kernel, prefetch
+from gym_dp.numerics.arrays import ROUNDING, Floats, Indices
+from gym_dp.numerics.jit import kernel
 from gym_dp.numerics.threads import Workers
 
 
 @kernel
-def _fill_rewards(
-    rest: Rows, error: Floats, order: Indices, scale: Floats, slack: float, rewards: Floats
-) -> None:
-    """For the compact rows: each advantage, raised by more than twice the state's residual."""
-    at, final = np.uint32(0), len(order) - 1
-    for position in range(len(order)):
-        coming = rest.first_pair[order[min(position + 8, final)]]
-        prefetch(rest.reward, coming)
-        prefetch(error, coming)
-        first, last = rest.first_pair[order[position]], rest.first_pair[order[position] + 1]
-        best = first
-        for pair in range(first, last):
-            best = np.uint32(pair) if rest.reward[pair] > rest.reward[best] else best
-        rise = 2.5 * (max(-rest.reward[best], 0.0) + error[best])
-        for pair in range(first, last):
-            gain = rest.reward[pair] + 1.5 * error[pair] + rise
-            rewards[at] = gain * scale[at] + slack if scale[at] > 0 else -np.inf
-            at = np.uint32(at + 1)
+def _raise(rest: Rows, error: Floats, states: Indices, raised: Floats) -> None:
+    """Each advantage, raised by more than twice what the state's best one falls short of 0."""
+    for state in states:
+        best, best_error = -np.inf, 0.0
+        for pair in range(rest.first_pair[state], rest.first_pair[state + 1]):
+            best_error = error[pair] if rest.reward[pair] > best else best_error
+            best = max(best, rest.reward[pair])
+        for pair in range(rest.first_pair[state], rest.first_pair[state + 1]):
+            raised[pair] = rest.reward[pair] + 1.5 * error[pair] + 2.5 * (max(-best, 0.0) + best_error)
 
 
 @kernel
@@ -60,25 +50,22 @@ def _check(
     return residual
 
 
-def prove_by_margins(
-    problem: Problem, values: Floats, settler: Settler, slack: float, workers: Workers
-) -> Proof | None:
-    """The margins are the values of the problem whose rewards are the advantages, each raised a little.
+def prove_by_margins(rest: Problem, settler: Settler, slack: float, workers: Workers) -> Proof | None:
+    """For the values whose `remainder` this is. The margins are its own values, with its rewards raised.
 
     `slack` is added to each step, to allow for solving that roughly. Only the check matters to the proof.
     """
-    rest, rewards = remainder(problem, values, workers), np.empty(len(settler.rows.reward))
-    error, slack = np.asarray(rest.reward_error), slack + UNDERFLOW
-    _fill_rewards(rest.rows, error, settler.order, settler.scale, slack, rewards)
-    found, margins, choice = np.zeros(len(settler.order) + 1), problem.zero_values(), problem.first_choice()
-    for _ in settler.settle(settler.rows._replace(reward=frozen(rewards, np.float64)), found, slack / 3):
+    rows, error, raised = rest.rows, np.asarray(rest.reward_error), np.empty(len(rest.rows.reward))
+    workers.in_pieces(lambda states: _raise(rows, error, states, raised), rest.states, len(raised))
+    found, margins, choice = np.zeros(len(settler.order) + 1), rest.zero_values(), rest.first_choice()
+    for _ in settler.settle(settler.with_rewards(raised, slack + UNDERFLOW), found, slack / 3):
         pass
     if settler.done < len(settler.order):
         return None
     settler.write_back(np.maximum(found, 0.0, out=found), margins)
     residuals = workers.in_pieces(
-        lambda states: _check(rest.rows, error, problem.gamma, problem.roundings, states, margins, choice),
-        problem.states,
-        problem.n_transitions,
+        lambda states: _check(rows, error, rest.gamma, rest.roundings, states, margins, choice),
+        rest.states,
+        rest.n_transitions,
     )
     return Proof(largest(margins), float(max(residuals)), choice) if max(residuals) < np.inf else None

@@ -5,19 +5,22 @@ from __future__ import annotations
 import numpy as np
 
 from gym_dp.engine import Candidate, Task
+from gym_dp.engine.bellman import largest
 from gym_dp.engine.components import (
     Components,
     components_of,
     downstream_first,
     graph_of,
-    is_reversible,
     search,
+    shape_of,
 )
 from gym_dp.engine.improvement import HOPELESS_STEPS
-from gym_dp.engine.proofs.enclosure import LIKELY_STEPS
+from gym_dp.engine.proofs.enclosure import LIKELY_STEPS, remainder
 from gym_dp.engine.proofs.margins import prove_by_margins
+from gym_dp.engine.proofs.residual import SAFETY
 from gym_dp.engine.settling import Settler
-from gym_dp.engine.steps import Method, Tally, Update
+from gym_dp.engine.steps import Method, Steps, Tally, Update
+from gym_dp.numerics.arrays import ROUNDING
 from gym_dp.planning.strategies import Attempt
 
 NARROW_ROWS = 2.0
@@ -26,54 +29,73 @@ FEW_CUTS = 64
 
 
 def by_components_if_promising(task: Task) -> Attempt:
-    """Not where moves can be undone, as on a grid, or have many outcomes, unless the components are small."""
-    problem, parts = task.problem, task.reduction.known_components
-    graph = graph_of(problem)
-    is_thin = problem.n_transitions <= NARROW_ROWS * len(problem.rows.reward) and not is_reversible(
-        problem, graph
-    )
-    if not is_thin:
-        parts = search(problem, graph, downstream_first(problem, graph), FEW_CUTS)
-        if parts is None:
-            return False
-    return (yield from _settle(task, parts or components_of(problem, graph)))
+    """Not on a grid, or where moves have many outcomes, unless the components are small."""
+    problem, graph = task.problem, graph_of(task.problem)
+    shape = shape_of(problem, graph)
+    if shape.is_reversible and shape.is_chain:
+        return (yield from along_bands(task))
+    if not shape.is_reversible and problem.n_transitions <= NARROW_ROWS * len(problem.rows.reward):
+        return (yield from by_components(task))
+    small = search(problem, graph, downstream_first(problem, graph), FEW_CUTS)
+    return small is not None and (yield from _settle(task, small, as_band=False))
 
 
 def by_components(task: Task) -> Attempt:
     """It gives up on a component whose policies cost too much to evaluate exactly."""
-    return (
-        yield from _settle(
-            task, task.reduction.known_components or components_of(task.problem, graph_of(task.problem))
-        )
-    )
+    return _settle(task, _components(task), as_band=False)
 
 
-def _settle(task: Task, parts: Components) -> Attempt:
-    problem, order, settler = task.problem, parts.order, Settler(task.problem, parts)
-    values, counts = np.zeros(len(order) + 1), np.zeros(problem.n_states, np.int64)
+def along_bands(task: Task) -> Attempt:
+    """It gives up on a component that is not long and narrow."""
+    return _settle(task, _components(task), as_band=True)
+
+
+def _components(task: Task) -> Components:
+    return task.reduction.known_components or components_of(task.problem, graph_of(task.problem))
+
+
+def _settle(task: Task, parts: Components, *, as_band: bool) -> Attempt:
+    problem, order, settler = task.problem, parts.order, Settler(task.problem, parts, as_band=as_band)
+    found, counts = np.zeros(len(order) + 1), np.zeros(problem.n_states, np.int64)
     if not task.starts_from_zero:
-        values[:-1] = task.values[order]
+        found[:-1] = task.values[order]
     goal = min(task.wanted_residual(0.0), task.tol / LIKELY_STEPS) / 8
-    for attempt in range(2):
-        for _ in settler.settle(settler.rows, values, goal):
-            yield Update(task.values, fraction=settler.done / len(values))
-        if not max(values.max(), -values.min()) <= HOPELESS_STEPS * problem.largest_reward:
-            return False  # Rounding hides which action is better where a policy hardly ever ends.
-        if not attempt and 2 * settler.done >= len(order):
-            yield Method("components in order")
-        before = int(counts.sum())
-        settler.write_back(values, task.values, counts)
-        tally = Tally(int(counts.sum()), counts)
-        sweeps = -((before - tally.backups) // max(len(order), 1))
-        yield Update(task.values, change=goal, phase="sweep", sweeps=sweeps, tally=tally)
-        if settler.done < len(order):
-            return False
-        has_quick_proof = task.theta is not None or task.bounds.horizon(0.0) < np.inf
-        if has_quick_proof and task.accepts(proof := task.bounds.prove(task.values, task.workers)):
-            yield Candidate(task.values, proof=proof)
-        if (found := prove_by_margins(problem, task.values, settler, goal, task.workers)) is None:
-            break
-        if task.accepts(found):
-            yield Candidate(task.values, proof=found)
-        goal *= task.tol / found.bound / 8
+    for _ in settler.settle(settler.rows, found, goal):
+        yield Update(task.values, fraction=settler.done / len(found))
+    # Where a policy hardly ever ends, rounding hides which action is better.
+    if (
+        settler.done < len(order)
+        or not max(found.max(), -found.min()) <= HOPELESS_STEPS * problem.largest_reward
+    ):
+        return False
+    yield Method("elimination along chains" if as_band else "components in order")
+    settler.write_back(found, task.values, counts)
+    tally = Tally(int(counts.sum()), counts)
+    yield Update(task.values, change=goal, phase="sweep", sweeps=-(-tally.backups // len(found)), tally=tally)
+    has_quick_proof = task.theta is not None or task.bounds.horizon(0.0) < np.inf
+    if has_quick_proof and task.accepts(proof := task.bounds.prove(task.values, task.workers)):
+        yield Candidate(task.values, proof=proof)
+    yield from _prove(task, settler, goal)
     return True
+
+
+def _prove(task: Task, settler: Settler, goal: float) -> Steps:
+    """By margins. Where episodes are so long that the last digits add up, after a correction."""
+    rest = remainder(task.problem, task.values, task.workers)
+    if (proof := prove_by_margins(rest, settler, goal, task.workers)) is None:
+        return
+    if task.accepts(proof):
+        yield Candidate(task.values, proof=proof)
+    goal *= min(task.tol / proof.bound, 1.0) / 100
+    found, correction = np.zeros(len(settler.order) + 1), rest.zero_values()
+    for _ in settler.settle(settler.with_rewards(rest.rows.reward), found, goal):
+        yield Update(task.values)
+    settler.write_back(found, correction)
+    # It is proven apart from the values, since adding it to them rounds much of it away.
+    if (
+        proof := prove_by_margins(remainder(rest, correction, task.workers), settler, goal, task.workers)
+    ) is not None:
+        task.values += correction
+        lost = 2 * ROUNDING * largest(task.values)
+        proof = proof._replace(bound=(proof.bound + lost) * SAFETY, residual=proof.residual + 2 * lost)
+        yield Candidate(task.values, change=largest(correction), phase="refinement", proof=proof)

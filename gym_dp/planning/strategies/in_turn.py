@@ -9,7 +9,7 @@ from __future__ import annotations
 from gym_dp.engine import Start, Steps, Task
 from gym_dp.numerics import linear
 from gym_dp.planning.strategies import Strategy
-from gym_dp.planning.strategies.by_components import by_components, by_components_if_promising
+from gym_dp.planning.strategies.by_components import along_bands, by_components_if_promising
 from gym_dp.planning.strategies.inexact_policy_iteration import inexact_policy_iteration
 from gym_dp.planning.strategies.modified_policy_iteration import modified_policy_iteration
 from gym_dp.planning.strategies.moving_window import sweep_from_goals
@@ -25,7 +25,7 @@ def strategies_for(task: Task) -> list[Strategy]:
         by_components_if_promising,
         sweep_from_goals,
         modified_policy_iteration,
-        by_components,
+        along_bands,
         inexact_policy_iteration,
     ]
 

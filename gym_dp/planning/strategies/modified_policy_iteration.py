@@ -17,6 +17,7 @@ from gym_dp.numerics.jit import kernel
 from gym_dp.planning.strategies import Attempt
 
 FIRST_LOOK = 4
+MOST_ROUNDS = 100
 MOST_ROUNDS_AHEAD = 25
 ROUGHNESS = 0.02
 """An evaluation stops at this share of its first sweep's change."""
@@ -28,7 +29,7 @@ def modified_policy_iteration(task: Task) -> Attempt:
     problem, values, spare = task.problem, task.values, task.problem.zero_values()
     residuals: list[float] = []
     sweeps, thinning = 0, True
-    while True:
+    for _ in range(MOST_ROUNDS):
         proof, size = task.bounds.prove(values, task.workers, backed_up=spare), largest(values)
         if task.accepts(proof):
             yield Candidate(values, proof=proof)
