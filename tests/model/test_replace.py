@@ -174,3 +174,19 @@ def test_an_absorbing_state_s_reward_is_never_dropped():
         unpaid.replace(rewards=[[1], [1]])
     with pytest.raises(dp.ModelError, match="numbered on from 2"):
         unpaid.replace(transitions={(3, 0): [(1.0, 0, 0.0, False)]})
+
+
+def test_shared_rows_take_a_reward_by_next_state():
+    shop = gym.make("Inventory-v0").unwrapped.mdp
+    R = np.random.default_rng(0).normal(size=(shop.n_states, shop.n_actions, shop.n_states))
+    table = {
+        state: {
+            action: [(p, to, R[state, action, to], ends) for p, to, _, ends in row]
+            for action, row in rows.items()
+            if action in shop.legal_actions(state)
+        }
+        for state, rows in shop.P.items()
+    }
+    changed = shop.replace(rewards=R)
+    assert shop.rows.row is not None and all(paid == R[2, 3, to] for _, to, paid, _ in changed.P[2][3])
+    assert dp.solve(changed).values == pytest.approx(dp.solve(table, gamma=shop.gamma).values, abs=1e-5)

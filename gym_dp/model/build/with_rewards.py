@@ -34,7 +34,7 @@ def with_rewards(mdp: MDP, given: Any) -> MDP:
 
 
 def _all_replaced(mdp: MDP, given: Any) -> MDP:
-    state, action, paid, error = owners(mdp.first_pair), mdp.pair_action, EMPTY, 0.0
+    rows, state, action, paid, error = mdp.rows, owners(mdp.first_pair), mdp.pair_action, EMPTY, 0.0
     if callable(given):
         labels = map(mdp.state_names.label, state.tolist()), map(mdp.action_names.label, action.tolist())
         asked = zip(*labels, mdp.terminal[state].tolist(), strict=True)
@@ -51,9 +51,7 @@ def _all_replaced(mdp: MDP, given: Any) -> MDP:
             by_state[mdp.terminal] = doubtful[np.arange(len(doubtful)), np.abs(doubtful).argmax(axis=1)]
             _refuse_terminal_rewards(mdp, by_state)
     else:
-        rows = mdp.rows
-        if rows.row is not None:
-            raise ModelError("this model's pairs share rows; for a reward by next state, use mdp.unshared()")
+        rows = rows.unshared()  # Each outcome of each pair now has a reward of its own.
         pair = owners(rows.first_outcome)
         paid = table[state[pair], action[pair], rows.successor % mdp.n_states]
         with np.errstate(invalid="ignore"):
@@ -66,7 +64,7 @@ def _all_replaced(mdp: MDP, given: Any) -> MDP:
         by_state = np.zeros(mdp.n_states)
         by_state[state[unpaid]] = reward[unpaid]
         _refuse_terminal_rewards(mdp, by_state)
-    rows = mdp.rows._replace(reward=reward)
+    rows = rows._replace(reward=reward)
     changed = replace(
         mdp, rows=rows, outcome_reward=paid, payments=None, reward_error=error, other_rewards=None
     )
