@@ -1,7 +1,9 @@
 """Models from vectorised rules, against the same models written out one transition at a time."""
 
 import itertools
+import threading
 import tracemalloc
+from collections import namedtuple
 
 import numpy as np
 import pytest
@@ -149,6 +151,11 @@ def yielding(*items):
         ({"chance": yielding((1, 0, lambda s: 1 / (s - 3), False))}, "reward of state 0, action 3 is inf"),
         ({"chance": yielding((1, 0, 0))}, "must yield .probability, next_state, reward, terminated"),
         ({"chance": yielding((1, 0, False, 2.5))}, "terminated must be true or false"),
+        ({"chance": yielding((1, 0, False, -1))}, "comes after the reward"),
+        ({"chance": yielding((1, 0, False, 1))}, "comes after the reward"),
+        ({"chance": yielding((1, 0, 0, 8))}, "comes after the reward"),
+        ({"chance": yielding((1, {"stok": 0}, 0, False))}, "parts stok, but the axes are stock"),
+        ({"chance": yielding((1, None, 0, False))}, "leads to stock None"),
         ({"chance": yielding((1, (0, 0), 0, False))}, "2 parts"),
         ({"chance": yielding()}, "sum to 0"),
         ({"chance": lambda after: None}, "chance gave None"),
@@ -204,3 +211,73 @@ def test_other_builders_share_identical_rows_where_that_pays():
         values = (reward + 0.5 * T @ values).max(axis=1)
     assert dp.solve(mdp).values == pytest.approx(values, abs=2e-6)
     assert dp.MDP.from_arrays(random.dirichlet(np.ones(100), (100, 8)), reward).rows.row is None
+
+
+def test_a_named_next_state_goes_by_name():
+    turned = namedtuple("turned", "y x")
+    axes = {"x": range(2), "y": range(2)}
+    mdp = dp.MDP.from_rules(axes, [0], lambda s, a: (s, 1.0), lambda s: [(1, turned(s.y, s.x), 0, False)])
+    assert [mdp.P[state][0][0][1] for state in range(4)] == [0, 1, 2, 3]
+
+
+@pytest.mark.parametrize(
+    ("pack", "shelf"),
+    [
+        (lambda s, a: (s, a), lambda after: after[0].stock + after[1]),
+        (lambda s, a: {"was": s, "more": a}, lambda after: after["was"].stock + after["more"]),
+        (lambda s, a: (s.stock + a).tolist(), lambda after: after),
+    ],
+)
+def test_an_afterstate_comes_back_in_its_own_form(pack, shelf):
+    mdp = shop(lambda s, a: (pack(s, a), decide(s, a)[1]), lambda after: chance((shelf(after),)))
+    assert dp.solve(mdp).values == pytest.approx(dp.solve(TABLE, gamma=0.9).values, abs=1e-5)
+
+
+def test_an_ending_may_leave_the_axes():
+    def bet(state, stake):
+        return (state.capital, stake), np.where(
+            stake <= np.minimum(state.capital, 10 - state.capital), 0, -np.inf
+        )
+
+    def toss(after):
+        won, lost = after[0] + after[1], after[0] - after[1]
+        yield 0.5, won, won == 10, won == 10
+        yield 0.5, lost, 0, lost == 0
+
+    mdp = dp.MDP.from_rules({"capital": range(1, 10)}, range(1, 6), bet, toss)
+    assert dp.solve(mdp).values == pytest.approx(np.arange(1, 10) / 10, abs=1e-6)  # The game is fair.
+    assert sorted(mdp.P[4][4]) == [(0.5, 0, 0, True), (0.5, 8, 1, True)]
+    nowhere = dp.MDP.from_rules(
+        {"x": [0, 1], "y": ["a", "b"]}, [0], lambda s, a: (s, s.x), lambda s: [(1, None, 2, True)]
+    )
+    assert dp.solve(nowhere).values == pytest.approx([2, 2, 3, 3])
+
+
+@pytest.mark.parametrize(("axis", "computed"), [("f4", "f8"), ("f8", "f4"), ("f4", "f4")])
+def test_short_floats_find_their_points(axis, computed):
+    def stepping(step):
+        def move(state, _):
+            return np.minimum(state.x + step, 1).astype(computed), 0.0
+
+        axes = {"x": np.arange(-1, 1.05, 0.1, dtype=axis)}
+        return dp.MDP.from_rules(axes, [0], move, lambda x: [(1, x, 1.0, False)])
+
+    assert [stepping(0.1).P[state][0][0][1] for state in range(21)] == [*range(1, 21), 20]
+    with pytest.raises(dp.ModelError, match="not on the axes"):
+        stepping(0.1001)
+
+
+@pytest.mark.parametrize("reuses", ["decide", "chance", None])
+def test_a_rule_that_reuses_its_array_keeps_to_one_thread(reuses, monkeypatch):
+    monkeypatch.setattr(decisions, "PAIRS_PER_BLOCK", 50)
+    monkeypatch.setattr(chances, "LARGEST_BLOCK", 50)
+    buffer, threads = np.empty(1000, int), {"decide": set(), "chance": set()}
+
+    def following(rule, x):
+        threads[rule].add(threading.get_ident())
+        return np.mod(x + 1, 600, out=buffer[: len(x)] if rule == reuses else None)
+
+    rules = lambda s, a: (following("decide", s.x), 1.0), lambda x: [(1, following("chance", x), 0, False)]
+    mdp = dp.MDP.from_rules({"x": range(600)}, [0], *rules, threads=2)
+    assert [mdp.P[x][0][0][1] for x in range(600)] == [*range(2, 600), 0, 1]
+    assert all(len(used) == (1 if rule == reuses else 2) for rule, used in threads.items())

@@ -1,14 +1,16 @@
-"""The distinct afterstates, each a tuple of whatever the user's arrays hold."""
+"""The distinct afterstates, each made of whatever the user's arrays hold."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Hashable
+from itertools import repeat
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from gym_dp.model.build.rules.nesting import leaves, refilled
 from gym_dp.model.errors import ModelError
 from gym_dp.numerics.arrays import Floats, Indices, Integers
 from gym_dp.numerics.interning import empty_table, number_runs
@@ -17,31 +19,31 @@ from gym_dp.numerics.interning import empty_table, number_runs
 class Batch(NamedTuple):
     """The afterstates of some legal pairs."""
 
-    form: type
-    """`tuple`, a named tuple's class, or `np.ndarray` for a single array that came without one."""
+    form: Any
+    """The tuples and dicts that the parts came in, with None for each."""
     parts: list[NDArray[Any]]
 
 
 def batch_of(after: Any, count: int, legal: Integers) -> Batch:
     """From what `decide` returned for `count` pairs."""
-    given = after if isinstance(after, tuple | list) else (after,)
-    form = type(after) if hasattr(after, "_fields") else tuple if given is after else np.ndarray
     parts = []
-    for position, part in enumerate(map(np.asarray, given)):
+    for path, leaf in leaves(after):
+        part = np.asarray(leaf)
         if part.ndim and len(part) != count:
             raise ModelError(
-                f"part {position} of the afterstate has shape {part.shape}, but decide was given {count:,} "
-                "pairs, so it must have one entry for each, or be a single value"
+                f"part {'.'.join(map(str, path)) or 0} of the afterstate has shape {part.shape}, but decide "
+                f"was given {count:,} pairs, so it must have one entry for each, or be a single value"
             )
         parts.append(part.take(legal, axis=0) if part.ndim else np.broadcast_to(part, len(legal)))
-    return Batch(form, parts)
+    return Batch(refilled(after, repeat(None)), parts)
 
 
 class Afterstates:
     """They are kept as runs of floats. Text and other objects stand there as codes."""
 
     def __init__(self) -> None:
-        self._table, self._form = empty_table(), tuple[Any, ...]
+        self._table = empty_table()
+        self._form: Any = None
         self._shapes: list[tuple[int, ...]] | None = None
         self._types: list[np.dtype[Any]] = []
         self._codes: dict[Hashable, int] = {}
@@ -58,8 +60,8 @@ class Afterstates:
         """The number of each afterstate, in the order in which they first came."""
         shapes = [part.shape[1:] for part in batch.parts]
         if self._shapes is None:
-            self._form, self._shapes, self._types = batch.form, shapes, [part.dtype for part in batch.parts]  # type: ignore[assignment]
-        if shapes != self._shapes:
+            self._form, self._shapes, self._types = batch.form, shapes, [part.dtype for part in batch.parts]
+        if shapes != self._shapes or list(leaves(batch.form)) != list(leaves(self._form)):
             raise ModelError("decide must give afterstates of the same form in every call")
         width = sum(map(math.prod, shapes))
         runs, column = np.empty((count, width)), 0
@@ -88,9 +90,7 @@ class Afterstates:
             if not _is_a_float(kind):
                 part = np.fromiter(self._codes, object, len(self._codes))[part.astype(np.int64)]
             parts.append(part.astype(kind, order="C"))
-        if self._form is np.ndarray:  # type: ignore[comparison-overlap]
-            return parts[0]
-        return self._form(*parts) if hasattr(self._form, "_fields") else tuple(parts)
+        return refilled(self._form, iter(parts))
 
 
 def _is_a_float(kind: np.dtype[Any]) -> bool:

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gym_dp.model.build.assemble import wrong_sum
 from gym_dp.model.build.rules.afterstates import Afterstates
 from gym_dp.model.build.rules.grid import OFF_THE_AXES, Grid
-from gym_dp.model.build.rules.job import Column, Job, sample_of
+from gym_dp.model.build.rules.job import PROBE, Column, Job, sample_of
 from gym_dp.model.errors import ModelError
 from gym_dp.model.start import ROUNDING_SLACK, SUM_TOLERANCE
 from gym_dp.numerics.arrays import ROUNDING, Floats, Indices, Integers, offsets
@@ -22,6 +24,7 @@ ITEMS_PER_BLOCK = 2_500_000
 LARGEST_BLOCK = 25_000
 MOST_ITEMS = 1_000_000
 """That `chance` may yield in one call."""
+ITEMS_PROBED = 1000
 CASE = 3
 """A pattern's case is this many numbers: the slot, the probability and the reward."""
 
@@ -172,10 +175,12 @@ class _Asker:
         try:
             probability, next_state, reward, terminated = item
             into.probability[:], into.reward[:], ends = probability, reward, np.asarray(terminated)
-            if ends.dtype.kind not in "biu":
-                raise TypeError("terminated must be true or false")
+            _check_flags(ends, reward)
             self._states.number(parts := self._states.unpacked(next_state), numbers)
-            into.successor[:] = numbers + (ends != 0) * self._states.names.count if ends.any() else numbers
+            if (some_end := ends.any()) and (outside := (numbers == OFF_THE_AXES) & (ends != 0)).any():
+                # Nothing is earned after an ending, so it changes no value where one lands.
+                np.copyto(numbers, self._states.nearest(parts), where=outside)
+            into.successor[:] = numbers + (ends != 0) * self._states.names.count if some_end else numbers
         except ModelError:
             raise
         except (TypeError, ValueError) as error:
@@ -207,6 +212,15 @@ class _Asker:
                 for axis, part in zip(self._states.names.axes, parts, strict=True)
             )
             raise ModelError(f"{self._name(rows[at])} leads to {place}, which is not on the axes")
+
+
+def _check_flags(ends: NDArray[Any], reward: Any) -> None:
+    """Whole numbers will do for 0 and 1, unless it is the reward that is true or false."""
+    if ends.dtype.kind == "b":
+        return
+    most = 0 if np.asarray(reward).dtype.kind == "b" else 1
+    if ends.dtype.kind not in "iu" or ends.min() < 0 or ends.max() > most:
+        raise TypeError("terminated must be true or false, and comes after the reward")
 
 
 def chances_of(
@@ -250,6 +264,10 @@ def chances_of(
         column.reserve(int(1.1 * expected))
     keep(*first)
     block = min(max(ITEMS_PER_BLOCK // items, 1), LARGEST_BLOCK) | 1  # An odd length spreads over the cache.
+    if n_rows > FIRST_BLOCK + block:
+        job = job.safe_for(
+            lambda: tuple(map(tuple, islice(chance(afterstates.take(np.arange(PROBE))), ITEMS_PROBED)))
+        )
     for found in job.in_blocks(ask, FIRST_BLOCK, n_rows, block, "afterstates"):
         keep(*found)
     return Chances(

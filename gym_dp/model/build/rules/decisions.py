@@ -9,7 +9,7 @@ import numpy as np
 
 from gym_dp.model.build.rules.afterstates import Afterstates, Batch, batch_of
 from gym_dp.model.build.rules.grid import Grid
-from gym_dp.model.build.rules.job import Column, Job, sample_of
+from gym_dp.model.build.rules.job import PROBE, Column, Job, sample_of
 from gym_dp.model.errors import ModelError
 from gym_dp.numerics.arrays import Floats, Indices, Integers, offsets
 
@@ -46,12 +46,15 @@ def decisions_of(
     every_action = np.tile(np.arange(n_actions, dtype=np.uint32), block)
     action_columns = actions.columns(every_action.astype(np.int64))
 
-    def ask(numbers: Integers, _: int = 0) -> _Block:
+    def call(numbers: Integers) -> tuple[Any, Floats]:
         count = len(numbers) * n_actions
         state = states.packed(np.repeat(column, n_actions) for column in states.columns(numbers))
-        after, reward = _checked(
+        return _checked(
             decide(state, actions.packed(column[:count].copy() for column in action_columns)), count
         )
+
+    def ask(numbers: Integers, _: int = 0) -> _Block:
+        count, (after, reward) = len(numbers) * n_actions, call(numbers)
         legal = np.flatnonzero(reward != illegal)
         if not (finite := np.isfinite(paid := reward.take(legal))).all():
             state_at, action = divmod(int(legal[np.argmin(finite)]), n_actions)
@@ -72,6 +75,8 @@ def decisions_of(
     for column in action, reward, row:
         column.reserve(min(n_states * n_actions, job.limit // 4))
     afterstates = Afterstates()
+    if n_states > block:
+        job = job.safe_for(lambda: call(np.arange(min(PROBE, block))))
     for found in job.in_blocks(ask, 0, n_states, block, "states"):
         counts.extend(found.counts)
         action.extend(found.action)
@@ -87,8 +92,11 @@ def decisions_of(
 def _checked(answer: Any, count: int) -> tuple[Any, Floats]:
     if not isinstance(answer, tuple | list) or len(answer) != 2:
         raise ModelError(f"decide returned {answer!r:.80}, but must return (afterstate, reward)")
+    after = answer[0]
+    if isinstance(after, list) and not (len(after) == count and all(map(np.isscalar, after))):
+        after = tuple(after)
     try:
-        return answer[0], np.broadcast_to(np.asarray(answer[1], np.float64), count)
+        return after, np.broadcast_to(np.asarray(answer[1], np.float64), count)
     except (TypeError, ValueError):
         raise ModelError(
             f"decide must return (afterstate, reward), with a reward for each of the {count:,} pairs that it "

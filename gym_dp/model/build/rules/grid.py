@@ -35,7 +35,7 @@ class Grid:
             raise ModelError(
                 f"the axes make {self.names.count:,} {kind}s, and the limit is {MOST_COMBINATIONS:,}"
             )
-        self._scales = [_Scale(axis) for axis in self.names.axes]
+        self._scales = [_Scale(axis, named[axis.name]) for axis in self.names.axes]
         self._fields: Any = namedtuple(kind, named) if isinstance(given, Mapping) else None
 
     def columns(self, numbers: Integers) -> list[NDArray[Any]]:
@@ -49,7 +49,16 @@ class Grid:
     def unpacked(self, given: Any) -> tuple[Any, ...]:
         """One array or value for each axis, from a tuple or a dict of them, or from the only one."""
         names = [axis.name for axis in self.names.axes]
-        if isinstance(given, Mapping) and set(given) == set(names):
+        if given is None:  # An ending may lead nowhere.
+            return (None,) * len(names)
+        if set(getattr(given, "_fields", ())) & set(names):
+            given = given._asdict()
+        if isinstance(given, Mapping):
+            if set(given) != set(names):
+                raise ModelError(
+                    f"chance gave a next state with the parts {', '.join(map(str, given))}, "
+                    f"but the axes are {', '.join(names)}"
+                )
             return tuple(given[name] for name in names)
         parts = tuple(given) if isinstance(given, tuple | list) else (given,)
         if len(parts) != len(names):
@@ -67,6 +76,11 @@ class Grid:
             if positions.shape != numbers.shape:
                 positions = np.broadcast_to(positions, numbers.shape).copy()
             _add_axis(numbers, np.ascontiguousarray(positions, np.int64), first, len(scale.values))
+
+    def nearest(self, parts: tuple[Any, ...]) -> Any:
+        """The numbers of the nearest states, axis by axis."""
+        places = [scale.nearest(np.asarray(part)) for scale, part in zip(self._scales, parts, strict=True)]
+        return np.ravel_multi_index(places, [len(scale.values) for scale in self._scales])
 
 
 @kernel
@@ -104,7 +118,7 @@ def _axis(kind: str, name: str, values: Any) -> Axis:
 class _Scale:
     """One axis as an array, and the way from values back to positions."""
 
-    def __init__(self, axis: Axis) -> None:
+    def __init__(self, axis: Axis, given: Any) -> None:
         self._is_numeric = all(isinstance(value, Real) for value in axis.values)
         uniform = self._is_numeric or all(isinstance(value, str) for value in axis.values)
         self.values = np.array(axis.values) if uniform else np.fromiter(axis.values, object, len(axis.values))
@@ -114,17 +128,30 @@ class _Scale:
             self._order = np.argsort(self.values)
             points = self.values[self._order].astype(np.float64)
             self._midpoints = (points[1:] + points[:-1]) / 2
-            self._nearness = NEARNESS * float(np.diff(points).min(initial=1.0))
+            self._gap = float(np.diff(points).min(initial=1.0))
+            self._largest = float(np.abs(points[np.isfinite(points)]).max(initial=0.0))
+            self._rounding = _short_rounding(np.asarray(next(iter(given))))
 
     def positions(self, values: NDArray[Any]) -> tuple[NDArray[Any], int]:
         """The position of each value, plus a number that the caller is to take off."""
         if self._counts_up and values.dtype.kind in "iub":
             return values, int(self.values[0])
         if self._is_numeric and values.dtype.kind in "iubf":
-            nearest = self._order[np.searchsorted(self._midpoints, values)]
-            gap = np.abs(self.values[nearest].astype(np.float64) - values)
-            return np.where(
-                gap <= self._nearness + 1e-15 * np.abs(self.values[nearest]), nearest, OFF_THE_AXES
-            ), 0
+            points = self.values[nearest := self.nearest(values)].astype(np.float64)
+            rounding = max(self._rounding, _short_rounding(values))
+            slack = max(NEARNESS * self._gap, min(4 * rounding * self._largest, self._gap / 100))
+            is_near = np.abs(points - values) <= slack + max(rounding, 1e-15) * np.abs(points)
+            return np.where(is_near | (points == values), nearest, OFF_THE_AXES), 0
         found = [self._position.get(value, OFF_THE_AXES) for value in values.ravel().tolist()]
         return np.reshape(np.array(found, np.int64), values.shape), 0
+
+    def nearest(self, values: NDArray[Any]) -> NDArray[Any]:
+        """The positions of the nearest points. Text that is not on the axis gets the first."""
+        if self._is_numeric and values.dtype.kind in "iubf":
+            return np.asarray(self._order[np.searchsorted(self._midpoints, values)])
+        return np.asarray(np.maximum(self.positions(values)[0], 0))
+
+
+def _short_rounding(values: NDArray[Any]) -> float:
+    """What a sum or two can cost floats of fewer than 64 bits, as a share of their size; 0 for the rest."""
+    return 2 * float(np.finfo(values.dtype).eps) if values.dtype.kind == "f" and values.itemsize < 8 else 0.0

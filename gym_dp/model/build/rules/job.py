@@ -3,21 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from gym_dp.model.build.rules.nesting import leaves
 from gym_dp.model.errors import ModelError
 from gym_dp.numerics.arrays import Integers
 from gym_dp.numerics.progress import ProgressBar
-from gym_dp.numerics.threads import Workers
+from gym_dp.numerics.threads import ONE_THREAD, Workers
 
 Result = TypeVar("Result")
 
 SAMPLE = 2000
 """How many states or afterstates are tried first, where the model might be over the limit."""
+PROBE = 8
+"""On so many a rule is called twice, to see whether it uses its arrays again."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,16 @@ class Job:
             begin += len(lanes) * block
             if self.bar.is_due():
                 self.bar.move(min(begin / end, 1.0), f"{min(begin, end):,} of {end:,} {noun}")
+
+    def safe_for(self, rule: Callable[[], Any]) -> Job:
+        """With one thread if two calls of a rule give the same memory, which threads would overwrite."""
+        if self.workers.threads == 1:
+            return self
+        with np.errstate(all="ignore"):
+            first, second = (
+                [part for _, part in leaves(rule()) if isinstance(part, np.ndarray)] for _ in range(2)
+            )
+        return replace(self, workers=ONE_THREAD) if any(map(np.may_share_memory, first, second)) else self
 
     def check(self, count: float, what: str, *, estimated: bool = False) -> None:
         if count > self.limit * (1.25 if estimated else 1):
