@@ -41,19 +41,62 @@ def explain(solution: Solution, state: Hashable) -> str:
         return for_output(f"V({name}) = {figure(held)}. The state is terminal: nothing follows.")
     if not isinstance(mdp, MDP):
         return for_output(_learned(solution, number))
+    followed = solution.policy if solution.is_evaluation else None
+    if solution.relative_values is not None:
+        return for_output(_average_text(solution, backup_of(mdp, number, solution.relative_values, followed)))
     if solution.horizon is None:
-        backup = backup_of(mdp, number, solution.values, solution.policy if solution.is_evaluation else None)
-        text = backup_text(mdp, backup, solution.tol)
+        backup, text = backup_of(mdp, number, solution.values, followed), ""
     else:
         later = solution.horizon - 1
-        backup = backup_of(mdp, number, _later_values(mdp, solution.final_payments, later), waits=True)
+        backup = backup_of(mdp, number, solution.values_with(later), waits=True)
         text = f"With {counted(later + 1, 'step')} left, and so {later:,} in the next state:\n"
-        text += backup_text(mdp, backup, solution.tol)
+    if solution.temperature is not None:
+        return for_output(text + _soft_text(solution, backup))
+    text += backup_text(mdp, backup, solution.tol)
     if solution.covered.any() and not solution.covered[number]:
         text += "\nThe search did not cover this state, so these values are only estimates."
     elif not math.isclose(held, backup.value, rel_tol=1e-6, abs_tol=2 * solution.tol):
         text += f"\nThe solution has V({name}) = {figure(held)}, which one more backup would change to that."
     return for_output(text)
+
+
+def _average_text(solution: Solution, backup: Backup) -> str:
+    mdp, state, paid = solution.mdp.known(), backup.state, "cost" if backup.minimize else "reward"
+    name, gain = _state(mdp, state), solution.values[state] / (mdp.event_rate or 1.0)
+    q_values = dict(zip(mdp.legal_actions(state), solution.q_by_pair[mdp.first_pair[state] :], strict=False))
+    kept = [branch for branch in backup.branches if math.isfinite(q_values[branch.action])]
+    result = combined(state, 1.0, kept or backup.branches, backup.minimize)
+    lines = [
+        f"The average {paid} from {name} is {figure(gain)} a step. Here V is a relative value, and Q the "
+        f"sum of probability × ({paid} + V(next state))",
+        "",
+        *(line for branch in _shown(result)[0] for line in branch_lines(mdp, result, branch)),
+        *(
+            f"{_action(mdp, one.action)} leads to a worse average"
+            for one in backup.branches
+            if one not in kept
+        ),
+        "",
+    ]
+    rule = "the mean Q" if backup.follows_policy else "the best Q"
+    sum_ = f"{figure(result.value)} - {_factor(gain)} = {figure(result.value - gain)}"
+    return "\n".join([*lines, f"V({name}) = {rule} - the average = {sum_}"])
+
+
+def _soft_text(solution: Solution, backup: Backup) -> str:
+    mdp, name, minus = solution.mdp, _state(solution.mdp, backup.state), "-" * backup.minimize
+    t = figure(solution.temperature or 0.0)
+    rule = f"{minus}{t} × log Σ exp({minus}Q({name}, a) / {t})"
+    if backup.follows_policy:
+        rule = f"Σ π(a) × (Q({name}, a) {'+' if minus else '-'} {t} × log π(a))"
+    lines = [line for branch in _shown(backup)[0] for line in branch_lines(mdp, backup, branch)]
+    return "\n".join([*lines, "", f"V({name}) = {rule} = {figure(solution.values[backup.state])}"])
+
+
+def _shown(backup: Backup) -> tuple[list[Branch], list[Branch]]:
+    """Of very many actions, only the best or the likeliest are written out. The others come second."""
+    by_merit = sorted(backup.branches, key=lambda branch: (-(branch.chance or 0.0), -backup.merit(branch)))
+    return sorted(by_merit[:MOST_ACTIONS]), by_merit[MOST_ACTIONS:]
 
 
 def backup_text(mdp: Outline, backup: Backup, tol: float = 1e-6) -> str:
@@ -66,9 +109,7 @@ def backup_text(mdp: Outline, backup: Backup, tol: float = 1e-6) -> str:
 
 
 def arithmetic(mdp: Outline, backup: Backup, tol: float = 1e-6) -> str:
-    """Of very many actions, only the best or the likeliest are written out."""
-    by_merit = sorted(backup.branches, key=lambda branch: (-(branch.chance or 0.0), -backup.merit(branch)))
-    shown, rest = sorted(by_merit[:MOST_ACTIONS]), by_merit[MOST_ACTIONS:]
+    shown, rest = _shown(backup)
     lines = [line for branch in shown for line in branch_lines(mdp, backup, branch)]
     if backup.follows_policy:
         parts = [f"{figure(branch.chance or 0.0)} × {_factor(branch.q_value)}" for branch in shown]
@@ -145,8 +186,9 @@ def _learned(solution: Solution, state: int) -> str:
     return "\n".join([*lines, f"V({name}) = {figure(solution.values[state])}"])
 
 
-def _later_values(mdp: MDP, payments: Floats | None, steps_left: int) -> Floats:
+def values_found_again(solution: Solution, steps_left: int) -> Floats:
     """A solution keeps its values only for the whole horizon, so these are found again."""
+    mdp, payments = solution.mdp.known().replace(gamma=solution.gamma), solution.final_payments
     if steps_left == 0:
         return np.zeros(mdp.n_states) if payments is None else payments
     return planning.solve(mdp, horizon=steps_left, initial_values=payments, progress=False).values

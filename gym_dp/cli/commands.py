@@ -5,6 +5,7 @@ import re
 import sys
 from contextlib import redirect_stdout
 from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -13,12 +14,13 @@ import typer
 
 import gym_dp
 from gym_dp.adapters.from_env import as_mdp
-from gym_dp.cli import report
+from gym_dp.cli import objectives, report
 from gym_dp.cli.endless import check_discount, check_values
 from gym_dp.cli.estimate import estimate
 from gym_dp.cli.homework import is_homework
 from gym_dp.cli.marking import mark
 from gym_dp.cli.methods import compared, learners, method_named, planners
+from gym_dp.cli.sensitivity import sensitivity
 from gym_dp.cli.settings import only_settings, split, value_of
 from gym_dp.cli.sources import creator, open_all, open_one
 from gym_dp.formats.files import SOLUTION_SUFFIXES
@@ -109,6 +111,15 @@ def solve(
     ] = "solve",
     gamma: Gamma = None,
     horizon: Horizon = None,
+    criterion: objectives.Criterion = None,
+    temperature: objectives.Temperature = None,
+    minimize: objectives.Minimize = False,
+    limit: objectives.Limits = None,
+    reach: objectives.Reach = None,
+    avoid: objectives.Avoid = None,
+    then: objectives.Then = None,
+    final: objectives.Final = None,
+    discount_rate: objectives.DiscountRate = None,
     tol: Tol = None,
     start: Start = None,
     normalize: Normalize = False,
@@ -128,18 +139,28 @@ def solve(
 ) -> None:
     """Print the optimal values and policy."""
     method = method_named(planner)
-    given = only_settings(options, gamma=gamma, horizon=horizon, tol=tol, episodes=episodes, seed=seed)
-    if horizon is not None and "horizon" not in signature_of(method).parameters:
+    limits = objectives.limits_in(limit)
+    words = objectives.for_reader(words or (), minimize, limits, discount_rate)
+    if final and horizon is None and not then:
+        raise ValueError("--final is paid when the time is up, so it needs --horizon or --then")
+    if (horizon is not None or then) and "horizon" not in signature_of(method).parameters:
         raise ValueError(f"{planner} cannot plan for a horizon; leave out --planner")
-    opened = open_one(words or (), start, normalize, seed)
-    for target in out or ():
-        opened.check_target(target, SOLUTION_SUFFIXES)
+    opened = open_one(words, start, normalize, seed)
+    periods = [opened, *(open_all(then, opened.settings, None, normalize) if then else ())]
+    periods = [objectives.reaching(period, reach, avoid) for period in periods]
+    opened, asked = periods[0], {"criterion": criterion, "temperature": temperature, "limits": limits}
+    asked["initial_values"] = objectives.payments_in(final, opened)
+    given = only_settings(
+        options, gamma=gamma, horizon=horizon, tol=tol, episodes=episodes, seed=seed, **asked
+    )
+    for period, target in product(periods, out or ()):
+        period.check_target(target, SOLUTION_SUFFIXES)
     if horizon is not None and (json or any(target.suffix.lower() != ".npz" for target in out or ())):
         check_plan_size(as_mdp(opened.source).n_states, horizon)
-    if method not in planners().values():
+    if method not in (*planners().values(), gym_dp.differential_sarsa):
         check_discount(opened.source, given.get("gamma"))
     with redirect_stdout(sys.stderr if json else sys.stdout):  # A function of the user's may print.
-        solution = method(opened.source, **given)
+        solution = method([period.source for period in periods] if then else opened.source, **given)
     check_values(solution)
     for target in out or ():
         solution.save(target)
@@ -232,6 +253,7 @@ def compare(
     ] = None,
     gamma: Annotated[str | None, typer.Option(help="One discount or several, as in 0.9,0.99.")] = None,
     tol: Annotated[str | None, typer.Option(help="One error to prove, or several.")] = None,
+    criterion: objectives.Criterion = None,
     episodes: Annotated[str | None, typer.Option(help="How long learners train; one or several.")] = None,
     steps: Annotated[str | None, typer.Option(help="A budget of steps, in place of --episodes.")] = None,
     test_episodes: Annotated[int | None, typer.Option(help="How many episodes each policy plays.")] = None,
@@ -248,13 +270,13 @@ def compare(
     """Score planners and learners against the exact answer."""
     names = ",".join(planner or ["value_iteration,policy_iteration,q_learning"]).split(",")
     methods = compared(names)
-    typed = {"gamma": gamma, "tol": tol, "episodes": episodes, "steps": steps}
+    typed = {"gamma": gamma, "tol": tol, "episodes": episodes, "steps": steps, "criterion": criterion}
     parameters = only_settings(options, **{name: text and value_of(text) for name, text in typed.items()})
     problems = open_all(*split(words or ()), start, normalize)
     for opened in problems:
         opened.check_target(out, (".csv", ".tsv", ".html"))
         opened.check_target(save, (".png", ".svg", ".pdf"))
-        if "gamma" not in parameters and "horizon" not in parameters:
+        if not parameters.keys() & {"gamma", "horizon", "criterion"}:
             check_discount(opened.source, None)
     sources = {opened.name: opened.source for opened in problems}
     runs = gym_dp.compare(
@@ -279,3 +301,4 @@ def compare(
 
 
 command()(estimate)
+command()(sensitivity)

@@ -13,18 +13,22 @@ from gym_dp.model.mdp import MDP
 from gym_dp.planning import solve
 
 _WHY = (
-    "since an episode may go on costing for ever. Give a discount, as in --gamma 0.95, or solve for a "
-    "number of steps, as in --horizon 100"
+    "since an episode may go on costing for ever. Give a discount, as in --gamma 0.95, solve for a "
+    "number of steps, as in --horizon 100, or find the cost per step with --criterion average"
 )
 
 
 def check_values(solution: Solution) -> None:
     """Refuse a result that has nothing to say about any state, and explain a hopeless start."""
-    values = solution.values[~solution.mdp.terminal]
+    mdp = solution.mdp
+    values, lost = (
+        mdp.signed(solution.values)[~mdp.terminal],
+        "costs inf" if mdp.minimize else "is worth -inf",
+    )
     if len(values) and (values == -np.inf).all():
-        raise ModelError(f"every state is worth -inf, {_WHY}")
-    if solution.start_value == -np.inf:
-        warnings.warn(f"the start is worth -inf, {_WHY}", stacklevel=2)
+        raise ModelError(f"every state {lost}, {_WHY}")
+    if mdp.signed(solution.start_value) == -np.inf:
+        warnings.warn(f"the start {lost}, {_WHY}", stacklevel=2)
 
 
 def check_discount(source: Any, gamma: float | None) -> None:

@@ -57,6 +57,7 @@ def solution_fields(solution: Solution) -> dict[str, Any]:
     names = (
         *("method", "gamma", "horizon", "start_value", "error_bound", "converged"),
         *("sweeps", "improvements", "backups", "episodes", "seconds"),
+        *("criterion", "temperature", "relative_values", "limits", "measure_totals", "shadow_prices"),
     )
     policy = solution.policy
     if (blank := solution.unadvised).any():
@@ -64,6 +65,7 @@ def solution_fields(solution: Solution) -> dict[str, Any]:
     return {name: getattr(solution, name) for name in names} | {
         "states": mdp.state_labels or np.arange(mdp.n_states),
         "actions": mdp.action_labels or np.arange(mdp.n_actions),
+        "minimize": mdp.minimize,
         "values": solution.values,
         "policy": policy,
         "policies": solution.policies,

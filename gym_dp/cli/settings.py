@@ -42,7 +42,9 @@ def _fraction(text: str) -> float:
 def as_options(arguments: list[str]) -> list[str]:
     """Error messages suggest `gamma=0.9` or `horizon=100`, so typing that must work too."""
     return [
-        f"--{word}" if word.startswith(("gamma=", "horizon=", "tol=")) and before != "--with" else word
+        f"--{word}"
+        if word.startswith(("gamma=", "horizon=", "tol=", "criterion=")) and before != "--with"
+        else word
         for before, word in zip(["", *arguments], arguments, strict=False)
     ]
 

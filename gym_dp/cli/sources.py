@@ -26,7 +26,8 @@ from gym_dp.model.signatures import signature_of
 _OPTIONS = (
     *("--planner", "--with", "--gamma", "--horizon", "--tol", "--start", "--normalize", "--json"),
     *("--out", "--save", "--episodes", "--every", "--view", "--steps", "--seed", "--seeds", "--jobs"),
-    *("--like", "--seconds", "--checkpoints", "--test-episodes"),
+    *("--like", "--seconds", "--checkpoints", "--test-episodes", "--criterion", "--temperature"),
+    *("--minimize", "--limit", "--reach", "--avoid", "--then", "--final", "--discount-rate"),
 )
 
 
@@ -91,7 +92,7 @@ def open_all(names: list[str], settings: dict[str, Any], start: str | None, norm
 
 def _started(opened: Opened, text: str) -> Opened:
     mdp = as_mdp(opened.source)
-    start = _start_of(mdp, text)
+    start = state_named(mdp, text)
     restarted = mdp.replace(start=start)
     built_here = isinstance(opened.source, MDP | TabularEnv) and not opened.is_archive
     if built_here and isinstance(mdp.layout, GridLayout) and isinstance(start, int):
@@ -150,7 +151,7 @@ def _no_such_argument(env_id: str, name: str) -> str:
     return f"{env_id} has no argument {quoted(name)}{hint or '; it takes ' + ', '.join(known)}"
 
 
-def _start_of(mdp: MDP, text: str) -> Any:
+def state_named(mdp: MDP, text: str) -> Any:
     """A state's label as it was typed, a number, a cell's row and column, or {state: probability}."""
     if text in (mdp.state_labels or ()):
         return text

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from numbers import Real
-from typing import Any, TypeVar, cast
+from typing import Any, Literal, TypeVar, cast
 
 from gym_dp.engine.driver.listeners import Watching
 from gym_dp.model.labels import suggestion
@@ -13,10 +13,19 @@ from gym_dp.model.limits import checked_count
 from gym_dp.model.values import Values
 
 DEFAULT_TOL = 1e-6
+PLANNERS_FOR = {
+    "limits": "solve and linear_program",
+    "temperature": "solve, value_iteration, policy_iteration and evaluate_policy",
+    "criterion": "solve, value_iteration, policy_iteration, linear_program and evaluate_policy",
+}
+"""The options that set another objective. Of several, the first decides which planner runs."""
 OPTIONS_HELP = """
     The options that the planners share:
 
     gamma: the discount, if not the model's own.
+    criterion: "average" for the long-run reward per step, in place of the "total".
+    temperature: solve the soft Bellman equation, whose policy is a softmax.
+    limits: the most that each named measure may come to, as in {"spend": 2500}.
     tol: run until the error is proven to be at most this; 1e-6 by default.
     theta: the book's rule instead of `tol`: stop once a sweep changes no value by this much.
     initial_values: where to start; 0 by default.
@@ -36,6 +45,9 @@ class Options(Watching, total=False):
     """The types of the options in `OPTIONS_HELP`."""
 
     gamma: float | None
+    criterion: Literal["total", "average"] | None
+    temperature: float | None
+    limits: Mapping[str, float] | None
     tol: float
     theta: float | None
     initial_values: Values
@@ -68,6 +80,37 @@ def checked_options(options: Options, method: str, unused: Collection[str] = ())
         if name in given:
             given[name] = checked_count(name, given[name], least)
     return cast(Options, given)
+
+
+def objectives_in(options: Mapping[str, Any]) -> list[str]:
+    """The names of the options that ask for something other than the sum of the rewards."""
+    criterion, temperature, limits = (options.get(name) for name in ("criterion", "temperature", "limits"))
+    if criterion is not None:
+        check_one_of("criterion", criterion, ("total", "average"))
+    if temperature is not None and not (isinstance(temperature, Real) and 0 < float(temperature) < 1e200):
+        raise ValueError(f"temperature is {temperature!r}, but must be a positive number")
+    has_limits = limits is not None and not (isinstance(limits, Mapping) and not limits)
+    asked = {
+        "criterion": criterion == "average",
+        "temperature": temperature is not None,
+        "limits": has_limits,
+    }
+    return [name for name in PLANNERS_FOR if asked[name]]
+
+
+def check_objectives(options: Mapping[str, Any], method: str, handled: Collection[str]) -> None:
+    for name in objectives_in(options):
+        if name not in handled:
+            spelt = 'criterion="average"' if name == "criterion" else name
+            if used := [other for other in objectives_in(options) if other in handled]:
+                raise ValueError(f"{spelt} cannot be combined with {used[0]}; leave one out")
+            raise ValueError(f"{method} cannot plan with {spelt}; {PLANNERS_FOR[name]} can")
+
+
+def refuse_beside(objective: str, **options: object) -> None:
+    for name, value in options.items():
+        if value is not None:
+            raise ValueError(f"{name}={value!r} cannot be combined with {objective}; leave one out")
 
 
 def check_one_of(name: str, value: object, allowed: Collection[str]) -> None:

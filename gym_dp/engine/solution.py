@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gym_dp.engine.bellman import ties
+from gym_dp.engine.criteria.average.criterion import bias_of, relative_q_values
 from gym_dp.engine.driver.listeners import Step
 from gym_dp.engine.greedy import padded_values, pair_values
 from gym_dp.model.labels import for_output
@@ -23,7 +24,9 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
 
-_SIGNED = ("values", "final_payments", "known_q_values", "pair_q_values")
+    from gym_dp.analysis.rules import Rules
+
+_SIGNED = ("values", "final_payments", "known_q_values", "pair_q_values", "stage_values")
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -66,7 +69,19 @@ class Solution:
     visits: Floats | None = None
     """`occupancy`, summed over the actions."""
     policies: NDArray[Any] | None = None
-    """Under a horizon: row `k - 1` is the policy with `k` steps left."""
+    """Under a horizon: row `k - 1` is the policy with `k` steps left, in the form of `policy`."""
+    stage_values: Floats | None = None
+    """Row `k` has the values with `k` steps left, where they could not be found again from `mdp`."""
+    by_period: bool = False
+    """Whether each step had a model of its own. `mdp` is the first."""
+    criterion: str = "total"
+    """Or "average", if `values` are long-run averages."""
+    temperature: float | None = None
+    limits: dict[str, float] | None = None
+    measure_totals: dict[str, float] | None = None
+    """With limits: what each limited measure comes to from the start."""
+    shadow_prices: dict[str, float] | None = None
+    """With limits: how much better the start's value gets for each unit by which a limit is raised."""
     final_payments: Floats | None = None
     """Under a horizon: what each state pays when the time is up, if any does."""
     known_q_values: Floats | None = None
@@ -91,6 +106,21 @@ class Solution:
         table[np.arange(len(table)), self.policy] = self.visits
         return table
 
+    @cached_property
+    def relative_values(self) -> Floats | None:
+        """For the average reward: the bias, or how much more than the average each state earns in all."""
+        if self.criterion != "average":
+            return None
+        if self.known_q_values is not None:
+            return self.mdp.signed(np.asarray(self.mdp.signed(self.known_q_values).max(axis=1)))
+        return bias_of(self.mdp.known(), self.policy)
+
+    @property
+    def objective(self) -> dict[str, Any]:
+        """The options that ask `solve` the question that this answers, or that its policy was judged by."""
+        names = "gamma", "horizon", "criterion", "temperature", "limits"
+        return {name: getattr(self, name) for name in names if getattr(self, name) is not None}
+
     @property
     def episodes(self) -> int:
         """How many episodes a learner finished; 0 for a planner."""
@@ -113,6 +143,8 @@ class Solution:
     @property
     def value_name(self) -> str:
         """What to call `values` in a table or a picture."""
+        if self.criterion == "average":
+            return "average cost" if self.mdp.minimize else "average"
         return "cost" if self.mdp.minimize else "value"
 
     @property
@@ -147,6 +179,9 @@ class Solution:
         if self.pair_q_values is not None:
             return self.pair_q_values
         mdp = self.mdp.known().replace(gamma=self.gamma)
+        if self.relative_values is not None:
+            slack = np.inf if self.is_evaluation else 2 * self.error_bound + 1e-14 * np.abs(self.values).max()
+            return relative_q_values(mdp, self.values, self.relative_values, slack)
         return mdp.signed(pair_values(mdp, padded_values(mdp, self.values, "values")))
 
     @cached_property
@@ -183,9 +218,28 @@ class Solution:
             self, mdp=self.mdp.as_rewards(), history=[step.turned() for step in self.history], **turned
         )
 
-    def value_of(self, state: Hashable) -> float:
-        """The value of the state with this label."""
-        return float(self.values[self.mdp.state_names.number(state)])
+    def value_of(self, state: Hashable, *, steps_left: int | None = None) -> float:
+        """The value of the state with this label; under a horizon, with all the steps left or so many."""
+        values = self.values if steps_left is None else self.values_with(steps_left)
+        return float(values[self.mdp.state_names.number(state)])
+
+    def values_with(self, steps_left: int) -> Floats:
+        """Under a horizon: the values with so many steps left. With none they are the final payments."""
+        if self.horizon is None:
+            raise ValueError("steps_left is for a solution with a horizon; these values hold at any time")
+        if steps_left not in range(self.horizon + 1):
+            raise ValueError(f"steps_left is {steps_left!r}, but must be from 0 to {self.horizon}")
+        if self.stage_values is not None:
+            return np.asarray(self.stage_values[int(steps_left)])
+        if steps_left not in self._found_again:
+            from gym_dp.analysis.explain import values_found_again
+
+            self._found_again[steps_left] = values_found_again(self, int(steps_left))
+        return self._found_again[steps_left]
+
+    @cached_property
+    def _found_again(self) -> dict[int, Floats]:
+        return {self.horizon or 0: self.values}
 
     def action_of(self, state: Hashable, *, steps_left: int | None = None) -> Hashable:
         """The label of the action to take in the state with this label."""
@@ -252,16 +306,17 @@ class Solution:
         return np.random.default_rng(0).spawn(1)[0]
 
     def _choose(self, state: int, steps_left: int | None) -> int:
+        policy = self.policy
         if self.policies is not None:
             if steps_left is None or not 1 <= steps_left <= len(self.policies):
                 raise ValueError(
                     f"this policy depends on the time: pass steps_left= from 1 to {len(self.policies)}"
                     + ("" if steps_left is None else f", not {steps_left}")
                 )
-            return int(self.policies[steps_left - 1, state])
-        if self.policy.ndim == 2:
-            return int(self._generator.choice(self.policy.shape[1], p=self.policy[state]))
-        return int(self.policy[state])
+            policy = self.policies[steps_left - 1]
+        if policy.ndim == 2:
+            return int(self._generator.choice(policy.shape[1], p=policy[state]))
+        return int(policy[state])
 
     def explain(self, state: Hashable) -> str:
         """The backup of the state with this label, written out with its numbers."""
@@ -269,17 +324,26 @@ class Solution:
 
         return explain(self, state)
 
-    def rules(self) -> Any:
+    def rules(self) -> Rules:
         """The policy as a few rules, such as "stock 0 to 3: order 11". They are exact."""
-        from gym_dp.analysis.rules import rules  # type: ignore[import-not-found, import-untyped, unused-ignore]
+        from gym_dp.analysis.rules import rules
 
-        return rules(self)
+        if self.temperature is not None:
+            raise ValueError(
+                "with a temperature the policy is random, so it has no rules; to_frame() lists it"
+            )
+        # Rules may take tied actions only where those are sure to earn as much.
+        return rules(
+            replace(self, is_evaluation=True) if self.by_period or self.criterion == "average" else self
+        )
 
     def to_frame(self, *, runner_up: bool = False) -> pd.DataFrame:
         """One labelled row per state: its action and its value; with `runner_up`, the next best too."""
         from gym_dp.formats import to_frame
 
-        return to_frame(self, runner_up=True) if runner_up else to_frame(self)  # type: ignore[call-arg, unused-ignore]
+        if self.policies is not None and self.policies.ndim == 3:  # Later steps show their likeliest action.
+            return to_frame(replace(self, policies=self.policies.argmax(axis=2)), runner_up=runner_up)
+        return to_frame(self, runner_up=runner_up)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write a `.npz` that `dp.load` reads back whole, or a `.csv` or `.html` policy table."""

@@ -67,6 +67,8 @@ class Update:
     """Whether the planner takes these values for the answer, so that they are worth checking."""
     fraction: float | None = None
     """How much of the run is done, if the planner knows."""
+    relative: Floats | None = None
+    """For the average reward, whose `values` are the averages: the relative values."""
 
 
 @dataclass(eq=False, slots=True)

@@ -50,9 +50,17 @@ def describe(solution: Solution) -> str:
 
 def summary(solution: Solution) -> str:
     """What ran, what it found, what is proven, and the work done."""
-    title = f"{solution.method}, gamma {solution.gamma:.15g}"
+    title, rate = f"{solution.method}, gamma {solution.gamma:.15g}", getattr(solution.mdp, "event_rate", None)
+    if solution.criterion == "average":
+        title = f"{solution.method}, average per {'step' if rate is None else 'unit of time'}"
+    elif rate is not None:
+        title = f"{solution.method}, discount rate {rate * (1 / solution.gamma - 1):.6g}"
     if solution.horizon is not None:
-        title += f", horizon {solution.horizon:,}"
+        title += (
+            f", {solution.horizon:,} periods" if solution.by_period else f", horizon {solution.horizon:,}"
+        )
+    if solution.temperature is not None:
+        title += f", temperature {solution.temperature:g}"
     if solution.error_bound == np.inf:
         proven = "no error bound"
     else:
@@ -69,12 +77,21 @@ def summary(solution: Solution) -> str:
     ]
     done = [*(counted(*item) for item in work if item[0]), f"{solution.seconds:.3g} s"]
     lines = [title, f"start {solution.value_name} {solution.start_value:.7g}, {proven}", ", ".join(done)]
+    for name, most in (solution.limits or {}).items():
+        assert solution.measure_totals is not None and solution.shadow_prices is not None
+        used, price = solution.measure_totals[name], solution.shadow_prices[name]
+        lines.append(f"{printable(name)} {used:.7g} of at most {most:.7g}; one more is worth {price:.7g}")
     if (samples := solution.mdp.start_samples) and solution.error_bound < np.inf:
         lines.append(
             f"the start is estimated from {samples:,} calls of reset, so that error is 99.9% sure; "
             f"each state's value is within {solution.error_bound:.2g}"
         )
-    if solution.step_limit is not None and solution.converged and solution.policies is None:
+    if (
+        solution.step_limit is not None
+        and solution.converged
+        and solution.policies is None
+        and not solution.temperature
+    ):
         limited = within(
             solution.mdp.known().replace(gamma=solution.gamma),
             [solution.policy],
@@ -121,7 +138,7 @@ def _shown_actions(solution: Solution, state: int) -> list[int]:
     if solution.policy.ndim == 2:
         return np.flatnonzero(solution.policy[state]).tolist()
     own = int(solution.policy[state])
-    if solution.is_evaluation or not solution.covered.all():
+    if solution.is_evaluation or solution.criterion == "average" or not solution.covered.all():
         return [own]
     return [own, *(action for action in solution.tied_actions(state) if action != own)]
 
@@ -177,6 +194,11 @@ def _table(solution: Solution) -> str:
     names = ["state", *(_name(mdp, state) for state in states)]
     values = [solution.value_name, *_numbers(solution.values[states])]
     name_width, value_width = max(map(len, names)), max(map(len, values))
+    if solution.relative_values is not None:
+        relative = ["relative value", *_numbers(solution.relative_values[states])]
+        width = max(map(len, relative))
+        values = [f"{value}  {other:>{width}}" for value, other in zip(values, relative, strict=True)]
+        value_width += 2 + width
     lines = [
         f"{name:<{name_width}}  {value:>{value_width}}  {action}"
         for name, value, action in zip(names, values, ["action", *map(actions, states)], strict=True)

@@ -70,11 +70,20 @@ def _read_transitions(
     normalize: bool = False,
     minimize: bool | None = None,
     measures: Sequence[str] = (),
+    discount_rate: float | None = None,
     **options: Any,
 ) -> MDP:
     from gym_dp.formats.tables.transitions import model_of
 
-    table = read_table(path, columns or {}, options, ("normalize", "minimize", "measures"))
+    table = read_table(path, columns or {}, options, ("normalize", "minimize", "measures", "discount_rate"))
+    if discount_rate is not None:
+        from gym_dp.formats.tables.rates import model_of_rates
+
+        if normalize or measures:
+            raise TypeError(
+                "a table of rates takes neither normalize nor measures; mdp.replace adds measures"
+            )
+        return model_of_rates(table, columns or {}, discount_rate, minimize)
     return model_of(table, columns or {}, normalize, minimize, measures)
 
 
@@ -105,7 +114,7 @@ def load(
     `sheet=` in place of `encoding=`. A map or a track takes the arguments of its environment.
 
     A table's `cost` is minimised if it has no `reward`, and so is its `reward` with `minimize=True`.
-    `measures=["spend"]` keeps further columns.
+    `measures=["spend"]` keeps further columns. With `discount_rate=`, it is a table of rates.
 
     >>> import pathlib, tempfile
     >>> with tempfile.TemporaryDirectory() as folder:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
+from gym_dp.model.errors import ModelError
 from gym_dp.model.legality import nearest_pair
 from gym_dp.model.outline import Outline, counted
 from gym_dp.model.payments import Payments, listed_outcomes, with_a_reward_each
@@ -53,6 +54,8 @@ class MDP(Outline):
     """For a problem whose rules depend on having a discount: the pairs' rewards if that were otherwise."""
     measures: dict[str, Floats] = field(default_factory=dict)
     """Other numbers by name, one for each pair, in the order of `pair_action`."""
+    event_rate: float | None = None
+    """In continuous time: how many steps a unit of time has on average."""
 
     def __post_init__(self) -> None:
         rows, payments = make_rows(*self.rows), self.payments
@@ -117,6 +120,10 @@ class MDP(Outline):
         >>> mdp.replace(transitions={("sky", "fall"): [(1.0, "up", -2.0, False)]}).state_labels
         ('up', 'down', 'sky')
         """
+        if self.event_rate and (rewards is not None or transitions is not None):
+            raise ModelError(
+                "this model is in continuous time; for other rewards or rates, call from_rates again"
+            )
         if self.minimize and (rewards is not None or transitions is not None):
             from gym_dp.model.build.costs import turned
 
@@ -137,8 +144,32 @@ class MDP(Outline):
             mdp = with_measures(mdp, measures)
         return Outline.replace(mdp, start=start)
 
+    def paying(self, reward: Floats) -> MDP:
+        """The same states, terminal or not, with this expected reward for each pair."""
+        rows, nothing = self.rows._replace(reward=reward), np.empty(0)
+        return replace(self, rows=rows, outcome_reward=nothing, payments=None, other_rewards=None)
+
+    def reaching(self, targets: Any, avoid: Any = (), *, minimize: bool = False) -> MDP:
+        """The model whose values are the chance of reaching `targets` without entering `avoid`.
+
+        Each is a state, a list of states, a flag for each state, or a function of a state's label. A target
+        is worth 1. With `minimize`, the best policy is the one that is least likely to get there.
+
+        >>> mdp = MDP.from_P({"ice": {"walk": [(0.8, "shore", 0.0, True), (0.2, "water", 0.0, True)]}})
+        >>> mdp.reaching("shore").P[0][0]
+        [(0.8, 1, 1.0, True), (0.2, 2, 0.0, True)]
+        """
+        from gym_dp.model.build.costs import as_costs_if
+        from gym_dp.model.build.reaching import reaching
+
+        return as_costs_if(minimize, reaching(self, targets, avoid))
+
     def _with_gamma(self, gamma: float | None) -> MDP:
         changed = super().replace(gamma=gamma)
+        if self.event_rate and changed is not self:
+            from gym_dp.model.build.from_rates import undiscounted
+
+            return undiscounted(self, changed.gamma)
         if self.other_rewards is None or (changed.gamma == 1) == (self.gamma == 1):
             return changed
         rows = self.rows._replace(reward=self.other_rewards)
@@ -249,6 +280,31 @@ class MDP(Outline):
         return as_costs_if(minimize, from_function(start, actions, transitions, gamma, max_states, normalize))
 
     @staticmethod
+    def from_rates(
+        start: Hashable | Mapping[Any, float],
+        actions: Callable[[Any], Iterable[Hashable]],
+        rates: Callable[[Any, Any], Iterable[tuple[float, Any, float]]],
+        reward_rate: Callable[[Any, Any], float] | None = None,
+        discount_rate: float | None = None,
+        *,
+        max_states: int = 1_000_000,
+        minimize: bool = False,
+    ) -> MDP:
+        """As `from_function`, in continuous time. Averages are per unit of time.
+
+        `rates(state, action)` yields (rate, next_state, reward) for each event, and `reward_rate(state,
+        action)` is paid per unit of time. What is paid at time t counts exp(-discount_rate × t).
+
+        >>> MDP.from_rates("on", lambda _: ["wait"], lambda *_: [(3.0, "on", 1.0)], discount_rate=1).gamma
+        0.75
+        """
+        from gym_dp.model.build.costs import as_costs_if
+        from gym_dp.model.build.from_rates import from_rates
+
+        mdp = from_rates(start, actions, rates, reward_rate, discount_rate or 0.0, max_states)
+        return as_costs_if(minimize, mdp)
+
+    @staticmethod
     def from_rules(
         states: Mapping[str, Iterable[Any]],
         actions: Mapping[str, Iterable[Any]] | Iterable[Any],
@@ -341,7 +397,10 @@ class MDP(Outline):
     def __repr__(self) -> str:
         sizes = (self.n_states, "state"), (self.n_actions, "action"), (self.rows.n_transitions, "transition")
         costs = ", costs" * self.minimize
-        return f"<MDP: {', '.join(counted(*size) for size in sizes)}, gamma {self.gamma:.15g}{costs}>"
+        discount = f"gamma {self.gamma:.15g}"
+        if self.event_rate:
+            discount = f"discount rate {self.event_rate * (1 / self.gamma - 1):.6g}"
+        return f"<MDP: {', '.join(counted(*size) for size in sizes)}, {discount}{costs}>"
 
     def _repr_html_(self) -> str:
         from gym_dp.view import to_html

@@ -64,9 +64,22 @@ def read_policy(mdp: Outline, policy: Agent, source: object = None) -> NDArray[A
 
 def read_schedule(mdp: Outline, solution: Any) -> NDArray[Any]:
     """A horizon solution's `policies`, in the numbers of `mdp`."""
+    if solution.by_period and not _is_legal(mdp, solution):
+        raise ValueError(
+            "this plan is for a model that changes by period, and takes actions that this one lacks"
+        )
     if same_pairs(solution.mdp, mdp):
         return np.asarray(solution.policies)
     return np.array([_from_solution(mdp, solution.mdp, policy) for policy in solution.policies])
+
+
+def _is_legal(mdp: Outline, solution: Any) -> bool:
+    if not same_numbers(solution.mdp, mdp):
+        return True  # Reading it by label will tell.
+    plan = solution.policies
+    if plan.ndim == 3:
+        return not plan[:, ~(mdp.legal | mdp.terminal[:, None])].any()
+    return bool((mdp.legal[np.arange(mdp.n_states), plan] | mdp.terminal).all())
 
 
 def _by_number(mdp: Outline, policy: Any) -> _Choices:

@@ -17,6 +17,7 @@ from gym_dp.model.policies import pair_weights
 from gym_dp.numerics.arrays import owners
 from gym_dp.numerics.linear import sparse
 from gym_dp.numerics.threads import interruptibly
+from gym_dp.planning.objectives import with_objectives
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -43,6 +44,7 @@ def solve_program(task: Task) -> Steps:
     yield Candidate(task.values, change=largest(task.values), phase="solution")
 
 
+@with_objectives
 @with_options_help
 def linear_program(source: Source, **options: Unpack[Options]) -> Solution:
     """Minimise Σ V(s) subject to V(s) ≥ r(s, a) + γ Σ p(s′ | s, a) V(s′) for every pair, with HiGHS.

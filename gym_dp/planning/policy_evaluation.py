@@ -15,6 +15,7 @@ from gym_dp.model.rows import Rows
 from gym_dp.numerics.arrays import Floats, Indices
 from gym_dp.numerics.jit import kernel
 from gym_dp.numerics.threads import ONE_THREAD
+from gym_dp.planning.objectives import with_objectives
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -63,6 +64,7 @@ def evaluate_exactly(task: Task) -> Steps:
     yield Candidate(task.values, change=change, phase="evaluation")
 
 
+@with_objectives
 @with_options_help
 def evaluate_policy(
     source: Source,

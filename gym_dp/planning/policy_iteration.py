@@ -26,6 +26,7 @@ from gym_dp.engine.sweeps import back_up_choice
 from gym_dp.model.agents import Agent
 from gym_dp.model.limits import checked_count
 from gym_dp.model.policies import uniform_weights
+from gym_dp.planning.objectives import with_objectives
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -74,6 +75,7 @@ def iterate_by_sweeps(task: Task, policy: Policy, most_sweeps: int | None) -> St
             return
 
 
+@with_objectives
 @with_options_help
 def policy_iteration(
     source: Source, *, policy: Agent = None, eval_sweeps: int | None = None, **options: Unpack[Options]

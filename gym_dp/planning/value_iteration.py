@@ -8,6 +8,7 @@ from gym_dp.adapters.from_env import Source
 from gym_dp.engine import Backups, Options, Solution, Start, Steps, Sweep, Task, back_up, drive
 from gym_dp.engine.options import check_one_of, with_options_help
 from gym_dp.numerics.threads import ONE_THREAD
+from gym_dp.planning.objectives import with_objectives
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -29,6 +30,7 @@ def iterate_values(task: Task, in_place: bool) -> Steps:
         yield Sweep(values, change=delta)
 
 
+@with_objectives
 @with_options_help
 def value_iteration(
     source: Source, *, method: Literal["in-place", "two-array"] = "in-place", **options: Unpack[Options]

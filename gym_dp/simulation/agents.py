@@ -42,7 +42,9 @@ def as_function(agent: Agent, source: Source, *, seed: int | None = None) -> Act
             return lambda observation, _: agent.act(observation)
         if agent.policies is not None:
             schedule = read_schedule(mdp, agent)[::-1]
-            return lambda seen, steps: action_for_step(mdp, int(schedule[steps, state_of(mdp, seen)]))
+            return lambda seen, steps: action_for_step(
+                mdp, _drawn(schedule[steps, state_of(mdp, seen)], random)
+            )
         policy = agent.policy if mdp is agent.mdp else read_policy(mdp, agent)
     elif is_table(agent):
         mdp = outline(source)
@@ -58,11 +60,12 @@ def as_function(agent: Agent, source: Source, *, seed: int | None = None) -> Act
         ask = asking(agent)
         return lambda observation, _: ask(observation)
 
-    def act(observation: Any, _: int) -> Any:
-        row = policy[state_of(mdp, observation)]
-        return action_for_step(mdp, int(row if row.ndim == 0 else random.choice(len(row), p=row)))
+    return lambda seen, _: action_for_step(mdp, _drawn(policy[state_of(mdp, seen)], random))
 
-    return act
+
+def _drawn(entry: Any, random: Any) -> int:
+    """A policy's entry for one state is an action, or the probability of each."""
+    return int(entry if entry.ndim == 0 else random.choice(len(entry), p=entry))
 
 
 def _any_of(actions: list[int], random: Any) -> int:

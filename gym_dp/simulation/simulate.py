@@ -71,7 +71,7 @@ class Plan(NamedTuple):
     actions: Integers
     """Row `k - 1` for `k` steps left, or one row for all times."""
     weights: Floats
-    """The probability of each pair."""
+    """The probability of each pair, in rows in the same way."""
 
 
 def simulate(
@@ -145,7 +145,7 @@ def _complete(batch: _Batch, mdp: MDP) -> None:
     results, plan, needed = batch.results, batch.plan, steps_that_count(mdp.gamma)
     if not (~results.terminated & (results.lengths < needed)).any():
         return
-    idle, endless = fates(mdp, pair_weights(mdp, plan.actions[0]) if len(plan.actions) else plan.weights)
+    idle, endless = fates(mdp, pair_weights(mdp, plan.actions[0]) if len(plan.actions) else plan.weights[0])
     most = max(STEPS_TO_SHARE // len(results.returns), STEPS_FOR_EACH)
     batch.play(int(min(needed, most)), idle | (endless & (mdp.gamma == 1)))
     cut = ~results.terminated & (results.lengths < needed) & ~idle[results.states]
@@ -175,14 +175,14 @@ def discount_for(policy: Agent, mdp: MDP, gamma: float | None) -> float:
 
 def _plan(policy: Agent, mdp: MDP, source: Any) -> Plan:
     if isinstance(policy, Solution) and policy.policies is not None:
-        schedule = np.array(read_schedule(mdp, policy), np.int64, order="C")
-        return Plan(schedule, np.empty(0))
-    table = None if policy is None else read_policy(mdp, policy, source)
-    if table is not None and table.ndim == 1:
-        return Plan(table.reshape(1, -1), np.empty(0))
-    return Plan(
-        np.empty((0, 0), np.int64), uniform_weights(mdp) if table is None else pair_weights(mdp, table)
-    )
+        schedule = read_schedule(mdp, policy)
+    elif policy is None:
+        return Plan(np.empty((0, 0), np.int64), uniform_weights(mdp)[None])
+    else:
+        schedule = read_policy(mdp, policy, source)[None]
+    if schedule.ndim == 2:
+        return Plan(np.array(schedule, np.int64, order="C"), np.empty((0, 0)))
+    return Plan(np.empty((0, 0), np.int64), np.array([pair_weights(mdp, table) for table in schedule]))
 
 
 @helper
@@ -220,7 +220,8 @@ def _play(
         if len(plan.actions):
             action = int(plan.actions[max(len(plan.actions) - 1 - lengths[episode], 0), state])
         else:
-            action = _sample_action(model, plan.weights, state, draw(draws))
+            weights = plan.weights[max(len(plan.weights) - 1 - lengths[episode], 0)]
+            action = _sample_action(model, weights, state, draw(draws))
         states[episode], reward, terminated[episode] = sample_step(model, state, action, draw(draws))
         returns[episode] += discounts[episode] * reward
         totals[episode] += reward

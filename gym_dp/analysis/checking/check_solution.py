@@ -10,7 +10,7 @@ from gym_dp.analysis.checking.report import Report
 from gym_dp.analysis.own.answers import Answer
 from gym_dp.analysis.own.measured import Measured
 from gym_dp.engine import Solution, greedy_policy
-from gym_dp.engine.options import checked_options
+from gym_dp.engine.options import checked_options, objectives_in
 from gym_dp.model.outline import counted
 from gym_dp.numerics.arrays import Floats
 
@@ -36,6 +36,10 @@ def check_solution(solution: Solution, *, tol: float | None = None) -> Report:
         )
     if solution.horizon is not None:
         raise ValueError("check_solution marks values without a horizon; compare these with dp.solve's")
+    if other := objectives_in(solution.objective):
+        raise ValueError(
+            f"check_solution marks sums of rewards, and this has {other[0]}; compare with dp.solve's"
+        )
     checked_options({"tol": tol}, "check_solution")  # type: ignore[typeddict-item]
     in_rewards = "\nThe values here are rewards, as in P: minus the costs." * solution.mdp.minimize
     solution = solution.as_rewards()

@@ -13,7 +13,6 @@ from gym_dp.adapters.from_env import Source, as_mdp
 from gym_dp.analysis.comparison.stages import Trial, stages_of
 from gym_dp.analysis.own.calling import own_line
 from gym_dp.analysis.regret import difference, loss, regret
-from gym_dp.engine.options import Options
 from gym_dp.engine.solution import Solution
 from gym_dp.model.errors import ModelError
 from gym_dp.model.estimated import EstimatedMDP
@@ -111,9 +110,17 @@ class _Judge:
 
     def __init__(self, source: Source, mdp: MDP, solution: Solution) -> None:
         self._source, self._mdp, self._horizon = source, mdp, solution.horizon
-        self._options: Options = {"gamma": solution.gamma, "threads": 1, "progress": False}
+        self._options: Any = {
+            "gamma": solution.gamma,
+            "criterion": solution.criterion,
+            "threads": 1,
+            "progress": False,
+        }
         self._evaluates = solution.is_evaluation
-        self._best = planning.solve(mdp, horizon=self._horizon, **self._options)
+        self._best = self._truth = planning.solve(mdp, horizon=self._horizon, **self._options)
+        if solution.temperature is not None:  # Its values are soft, but its regret is that of its rewards.
+            self._options["temperature"] = solution.temperature
+            self._truth = planning.solve(mdp, horizon=self._horizon, **self._options)
         self._states = np.flatnonzero(_reachable(mdp))
         self._rows = matching_states(solution.mdp, mdp, self._states)
         covered = solution.covered[self._rows]
@@ -129,10 +136,10 @@ class _Judge:
     def _truth_and_regret(self, stage: Solution) -> tuple[Solution, float]:
         """In prediction the policy is the same at every checkpoint, so the latest is remembered."""
         if self._horizon is not None:
-            return self._best, regret(self._mdp, stage, horizon=self._horizon)
+            return self._truth, regret(self._mdp, stage, horizon=self._horizon)
         policy = read_policy(self._mdp, stage, self._source)
         if self._latest is None or not np.array_equal(policy, self._latest[0]):
-            truth = self._best
+            truth = self._truth
             if self._evaluates:
                 truth = planning.evaluate_policy(self._mdp, policy, **self._options)
             self._latest = policy, truth, loss(self._best, policy)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import inspect
 import itertools
 import math
 import re
@@ -158,6 +159,8 @@ def _options_of(function: Callable[..., Any], offered: list[str]) -> set[str]:
             names.add(parameter.name)
             continue
         typed = re.fullmatch(r"Unpack\[(\w+)\]", str(parameter.annotation))
-        options = getattr(_unwrapped(function), "__globals__", {}).get(typed[1]) if typed else None
+        options = (
+            getattr(inspect.unwrap(_unwrapped(function)), "__globals__", {}).get(typed[1]) if typed else None
+        )
         names.update(options.__annotations__ if options else [*offered, "seed"])
     return names - set(getattr(function, "keywords", ()))

@@ -5,11 +5,12 @@ from __future__ import annotations
 import numpy as np
 
 from gym_dp.engine.criteria.discounted import DiscountedProblem
+from gym_dp.engine.criteria.total.end_components import end_components
 from gym_dp.engine.criteria.total.problem import TotalRewardProblem
 from gym_dp.engine.problem import Problem, state_list
 from gym_dp.model.errors import ModelError
 from gym_dp.model.mdp import MDP
-from gym_dp.numerics.arrays import Floats
+from gym_dp.numerics.arrays import Flags, Floats
 
 LARGEST_REWARD = 1e200
 
@@ -25,6 +26,12 @@ def problem_of(mdp: MDP) -> Problem:
             f"a reward of size {largest:g} could overflow; keep rewards below {LARGEST_REWARD:g}"
         )
     return problem
+
+
+def resting_pairs(problem: Problem, allowed: Flags) -> Flags:
+    """The allowed pairs among which an undiscounted episode can go on for ever, for no reward."""
+    free = allowed & problem.permitted & (problem.rows.reward == 0) & (problem.gamma == 1)
+    return end_components(problem, free)[0] if free.any() else free
 
 
 def _reward_errors(mdp: MDP) -> float | Floats:

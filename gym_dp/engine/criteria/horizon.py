@@ -19,7 +19,15 @@ from gym_dp.model.values import Values, read_values
 from gym_dp.numerics.arrays import Floats
 
 
-def _final_payments(mdp: MDP, given: Values) -> Floats:
+def check_has_steps(mdp: MDP) -> None:
+    if mdp.event_rate:
+        raise ValueError(
+            "this model is in continuous time, where a horizon of steps means nothing; use a discount_rate, "
+            'or criterion="average"'
+        )
+
+
+def final_payments(mdp: MDP, given: Values) -> Floats:
     payments = read_values(mdp, given, "initial_values", terminal_too=True)
     if payments.min() == -np.inf:
         raise ValueError("under a horizon, initial_values are the final payments and must be finite")
@@ -39,9 +47,10 @@ class FiniteHorizon(Criterion):
     fewest_sweeps = 1
 
     def __init__(self, mdp: MDP, final: Values) -> None:
+        check_has_steps(mdp)
         self._mdp, self.problem = mdp, problem_of(mdp)
         self.states, self._bounds = self.problem.states, ResidualBounds(self.problem)
-        self.payments = payments = _final_payments(mdp, 0.0 if final is None else final)
+        self.payments = payments = final_payments(mdp, 0.0 if final is None else final)
         self.final_values = np.append(payments, np.where(mdp.terminal, payments, 0.0))
         self._waiting = np.flatnonzero(np.tile(mdp.terminal & (payments != 0), 2))
 

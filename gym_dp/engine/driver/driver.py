@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import inspect
 import time
+import traceback
 import warnings
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -67,7 +70,7 @@ def drive(settings: Settings, criterion: Criterion, steps: Steps) -> Solution:
         solution.method += f", finished by {FALLBACK}"
     solution.handed_over, solution.history = handed_over, listeners.history
     if verdict is Verdict.STALLED:
-        _warn_of_precision(settings, solution.error_bound)
+        warn_of_precision(settings, solution.error_bound)
     solution.seconds = time.perf_counter() - settings.started
     return solution
 
@@ -118,10 +121,14 @@ def _solution(
     )
 
 
-def _warn_of_precision(settings: Settings, bound: float) -> None:
+def warn_of_precision(settings: Settings, bound: float) -> None:
     rule = f"tol = {settings.tol:g}" if settings.theta is None else f"theta = {settings.theta:g}"
     message = (
         f"float64 cannot reach {rule} on this model, whose values are too large or episodes too long; "
         f"the error is at most {bound:.2g}"
     )
-    warnings.warn(message, PrecisionWarning, stacklevel=4)
+    frames = (
+        frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_stack(inspect.currentframe())
+    )
+    ours = list(takewhile(lambda module: module.startswith("gym_dp."), frames))
+    warnings.warn(message, PrecisionWarning, stacklevel=len(ours) + 1)

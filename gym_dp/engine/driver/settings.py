@@ -11,7 +11,7 @@ import numpy as np
 from gym_dp.adapters.from_env import Source, as_mdp
 from gym_dp.engine.bellman import largest
 from gym_dp.engine.criteria.infinite_horizon import InfiniteHorizon
-from gym_dp.engine.options import DEFAULT_TOL, Options, checked_options
+from gym_dp.engine.options import DEFAULT_TOL, Options, check_objectives, checked_options
 from gym_dp.engine.problem import Problem
 from gym_dp.engine.proofs.enclosure import LIKELY_STEPS
 from gym_dp.engine.steps import GivenPolicy, Proof
@@ -24,7 +24,16 @@ from gym_dp.numerics.threads import Workers
 class Settings:
     """The caller's options, checked. `unused` are those that mean nothing to this method."""
 
-    def __init__(self, method: str, source: object, options: Options, unused: Collection[str] = ()) -> None:
+    def __init__(
+        self,
+        method: str,
+        source: object,
+        options: Options,
+        unused: Collection[str] = (),
+        *,
+        objectives: Collection[str] = (),
+    ) -> None:
+        check_objectives(options, method, objectives)
         self.started = time.perf_counter()
         self.method, self.source = method, source
         self.options = options = checked_options(options, method, unused)

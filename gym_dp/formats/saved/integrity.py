@@ -65,6 +65,7 @@ def _check_transitions(mdp: MDP) -> None:
     _require(_are_distributions(rows.first_outcome, rows.probability), "probabilities")
     _require(mdp.outcome_reward.shape in ((0,), (n_outcomes * (rows.row is None),)), "rewards")
     _require(np.isfinite(rows.reward).all() and np.isfinite(mdp.outcome_reward).all(), "rewards")
+    _require(mdp.event_rate is None or 0 < mdp.event_rate < np.inf, "rates")
     _require(0 <= mdp.reward_error < np.inf, "rewards")
     _require(
         all(one.shape == (n_pairs,) and np.isfinite(one).all() for one in mdp.measures.values()), "measures"
@@ -101,6 +102,8 @@ def check_solution_arrays(solution: Solution) -> None:
     mdp, policy, policies = solution.mdp, solution.policy, solution.policies
     check_model_arrays(mdp)
     by_state, by_action = (mdp.n_states,), (mdp.n_states, mdp.n_actions)
+    stages = solution.stage_values
+    _require(stages is None or stages.shape == ((solution.horizon or 0) + 1, mdp.n_states), "values")
     _require(
         solution.values.shape == solution.covered.shape == solution.backup_counts.shape == by_state, "values"
     )
@@ -109,6 +112,7 @@ def check_solution_arrays(solution: Solution) -> None:
         "actions",
     )
     _require(
-        policies is None or (policies.shape[1:] == by_state and _within(policies, 0, mdp.n_actions)),
+        policies is None
+        or (policies.shape[1:] == policy.shape and (policy.ndim == 2 or _within(policies, 0, mdp.n_actions))),
         "actions",
     )

@@ -37,7 +37,7 @@ _OUTLINE = (
     "pair_action terminal start state_names action_names gamma layout observation_numbering action_numbering "
     "start_samples minimize"
 )
-_MODEL = f"{_OUTLINE} rows outcome_reward payments reward_error other_rewards measures"
+_MODEL = f"{_OUTLINE} rows outcome_reward payments reward_error other_rewards measures event_rate"
 RECORDS = {
     "Outline": _record(Outline, f"{_OUTLINE} first_pair"),
     "MDP": _record(MDP, _MODEL),
@@ -52,7 +52,8 @@ RECORDS = {
         Solution,
         "mdp values policy method gamma error_bound converged tol covered sweeps improvements backups "
         "backup_counts seconds history is_evaluation handed_over sweep_name visits policies known_q_values "
-        "final_payments pair_q_values step_limit implicit learning_curve episode_lengths",
+        "final_payments pair_q_values step_limit implicit learning_curve episode_lengths stage_values "
+        "by_period criterion temperature limits measure_totals shadow_prices",
     ),
     "Step": _record(
         Step,

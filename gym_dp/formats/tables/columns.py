@@ -234,6 +234,8 @@ def _check_missing(
         way_on = f". {listed}; name one as in {choose(**{name: '...'})}" if unused else ""
         if name == "probability":
             way_on += ". If each row is one logged move, dp.estimate_model or gym-dp estimate counts them"
+            if "rate" in map(spelling_of, unused):
+                way_on = ". For rates in continuous time, pass discount_rate=, which may be 0"
         raise ModelError(f"{missing}: it needs {', '.join(required)}{way_on}")
 
 

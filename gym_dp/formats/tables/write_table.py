@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 import pandas as pd
 
 from gym_dp.formats.tables.cells import as_text_cell, label_in
-from gym_dp.formats.tables.frames import to_frame, transition_frame
+from gym_dp.formats.tables.frames import transition_frame
 from gym_dp.formats.tables.read_csv import MOST_LINES
 from gym_dp.model.errors import ModelError
 from gym_dp.model.labels import Names
@@ -25,11 +25,13 @@ def write_table(thing: MDP | Solution, file: BinaryIO, suffix: str) -> None:
     if isinstance(thing, MDP):
         if thing.rows.n_transitions + thing.n_states >= MOST_LINES:
             raise ModelError(f"a table holds at most {MOST_LINES:,} lines; save this model as .npz")
+        if thing.event_rate:
+            raise ModelError("a table cannot say that a model is in continuous time; save it as .npz")
         _check_distinct_as_text(thing.state_names)
         _check_distinct_as_text(thing.action_names)
         write_frame(transition_frame(thing), file, suffix)
     else:
-        write_frame(to_frame(thing), file, suffix)
+        write_frame(thing.to_frame(), file, suffix)
 
 
 def write_frame(frame: pd.DataFrame, file: BinaryIO, suffix: str) -> None:

@@ -186,6 +186,7 @@ class _Run:
             converged=False,
             covered=np.ones(len(values), bool),
             is_evaluation=self.predicting,
+            criterion="average" if self.rule.average_reward else "total",
             backups=int(counts.sum()),
             backup_counts=counts,
             seconds=time.perf_counter() - listeners.started,
@@ -272,7 +273,8 @@ class _Run:
 
     def values(self) -> Floats:
         if self.rule.average_reward:
-            return np.full(len(self.learner.table), self.rule.average_reward(self.memory))
+            steps_per_time = getattr(self.outline, "event_rate", None) or 1.0
+            return np.full(len(self.learner.table), steps_per_time * self.rule.average_reward(self.memory))
         return np.asarray(self.q_values().max(axis=1))
 
     def policy(self) -> NDArray[Any]:

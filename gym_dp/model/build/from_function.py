@@ -38,11 +38,11 @@ def from_function(
 ) -> MDP:
     """See `MDP.from_function`. A state in which episodes only end is terminal, and is never asked about."""
     model = ImplicitMDP(start, actions, transitions, gamma=gamma, normalize=normalize)
-    pairs = _explore(model, checked_count("max_states", max_states)).pairs()
+    pairs = explore(model, checked_count("max_states", max_states)).pairs()
     return assemble(pairs, gamma=gamma, start=model.start_probabilities, normalize=normalize)
 
 
-def _explore(model: ImplicitMDP, max_states: int) -> _Found:
+def explore(model: ImplicitMDP, max_states: int) -> _Found:
     found = _Found(model.start_probabilities)
     actions, transitions, waiting = model.actions, model.transitions, found.waiting
     block: list[Outcome] = []

@@ -34,6 +34,8 @@ def from_table(
     """See `MDP.from_P`. `actions` are those of the environment whose table this is."""
     if isinstance(P, TableView):
         return P.mdp.replace(gamma=gamma, start=start)
+    if isinstance(P, list | tuple) and any(isinstance(entry, MDP) for entry in P[:1]):
+        raise ModelError("this takes one model; only dp.solve takes a model for each period")
     table = _as_mapping(P, "P")
     keys = in_natural_order(table) if not counts_up(table) else list(table)
     by_state = [

@@ -21,12 +21,13 @@ def with_measures(mdp: MDP, given: Mapping[str, Any] | None) -> MDP:
     if given is None:
         return mdp
     measures = dict(mdp.measures)
+    per_step = mdp.gamma / mdp.event_rate if mdp.event_rate else 1.0  # In continuous time they are rates.
     for name, numbers in named(given).items():
         try:
             if numbers is None:
                 measures.pop(name, None)
             else:
-                measures[name] = _checked(mdp, _by_pair(mdp, numbers))
+                measures[name] = _checked(mdp, _by_pair(mdp, numbers)) * per_step
         except ModelError as error:
             raise ModelError(f'the measure "{name}": {error}') from None
     return replace(mdp, measures=measures)

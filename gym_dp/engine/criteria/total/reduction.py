@@ -118,7 +118,7 @@ def reduce(problem: Problem, name: Callable[[int], str]) -> Reduction:
 def unbounded(state: str, behaviour: str) -> UnboundedError:
     return UnboundedError(
         f"at gamma = 1 there is no total reward: state {state} lies on a loop that {behaviour} for ever. "
-        "Use a gamma below 1, or a horizon"
+        'Use a gamma below 1, a horizon, or criterion="average" for the reward per step'
     )
 
 

@@ -1,0 +1,142 @@
+"""The best policy within limits on named measures (Altman, Constrained Markov Decision Processes).
+
+HiGHS finds how often to take each pair. Nothing rests on its tolerances: the policy is evaluated, and the
+same model with the measures priced in gives a value that no policy within the limits can beat.
+"""
+
+from __future__ import annotations
+
+import time
+import warnings
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from gym_dp.adapters.from_env import Source, as_mdp
+from gym_dp.engine import Solution
+from gym_dp.engine.criteria.soft import as_table
+from gym_dp.engine.driver.driver import warn_of_precision
+from gym_dp.engine.driver.settings import Settings
+from gym_dp.engine.options import refuse_beside
+from gym_dp.model.errors import ModelError, PrecisionWarning
+from gym_dp.model.labels import quoted, suggestion
+from gym_dp.model.mdp import MDP
+from gym_dp.model.policies import pair_weights
+from gym_dp.numerics.arrays import Floats
+from gym_dp.planning.objectives.frequencies import Frequencies
+
+UNUSED = ("theta", "max_sweeps", "initial_values", "record", "callback", "every")
+MARGIN = 1e-9
+"""A total may be over its limit by this share of its size, which is rounding."""
+
+
+def solve(source: Source, *, horizon: int | None = None, **options: Any) -> Solution:
+    refuse_beside("limits", horizon=horizon)
+    given: Any = options | {"record": options.get("record") or None}
+    settings = Settings(
+        "a linear program with limits", source, given, UNUSED, objectives=["limits", "criterion"]
+    )
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", PrecisionWarning)  # What counts is the bound in the end.
+        solution = _Limited(settings, as_mdp(source)).solve()
+    if not solution.converged:
+        warn_of_precision(settings, solution.error_bound)
+    solution.seconds = time.perf_counter() - settings.started
+    return solution
+
+
+class _Limited:
+    def __init__(self, settings: Settings, mdp: MDP) -> None:
+        options: Any = settings.options
+        self.tol, self.is_average = settings.tol, options.get("criterion") == "average"
+        self.options: Any = {
+            name: options.get(name) for name in ("criterion", "gamma", "threads", "progress")
+        }
+        self.options["tol"] = self.tol / 1000
+        self.mdp = mdp.replace(gamma=1.0 if self.is_average else options.get("gamma"))
+        self.limits = _checked(self.mdp, options["limits"])
+        self.measures = np.array([self.mdp.measures[name] for name in self.limits])
+        self.most = np.array(list(self.limits.values()))
+
+    def best(self, reward: Floats) -> Solution:
+        from gym_dp.planning.solve import solve
+
+        return solve(self.mdp.as_rewards().paying(reward), **self.options)
+
+    def earned(self, mdp: MDP, policy: Floats) -> Solution:
+        from gym_dp.planning.policy_evaluation import evaluate_policy
+
+        return evaluate_policy(mdp, policy, **self.options)
+
+    def solve(self) -> Solution:
+        mdp, program = self.mdp, Frequencies(self.mdp, self.measures, self.is_average)
+        if (found := program.best(self.most)) is None:
+            raise self.impossible(program)
+        priced = self.best(mdp.rows.reward - found.prices @ self.measures)
+        policy = as_table(mdp, program.weights(found, pair_weights(mdp, priced.policy)))
+        solution = self.earned(mdp, policy)
+        used = [self.earned(mdp.as_rewards().paying(measure), policy) for measure in self.measures]
+        totals, errors = np.array([(one.start_value, one.error_bound) for one in used]).T
+        ceiling = priced.start_value + float(found.prices @ self.most)
+        gap = ceiling - mdp.signed(solution.start_value)
+        over = totals - errors > self.most + MARGIN * np.maximum(
+            np.abs(self.most), np.abs(self.measures).max(axis=1)
+        )
+        if over.any() or not gap <= 1e-5 * max(abs(ceiling), np.abs(mdp.rows.reward).max()):
+            raise ModelError(
+                "no policy that goes by the state alone was found to be best within these limits. That "
+                "happens where runs can settle for ever in different parts of the model; use a gamma below 1"
+                + ", with the default criterion"
+                * self.is_average
+            )
+        bound = abs(gap) + priced.error_bound + solution.error_bound
+        return replace(
+            solution,
+            method="linear program with limits",
+            error_bound=bound,
+            converged=bound <= self.tol,
+            tol=self.tol,
+            limits=self.limits,
+            measure_totals=dict(zip(self.limits, totals.tolist(), strict=True)),
+            shadow_prices=dict(zip(self.limits, (found.prices + 0.0).tolist(), strict=True)),
+        )
+
+    def impossible(self, program: Frequencies) -> ModelError:
+        """Name the first limit that cannot be met alone, or else beside those before it."""
+        names, total = list(self.limits), "average" if self.is_average else "expected total"
+        for at, measure in enumerate(self.measures):
+            if (least := -self.best(-measure).start_value) > self.most[at]:
+                return ModelError(
+                    f"no policy keeps {quoted(names[at])} within {self.most[at]:.9g}: the least possible "
+                    f"{total} is {least + 0.0:.9g}"
+                )
+        for at in range(1, len(names)):
+            if (least := program.least(at, self.most[:at])) > self.most[at]:
+                return ModelError(
+                    f"no policy meets all the limits: within those on {', '.join(map(quoted, names[:at]))}, "
+                    f"the least possible {total} of {quoted(names[at])} is {least:.9g}"
+                )
+        return ModelError("every policy within these limits loses for ever; use a gamma below 1")
+
+
+def _checked(mdp: MDP, limits: Any) -> dict[str, float]:
+    if not isinstance(limits, Mapping):
+        raise TypeError(f'limits is {limits!r:.60}, but must be a dict by name, as in {{"spend": 2500}}')
+    for name, most in limits.items():
+        if name not in mdp.measures:
+            known = f"; it has {', '.join(map(quoted, mdp.measures))}" * bool(mdp.measures)
+            hint = (
+                suggestion(name, list(mdp.measures))
+                or known
+                or "; measures= on its builder or on replace adds one"
+            )
+            raise ModelError(f"the model has no measure {quoted(name)}{hint}")
+        if not isinstance(most, Real) or not np.isfinite(float(most)):
+            raise ValueError(f"the limit on {quoted(name)} is {most!r}, but must be a finite number")
+    return {name: float(most) for name, most in limits.items()}
+
+
+VERSIONS: dict[str, Callable[..., Solution]] = {"solve": solve, "linear_program": solve}

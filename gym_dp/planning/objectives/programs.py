@@ -1,0 +1,43 @@
+"""What the linear programs of the objectives share."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from gym_dp.engine.problem import Problem
+from gym_dp.numerics.arrays import Floats, Integers
+from gym_dp.numerics.threads import interruptibly
+
+SMALLEST_ENTRY = 1e-9
+
+
+def balance(problem: Problem) -> tuple[Integers, Any, Any]:
+    """The permitted pairs, and two matrices of those by live states: whose each is, and γ p(s′ | s, a)."""
+    from scipy.sparse import csr_array, eye_array
+
+    rows, pairs = problem.rows.unshared(), np.flatnonzero(problem.permitted)
+    parts = (
+        problem.gamma * rows.probability,
+        rows.successor.astype(np.int64),
+        rows.first_outcome.astype(np.int64),
+    )
+    moves = csr_array(parts, shape=(len(rows.reward), 2 * problem.n_states))[pairs][:, problem.states]
+    own = eye_array(problem.n_states, format="csr")[problem.pair_state[pairs]][:, problem.states]
+    # HiGHS would drop the tiniest entries, and a row that leaks has another long run. So they stay put.
+    tiny = moves.copy()
+    tiny.data[tiny.data > SMALLEST_ENTRY] = 0.0
+    return pairs, own, moves - tiny + own * tiny.sum(axis=1)[:, None]
+
+
+def unit_of(numbers: Floats) -> float:
+    """HiGHS has absolute tolerances, so it is given numbers of about 1."""
+    return float(np.median(np.abs(numbers[numbers != 0]))) if numbers.any() else 1.0
+
+
+def solved(costs: Floats, **program: Any) -> Any:
+    from scipy.optimize import linprog
+
+    tolerances: Any = {"primal_feasibility_tolerance": 1e-10, "dual_feasibility_tolerance": 1e-10}
+    return interruptibly(lambda: linprog(costs, options=tolerances, **program))
