@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import inspect
+import os
 import re
 import sys
 import traceback
-from collections.abc import Callable
-from contextlib import redirect_stdout
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -42,6 +43,16 @@ def function_named(text: str) -> Callable[..., Any]:
     )
 
 
+@contextmanager
+def keeping_folder() -> Iterator[None]:
+    """A student's `os.chdir` must not move the paths that the command was given."""
+    folder = Path.cwd()
+    try:
+        yield
+    finally:
+        os.chdir(folder)
+
+
 def _run(path: Path) -> ModuleType:
     """Neither the file nor those beside it stay in `sys.modules`.
 
@@ -50,10 +61,10 @@ def _run(path: Path) -> ModuleType:
     folder, known = path.resolve().parent, set(sys.modules)
     code = compile(path.read_bytes(), str(path.resolve()), "exec", dont_inherit=True)
     module = ModuleType(f"homework {path.stem}")
-    module.__file__, sys.modules[module.__name__] = str(path), module
+    module.__file__, sys.modules[module.__name__] = str(path.resolve()), module
     sys.path.insert(0, str(folder))
     try:
-        with redirect_stdout(sys.stderr):
+        with redirect_stdout(sys.stderr), keeping_folder():
             exec(code, vars(module))
     except SystemExit:
         raise ValueError(f"{path} calls exit; put that under if __name__ == '__main__':") from None

@@ -11,7 +11,7 @@ from gym_dp.analysis.checking.report import Report
 from gym_dp.analysis.checking.time_limit import EndlessError, call_within
 from gym_dp.analysis.own.calling import own_line
 from gym_dp.cli import report
-from gym_dp.cli.homework import function_named, is_homework, own_mistake
+from gym_dp.cli.homework import function_named, is_homework, keeping_folder, own_mistake
 from gym_dp.model.labels import for_output, printable, quoted
 
 SECONDS_TO_IMPORT = 10.0
@@ -26,7 +26,8 @@ def mark(words: list[str], like: str | None, seconds: float, as_json: bool) -> b
     is_class = names != words[:1]
     reports = {}
     for name in names:
-        reports[name] = verdict = _marked(name, like, seconds, is_class)
+        with keeping_folder():
+            reports[name] = verdict = _marked(name, like, seconds, is_class)
         if not as_json:
             slip = f"  Likely slip: {verdict.slip}" * bool(verdict.slip)
             report.say(for_output(printable(f"{name}: {verdict.summary}{slip}")) if is_class else verdict)

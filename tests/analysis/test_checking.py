@@ -155,3 +155,101 @@ def test_one_value_that_is_off_is_no_matter_of_theta():
 def test_tied_actions_must_still_end_the_episode():
     P = {0: {0: [(1.0, 0, 0.0, False)], 1: [(1.0, 1, 1.0, True)]}, 1: {}}
     assert "never ends" in dp.check_solution(dp.as_solution(P, [1.0, 0.0], policy=[0, 0])).summary
+
+
+def q_table(env, V, gamma):
+    return np.array([[HOMEWORK["q_of"](env, V, s, a, gamma) for a in env.P[s]] for s in env.P])
+
+
+def with_second(second):
+    def plan(env, gamma):
+        V, _ = HOMEWORK["book"](env, gamma)
+        return V, second(q_table(env, V, gamma))
+
+    return plan
+
+
+@pytest.mark.parametrize(
+    ("second", "advice"),
+    [
+        (lambda Q: Q.max(1), "from max"),
+        (np.argmax, "the whole of Q"),
+        (lambda Q: Q.argmax(0), "over the states"),
+        (lambda Q: Q.argmax(1)[:-1] * 0, "not one for each state"),
+    ],
+)
+def test_a_broken_policy_beside_right_values_fails(second, advice):
+    report = dp.check_planner(with_second(second))
+    assert not report and "result 2" in report.summary and advice in report.slip
+
+
+@pytest.mark.parametrize("second", [17, 1, None, [3.5, 0.25], [], "done"])
+def test_another_result_is_said_to_be_unmarked(second):
+    report = dp.check_planner(with_second(lambda Q: second))
+    assert report and f"Not marked: result 2 ({second})" in report.summary
+
+
+def test_a_wrong_q_beside_right_values_is_named():
+    def plan(env, gamma):
+        return (V := HOMEWORK["book"](env, gamma)[0]), q_table(env, V, 1.0)
+
+    assert "where Q is worked out, the discount gamma is left out" in dp.check_planner(plan).slip
+    assert "Q does not follow" in dp.check_planner(with_second(lambda Q: Q - 3)).slip
+
+
+@pytest.mark.parametrize("gives", ["values", "policy", "evaluation"])
+def test_changes_that_cancel_do_not_pass(gives):
+    def plan(env, gamma, policy=None):
+        old, new = None, np.zeros(len(env.P))
+        while old is None or abs((new - old).sum()) > 1e-8:
+            Q = q_table(env, new, gamma)
+            old, new = new, Q.max(1) if policy is None else (Q * policy).sum(1)
+        return Q.argmax(1) if gives == "policy" else new
+
+    assert "they cancel" in dp.check_planner(plan, "evaluate_policy" if gives == "evaluation" else None).slip
+
+
+def test_a_discount_goes_by_other_names(grid):
+    book = HOMEWORK["book"]
+    assert dp.check_planner(lambda env, beta=0.9: book(env, beta))
+    assert dp.check_planner(lambda env, omega=1.0, sweeps=1000, lam=0.9: book(env, lam))
+    assert dp.check_planner(lambda env, theta=1e-6, rho=0.95: book(env, rho, theta))
+
+    def learner(env, lam=0.8):
+        env.step(0)
+        return [lam] * len(env.P)
+
+    assert dp.analysis.as_planner(learner)(grid, gamma=0.5).values[1] == 0.8
+
+
+def evaluated(env, weigh, gamma):
+    V = np.zeros(len(env.P))
+    for _ in range(100):
+        V = np.array([weigh(s, row) for s, row in enumerate(q_table(env, V, gamma))])
+    return V
+
+
+def test_a_policy_may_be_optional_or_a_function():
+    def evaluate(env, policy=None, gamma=0.9):
+        return evaluated(env, lambda s, q: q.mean() if policy is None else q @ policy[s], gamma)
+
+    def evaluate_badly(env, policy=None, gamma=0.9):
+        return HOMEWORK["book"](env, gamma)[0]
+
+    assert dp.check_planner(evaluate) and not dp.check_planner(evaluate_badly)
+    assert dp.check_planner(lambda env, policy=None, gamma=0.9: evaluate(env, policy, gamma))
+    assert dp.check_planner(lambda env, policy=None, gamma=0.9: HOMEWORK["book"](env, gamma))
+    assert dp.check_planner(lambda pi, env, gamma: evaluated(env, lambda s, q: q[pi(s)], gamma))
+    assert dp.check_planner(lambda pi, env, gamma: evaluated(env, lambda s, q: q @ pi(s), gamma))
+    assert dp.check_planner(
+        lambda pi, env, gamma: evaluated(env, lambda s, q: sum(pi(s, a) * x for a, x in enumerate(q)), gamma)
+    )
+    assert not dp.check_planner(lambda pi, env, gamma: evaluated(env, lambda s, q: q[pi(0)], gamma))
+
+
+def test_arrays_may_have_a_dimension_for_each_axis():
+    best = dp.solve(jack := gym.make("JacksCarRental-v0", max_cars=5))
+    V = [[best.value_of((first, second)) for second in range(6)] for first in range(6)]
+    assert dp.check_solution(dp.as_solution(jack, V, policy=best.policy.reshape(6, 6)))
+    assert dp.check_solution(dp.as_solution(jack, q_values=best.q_values.reshape(6, 6, -1)))
+    assert not dp.check_solution(dp.as_solution(jack, np.transpose(V)))

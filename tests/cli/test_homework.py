@@ -72,3 +72,12 @@ def test_compare_keeps_students_apart_in_other_processes(run):
 )
 def test_a_mistake_takes_one_line(run, name, message):
     assert message in run(f"solve FrozenLake8x8-v1 --gamma 0.9 --planner {name}", 2)
+
+
+def test_a_change_of_folder_stays_with_its_student(run, tmp_path):
+    moves = "import os\nfrom helpers import *\nHERE = os.path.dirname(__file__)\nos.chdir(HERE)\n"
+    Path("ann/hw.py").write_text(
+        f"{moves}def plan(env, gamma):\n    os.chdir(HERE)\n    return book(env, gamma)\n"
+    )
+    ann, bob, _ = run("check */hw.py:plan --json", 1)
+    assert ann["ok"] and "makes no copy" in bob["slip"] and Path.cwd() == tmp_path

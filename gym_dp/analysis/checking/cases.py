@@ -16,6 +16,8 @@ TOL = 0.25
 """Stopping at theta = 0.01 leaves an error of at most 0.09 in a value."""
 GAINS, COSTS = "a corridor of gains", "a corridor of costs"
 """These two differ in little but their sign."""
+CANCELLING = "gains and costs that cancel"
+"""From its third sweep on, the changes add up to 0."""
 
 
 class Case(NamedTuple):
@@ -105,6 +107,16 @@ def cases() -> list[Case]:
                 [[_to(0, 5)], [_to(2, 0, 0.5), _to(1, 0, 0.5)]],
                 [[_to(2, 40, 0.9), _to(0, -30, 0.1)], [_to(1, 35)]],
                 ends=False,
+            ),
+        ),
+        Case(
+            CANCELLING,
+            0.9,
+            _table(
+                [[_to(0, 10)], [_to(0, 10)]],
+                [[_to(1, -10)], [_to(1, -10)]],
+                [[_end(4, 60)], [_to(0, 0)]],
+                [[_end(4, -5)], [_to(1, 0)]],
             ),
         ),
     ]

@@ -14,12 +14,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gym_dp import planning
-from gym_dp.analysis.checking.cases import COSTS, GAINS, TOL, Case, cases
-from gym_dp.analysis.checking.diagnosis import Attempt, likely_slip
+from gym_dp.analysis.checking.cases import CANCELLING, COSTS, GAINS, TOL, Case, cases
+from gym_dp.analysis.checking.diagnosis import CHANGES_CANCEL, Attempt, likely_slip
 from gym_dp.analysis.checking.mistakes import first_mistake
 from gym_dp.analysis.checking.report import Report
+from gym_dp.analysis.checking.spare_results import broken_policy, described
 from gym_dp.analysis.checking.time_limit import EndlessError, call_within
-from gym_dp.analysis.own.answers import Answer, read_answer
+from gym_dp.analysis.own.answers import Answer, Spare, read_results
 from gym_dp.analysis.own.calling import Call, own_line
 from gym_dp.analysis.own.containers import UnreadableError
 from gym_dp.analysis.own.environment import ModelEnv, Recorded
@@ -28,12 +29,26 @@ from gym_dp.engine import Solution
 from gym_dp.engine.options import check_one_of
 from gym_dp.model.mdp import MDP
 
-POLICY_FORMS: dict[str, Callable[[NDArray[Any]], Any]] = {
-    "an array of probabilities, policy[state][action]": lambda chances: chances.copy(),
-    "an array of actions, policy[state]": lambda chances: chances.argmax(axis=1),
-    "a dict of dicts, policy[state][action]": lambda chances: {
-        state: dict(enumerate(row)) for state, row in enumerate(chances.tolist())
-    },
+
+class PolicyForm(NamedTuple):
+    made_of: Callable[[NDArray[Any]], Any]
+    """From (S, A) probabilities, or from (S,) actions."""
+    is_random: bool
+
+
+POLICY_FORMS = {
+    "an array of probabilities, policy[state][action]": PolicyForm(np.array, True),
+    "an array of actions, policy[state]": PolicyForm(np.array, False),
+    "a dict of dicts, policy[state][action]": PolicyForm(
+        lambda table: {state: dict(enumerate(row)) for state, row in enumerate(table.tolist())}, True
+    ),
+    "a function that gives the action, policy(state)": PolicyForm(
+        lambda table: table.tolist().__getitem__, False
+    ),
+    "a function that gives probabilities, policy(state)[action]": PolicyForm(
+        lambda table: table.copy().__getitem__, True
+    ),
+    "a function that gives a probability, policy(state, action)": PolicyForm(lambda table: table.item, True),
 }
 """A function is given the first of these that it can read."""
 
@@ -62,6 +77,13 @@ def check_planner(function: Callable[..., Any], like: str | None = None, *, seco
     if not callable(function):
         raise TypeError(f"check_planner takes the function itself, not its result {function!r:.60}")
     check_request(like := getattr(like, "__name__", like), seconds)
+    report = _marked(function, like, seconds)
+    if not report and like is None and Call(function).may_evaluate:
+        return _marked(function, "evaluate_policy", seconds) or report
+    return report
+
+
+def _marked(function: Callable[..., Any], like: str | None, seconds: float) -> Report:
     takes_policy = like == "evaluate_policy" or Call(function).names_a_policy
     evaluates = takes_policy and like in (None, "evaluate_policy")
     examiner, models = _Examiner(Call(function, takes_policy), evaluates, seconds), cases()
@@ -90,13 +112,22 @@ def check_planner(function: Callable[..., Any], like: str | None = None, *, seco
                 f"{examiner.call.name} is wrong: on {case.title}, {mistake.sentence}.",
                 f"{examiner.described(case)}\n\n{mistake.arithmetic}",
                 mistake.label,
-                likely_slip(attempt, [other for other in attempts if other is not attempt], one_sided),
+                CHANGES_CANCEL
+                if case.title == CANCELLING
+                else likely_slip(attempt, [other for other in attempts if other is not attempt], one_sided),
             )
+    if broken := broken_policy(attempts):
+        summary = (
+            f"{examiner.call.name} is wrong: on {models[0].title}, its {described(broken[0])} is no policy."
+        )
+        return Report(False, summary, examiner.described(models[0]), slip=broken[1])
     parts = zip(("values", "Q-values", "policy"), attempts[0].answer, strict=True)
     marked = " and ".join(name for name, part in parts if part is not None)
-    return Report(
-        True, f"{examiner.call.name} is right: it gives the right {marked} on all {len(models)} models."
-    )
+    marked += " for the policy that it is given" * evaluates
+    summary = f"{examiner.call.name} is right: it gives the right {marked} on all {len(models)} models."
+    if spare := attempts[0].spare:
+        summary += f" Not marked: {', '.join(map(described, spare))}."
+    return Report(True, summary)
 
 
 def check_request(like: str | None, seconds: float) -> None:
@@ -131,8 +162,8 @@ class _Examiner:
 
     def attempt(self, case: Case) -> Attempt | Failure:
         mdp = _model(case)
-        policy = POLICY_FORMS[self.form](_chances(mdp))
-        evaluated = _chances(mdp) if isinstance(policy, dict) else policy.copy()
+        evaluated = self._policy(mdp)
+        policy = POLICY_FORMS[self.form].made_of(evaluated)
         exact = Measured(mdp, evaluated if self.evaluates else None)
         env = Recorded(ModelEnv(mdp, copy.deepcopy(case.P)))
         env.reset(seed=0)
@@ -142,11 +173,11 @@ class _Examiner:
             {"epsilon": 1e-8} if "epsilon" in self.call.options and not self.call.default("epsilon") else {}
         )
 
-        def run() -> Answer:
+        def run() -> tuple[Answer, list[Spare]]:
             return _answer(mdp, self.call({"env": env, "gamma": case.gamma, "policy": policy}, options))
 
         try:
-            answer = call_within(self.seconds, run)
+            answer, spare = call_within(self.seconds, run)
         except EndlessError as error:
             return Failure(
                 f"does not end. After {self.seconds:g} s it was still at {own_line(error.frames)}",
@@ -158,7 +189,10 @@ class _Examiner:
             return _failure(error, self.call)
         if self.evaluates and answer.values is None and answer.q_values is None:
             return Failure("gives a policy, and should give that policy's values.")
-        return Attempt(case.P, exact, answer, first_mistake(exact, answer, TOL), TOL)
+        return Attempt(case.P, exact, answer, first_mistake(exact, answer, TOL), TOL, spare)
+
+    def _policy(self, mdp: MDP) -> NDArray[Any]:
+        return _chances(mdp) if POLICY_FORMS[self.form].is_random else _chances(mdp).argmax(axis=1)
 
     def described(self, case: Case) -> str:
         lines = [
@@ -166,10 +200,9 @@ class _Examiner:
         ]
         lines += [f"P[{state}][{at}] = {to}" for state, row in case.P.items() for at, to in row.items()]
         if "policy" in self.call.roles.values():
-            policy = POLICY_FORMS[self.form](_chances(_model(case)))
             lines += [
-                f"The policy is {self.form}:",
-                str(policy if isinstance(policy, dict) else policy.tolist()),
+                f"The policy is {self.form}, with these numbers:",
+                str(self._policy(_model(case)).tolist()),
             ]
         return "\n".join(lines)
 
@@ -189,7 +222,7 @@ def _chances(mdp: MDP) -> NDArray[Any]:
     return np.array([np.roll(row, state // 2 + (state == 1)) for state in range(mdp.n_states)])
 
 
-def _answer(mdp: MDP, result: Any) -> Answer:
+def _answer(mdp: MDP, result: Any) -> tuple[Answer, list[Spare]]:
     """The last thing yielded, under whatever is returned."""
     yielded: deque[Any] = deque(maxlen=1)
     if isinstance(result, Iterator):
@@ -197,12 +230,12 @@ def _answer(mdp: MDP, result: Any) -> Answer:
         yielded.extend(_keeping_result(result, returned))
         result = returned[0]
     if isinstance(result, Solution):
-        return Answer(result.values, None, None if result.is_evaluation else result.policy)
+        return Answer(result.values, None, None if result.is_evaluation else result.policy), []
     if not (parts := [part for part in (*yielded, result) if part is not None]):
         raise UnreadableError("it returns None, and should return or yield V, Q, a policy or (V, policy)")
-    *before, last = (read_answer(mdp, part, lambda numbers: bool(numbers.any())) for part in parts)
+    *before, (last, spare) = (read_results(mdp, part, lambda numbers: bool(numbers.any())) for part in parts)
     only_policy = last.values is None and last.q_values is None
-    return before[0]._replace(policy=last.policy) if before and only_policy else last
+    return before[0][0]._replace(policy=last.policy) if before and only_policy else last, spare
 
 
 def _keeping_result(steps: Any, returned: list[Any]) -> Generator[Any, None, None]:

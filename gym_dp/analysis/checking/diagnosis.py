@@ -10,7 +10,7 @@ import numpy as np
 
 from gym_dp.analysis.checking.mistakes import Mistake
 from gym_dp.analysis.checking.slips import SHORT_SIGHTED, Slip, slips
-from gym_dp.analysis.own.answers import Answer
+from gym_dp.analysis.own.answers import Answer, Spare
 from gym_dp.analysis.own.measured import Measured
 from gym_dp.model.mdp import Outcome
 from gym_dp.model.outline import counted
@@ -18,6 +18,7 @@ from gym_dp.model.outline import counted
 RIGHT = Slip("")
 MOST_SWEEPS = 100
 _STOP = "Go on until the largest abs(new - old) over all states is below a small theta"
+CHANGES_CANCEL = f"the test for stopping may add up the changes before abs, so that they cancel. {_STOP}."
 
 
 @dataclass
@@ -29,6 +30,7 @@ class Attempt:
     answer: Answer
     mistake: Mistake | None
     tol: float
+    spare: Sequence[Spare] = ()
 
     @cached_property
     def values(self) -> list[float] | None:
@@ -66,6 +68,13 @@ class Attempt:
             if distance(values, old) < self.tol / 100:
                 return
 
+    def q_values_fit(self, slip: Slip) -> bool:
+        """Whether this slip would make the given Q of the given values."""
+        table, values = self.answer.q_values, self.values or []
+        return table is None or all(
+            distance(self.lookaheads(slip, values, state), table[state]) <= self.tol for state in self.states
+        )
+
     def policy_fits(self, slip: Slip) -> bool:
         """Whether this slip would choose the policy, from the given values or else from its own."""
         policy = self.answer.policy
@@ -101,6 +110,11 @@ def likely_slip(wrong: Attempt, others: Sequence[Attempt] = (), depends_on_sign:
         if wrong.values:
             return "the values are right, but the policy is stale. Work it out from the final values."
         return signed if depends_on_sign else "it may stop too soon. Return V as well, for a closer look."
+
+    if wrong.mistake.part == "q_values" and wrong.exact.errors(np.array(wrong.values)).max() <= wrong.tol:
+        if found := next((slip for slip in candidates if all(a.q_values_fit(slip) for a in attempts)), None):
+            return f"where Q is worked out, {found.advice}"
+        return "the values are right, but Q does not follow from them. Work it out from the final values."
 
     limit = min(wrong.tol, wrong.residual(RIGHT) / 4)
     fitting = [slip for slip in candidates if wrong.residual(slip) < limit]

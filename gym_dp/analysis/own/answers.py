@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sized
+from contextlib import suppress
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -10,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gym_dp.analysis.own.containers import UnreadableError, as_table, shared_out
+from gym_dp.model.coordinates import coordinates_of
 from gym_dp.model.outline import Outline
 from gym_dp.model.policies import read_policy
 from gym_dp.model.values import LARGEST_GIVEN_VALUE
@@ -24,6 +26,14 @@ class Answer(NamedTuple):
     policy: NDArray[Any] | None = None
 
 
+class Spare(NamedTuple):
+    """One of several results that is no part of the answer."""
+
+    place: int
+    """Counted from 1."""
+    given: Any
+
+
 def read_answer(
     mdp: Outline,
     given: Any,
@@ -35,11 +45,25 @@ def read_answer(
 
     The values are rewards, as in `P`, unless they are `signed` as the model's own numbers are.
     """
+    return read_results(mdp, given, looks_like_policy, by_number, signed)[0]
+
+
+def read_results(
+    mdp: Outline,
+    given: Any,
+    looks_like_policy: Callable[[Floats], bool],
+    by_number: bool = True,
+    signed: bool = False,
+) -> tuple[Answer, list[Spare]]:
+    """The answer, and whatever else came with it."""
     parts = _parts(mdp, given)
-    tables, errors = [], []
-    for part in parts:
+    tables, places, errors = [], [], []
+    for place, part in enumerate(parts):
+        if len(parts) > 1 and (part is None or isinstance(part, Real | str | np.bool_)):
+            continue
         try:
-            tables.append(as_table(mdp, part, by_number))
+            tables.append(table_by_state(mdp, part, by_number))
+            places.append(place)
         except UnreadableError as error:  # Beside V, a function may well return its list of deltas.
             errors.append(error)
     if not tables:
@@ -64,12 +88,37 @@ def read_answer(
             f"its policy takes action {flat[-1][state]} in state {mdp.state_names.show(state)}, "
             f"but the actions are 0 to {mdp.n_actions - 1}"
         )
-    rest = [mdp.signed(table) if signed else table for table in rest]
-    return Answer(
-        next((checked_values(mdp, table) for table in rest if table.ndim == 1), None),
-        next((checked_q_values(mdp, table) for table in rest if table.ndim == 2), None),
+    values, q_values = (next((table for table in rest if table.ndim == ndim), None) for ndim in (1, 2))
+    used = [
+        at
+        for at, table in zip(places, tables, strict=True)
+        if any(table is one for one in (values, q_values, policy))
+    ]
+    as_rewards = mdp.signed if signed else np.asarray
+    answer = Answer(
+        None if values is None else checked_values(mdp, as_rewards(values)),
+        None if q_values is None else checked_q_values(mdp, as_rewards(q_values)),
         None if policy is None else as_policy(mdp, policy),
     )
+    return answer, [Spare(at + 1, part) for at, part in enumerate(parts) if at not in used]
+
+
+def table_by_state(mdp: Outline, given: Any, by_number: bool) -> NDArray[Any]:
+    """As `as_table`. An array may also have a dimension for each axis of the states, as Jack's (21, 21)."""
+    try:
+        return as_table(mdp, given, by_number)
+    except UnreadableError:
+        cells = np.empty(0)
+        with suppress(ValueError):  # Rows of unequal length.
+            cells = np.array(given if isinstance(given, np.ndarray | list) else [])
+        if cells.ndim < 2:
+            raise
+        found = coordinates_of(mdp)
+        if cells.shape[: len(found.axes)] != found.shape or (found.places[~mdp.terminal] < 0).any():
+            raise
+    by_state = cells[tuple(found.places.T)]
+    by_state[found.places[:, 0] < 0] = 0
+    return as_table(mdp, by_state, by_number)
 
 
 def _parts(mdp: Outline, given: Any) -> list[Any]:
@@ -84,7 +133,7 @@ def _parts(mdp: Outline, given: Any) -> list[Any]:
         )
     if not isinstance(given, tuple) or all(isinstance(part, Real) for part in given):
         return [given]
-    return [part for part in given if not (part is None or isinstance(part, Real | str | np.bool_))]
+    return list(given)
 
 
 def _beside_values(mdp: Outline, table: NDArray[Any]) -> NDArray[Any]:

@@ -31,6 +31,8 @@ THRESHOLDS = ("theta", "θ", "tol", "tolerance", "threshold", "eps")
 """The names of the book's theta."""
 _IF_NO_DEFAULT = {"seed": 0, **dict.fromkeys(THRESHOLDS, 1e-8)}
 _OPTION_NAMES = (*THRESHOLDS, "seed", "episodes", "steps", "alpha", "epsilon", "callback")
+_OTHER_GAMMAS = ("beta", "β", "lam", "lamb", "lmbda", "lambda_", "λ", "disc", "df")
+"""Economists and Puterman write the discount so. To a learner, these are something else."""
 
 
 class Call:
@@ -52,8 +54,20 @@ class Call:
             if one.default is one.empty and one.name not in (*ROLES, *_OPTION_NAMES)
         ]
         self.roles |= dict(zip(unnamed, wanted, strict=False))
+        if "gamma" not in self.roles.values():
+            self.roles |= dict.fromkeys(self._likely_discounts()[:1], "gamma")
         self._model_goes_first = not {"env", "P"} & set(self.roles.values())
         self.options = {one.name: one for one in self.parameters if one.name not in self.roles}
+
+    def _likely_discounts(self) -> list[str]:
+        """The parameters whose default looks like one, if the function plans and has no other gamma."""
+        names = {*names_in(self.function), *self.roles.values()}
+        if "P" not in names or names & {"gamma", "step"}:
+            return []
+        free = [one for one in self.parameters if one.name not in (*self.roles, *ROLES, *_OPTION_NAMES)]
+        return [one.name for one in free if one.name in _OTHER_GAMMAS] + [
+            one.name for one in free if isinstance(one.default, float) and 0.5 <= one.default <= 1
+        ]
 
     def __call__(self, given: Mapping[str, Any], options: Mapping[str, Any]) -> Any:
         """`given` has `env`, and those of `gamma` and `policy` that are to be passed."""
@@ -79,8 +93,16 @@ class Call:
 
     @property
     def names_a_policy(self) -> bool:
-        """Whether it cannot be called without one."""
-        return any(ROLES.get(one.name) == "policy" and one.default is one.empty for one in self.parameters)
+        """Whether it cannot be called without one, or takes one and is called an evaluation."""
+        defaults = [one.default for one in self.parameters if ROLES.get(one.name) == "policy"]
+        is_evaluation = re.search("eval|predict", self.name, re.IGNORECASE) is not None
+        return any(is_evaluation or default is Parameter.empty for default in defaults)
+
+    @property
+    def may_evaluate(self) -> bool:
+        """Whether its optional policy could be one to evaluate, and not only where a search starts."""
+        is_planner = re.search("iter|improv|optim|solve|plan|^[pv]i$", self.name, re.IGNORECASE) is not None
+        return not is_planner and any(ROLES.get(name) == "policy" for name in self.options)
 
     def needs(self, role: str) -> bool:
         return any(self.roles.get(one.name) == role and one.default is one.empty for one in self.parameters)

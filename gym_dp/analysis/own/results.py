@@ -10,8 +10,15 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from gym_dp.adapters.from_env import Source
-from gym_dp.analysis.own.answers import Answer, as_policy, checked_q_values, checked_values, read_answer
-from gym_dp.analysis.own.containers import UnreadableError, as_table
+from gym_dp.analysis.own.answers import (
+    Answer,
+    as_policy,
+    checked_q_values,
+    checked_values,
+    read_answer,
+    table_by_state,
+)
+from gym_dp.analysis.own.containers import UnreadableError
 from gym_dp.analysis.own.environment import model_or_outline
 from gym_dp.analysis.own.measured import Claim, Measured
 from gym_dp.analysis.own.running import OwnSettings, first_claim, next_claim, solution_of
@@ -106,7 +113,7 @@ def _table(mdp: Outline, name: str, given: Any, dimensions: int) -> NDArray[Any]
     if is_frame(given):
         given = given.to_dict("index")
     try:
-        table = as_table(mdp, given, by_number=False)
+        table = table_by_state(mdp, given, by_number=False)
     except UnreadableError as error:
         raise UnreadableError(f"{name} cannot be read: {error}") from None
     if table.ndim != dimensions:
@@ -124,7 +131,7 @@ def _values(mdp: Outline, given: Values) -> Floats:
 def _policy(mdp: Outline, given: Agent, source: Source) -> NDArray[Any]:
     if isinstance(given, np.ndarray | list | defaultdict):
         try:
-            return as_policy(mdp, as_table(mdp, given, by_number=False))
+            return as_policy(mdp, table_by_state(mdp, given, by_number=False))
         except UnreadableError as error:
             raise UnreadableError(f"policy cannot be read: {error}") from None
     return read_policy(mdp, given, source)
