@@ -253,3 +253,11 @@ def test_arrays_may_have_a_dimension_for_each_axis():
     assert dp.check_solution(dp.as_solution(jack, V, policy=best.policy.reshape(6, 6)))
     assert dp.check_solution(dp.as_solution(jack, q_values=best.q_values.reshape(6, 6, -1)))
     assert not dp.check_solution(dp.as_solution(jack, np.transpose(V)))
+
+
+def test_a_policy_that_is_given_is_marked_though_it_is_the_argmax(tmp_path):
+    lake = gym.make("FrozenLake-v1", is_slippery=False)
+    Q = dp.solve(lake, gamma=1).q_values.round(6)
+    dp.as_solution(lake, q_values=Q, policy=Q.argmax(1), gamma=1).save(tmp_path / "mine.npz")
+    assert "state 0 earns 0 under this policy" in dp.check_solution(dp.load(tmp_path / "mine.npz")).summary
+    assert dp.check_solution(dp.as_solution(lake, q_values=Q, gamma=1))

@@ -8,7 +8,7 @@ from gym_dp.analysis.checking.diagnosis import Attempt, likely_slip
 from gym_dp.analysis.checking.mistakes import first_mistake
 from gym_dp.analysis.checking.report import Report
 from gym_dp.analysis.own.answers import Answer
-from gym_dp.analysis.own.measured import Measured
+from gym_dp.analysis.own.measured import EXACT, Measured
 from gym_dp.engine import Solution, greedy_policy
 from gym_dp.engine.options import checked_options, objectives_in
 from gym_dp.model.outline import counted
@@ -47,9 +47,7 @@ def check_solution(solution: Solution, *, tol: float | None = None) -> Report:
     exact = Measured(mdp, solution.policy if solution.is_evaluation else None)
     tol = _default_tol(exact, solution.values) if tol is None else tol + exact.truth.error_bound
     table = solution.known_q_values
-    implied = greedy_policy(mdp, solution.values) if table is None else table.argmax(axis=1)
-    # A policy that merely follows from the values is no claim of its own.
-    is_claimed = not np.array_equal(solution.policy, implied)
+    is_claimed = _claims_its_policy(solution, exact)
     answer = Answer(solution.values, table, solution.policy if is_claimed else None)
     if (mistake := first_mistake(exact, answer, tol, solution.covered)) is None:
         states = counted(int(solution.covered.sum()), "state")
@@ -69,6 +67,18 @@ def check_solution(solution: Solution, *, tol: float | None = None) -> Report:
     summary = f"Wrong: {mistake.sentence}.{in_rewards}"
     discount = f"The solution has gamma = {mdp.gamma:.15g}; dp.as_solution takes another as gamma=."
     return Report(False, summary, f"{discount}\n{mistake.arithmetic}", mistake.label, slip)
+
+
+def _claims_its_policy(solution: Solution, exact: Measured) -> bool:
+    """A policy that merely follows from the values is no claim, unless the error bound answers for it.
+
+    It does so whenever the policy was given, be it the greedy one.
+    """
+    table = solution.known_q_values
+    implied = greedy_policy(exact.mdp, solution.values) if table is None else table.argmax(axis=1)
+    if exact.is_evaluation or not np.array_equal(solution.policy, implied):
+        return True
+    return exact.policy_error(solution.values, solution.policy) <= solution.error_bound + EXACT
 
 
 def _default_tol(exact: Measured, values: Floats) -> float:
