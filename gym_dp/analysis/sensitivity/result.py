@@ -7,7 +7,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from gym_dp.model.coordinates import numbers_in
+from gym_dp.model.coordinates import line_of, numbers_in
 from gym_dp.model.labels import for_output, printable
 from gym_dp.model.layout import GridLayout
 from gym_dp.model.mdp import MDP
@@ -92,7 +92,12 @@ class Sensitivity:
     def _state(self, state: Any) -> str:
         if isinstance(self.mdp.layout, GridLayout) and self.mdp.state_labels is None:
             return str(divmod(state, self.mdp.layout.cells.shape[1]))
-        return f"state {state}" if numbers_in([state]) is not None else str(state)
+        line = line_of(self.mdp)
+        return (
+            f"{line.state_name if line else 'state'} {state}"
+            if numbers_in([state]) is not None
+            else str(state)
+        )
 
     def __repr__(self) -> str:
         count, name = len(self.details), printable(self.name)
