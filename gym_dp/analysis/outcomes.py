@@ -34,6 +34,7 @@ from gym_dp.model.outline import counted
 from gym_dp.model.policies import pair_weights, read_policy, read_schedule
 from gym_dp.model.values import read_values
 from gym_dp.numerics.arrays import Floats, owners, run_sums
+from gym_dp.planning.objectives.periods import is_by_period
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -63,6 +64,17 @@ class Outcomes:
     """What each state pays when the time is up."""
     schedule: list[Any] = field(default_factory=list)
     """The policy for each step in turn. The last one goes on."""
+    criterion: str = "total"
+    """Or "average", for a solution of that kind. Then the return is NaN, and the measures are averages."""
+
+    @cached_property
+    def average(self) -> float:
+        """The long-run reward, or cost, per step; per unit of time in a model from rates."""
+        return self.mdp.signed(self._long_run(self.mdp.replace(gamma=1.0).rows.reward))
+
+    def _long_run(self, by_pair: Floats) -> float:
+        shares = (self.stationary - self.final_states)[owners(self.mdp.first_pair)]
+        return float(shares * pair_weights(self.mdp, self.policy) @ by_pair) * (self.mdp.event_rate or 1.0)
 
     @cached_property
     def occupancy(self) -> Floats:
@@ -72,6 +84,8 @@ class Outcomes:
     @cached_property
     def measures(self) -> dict[str, float]:
         """The expected discounted total of each of the model's measures."""
+        if self.criterion == "average":
+            return {name: self._long_run(one) for name, one in self.mdp.measures.items()}
         uses = self._uses
         with np.errstate(invalid="ignore"):  # Endless gains and endless losses have no total.
             return {name: float(uses[one != 0] @ one[one != 0]) for name, one in self.mdp.measures.items()}
@@ -79,6 +93,11 @@ class Outcomes:
     @cached_property
     def return_std(self) -> float:
         """The standard deviation of the return over episodes; NaN if its mean is not finite."""
+        if self.mdp.event_rate:
+            raise ValueError(
+                "return_std is not known in continuous time: a model from rates keeps the mean of each "
+                "wait, and not its spread"
+            )
         if self.horizon is not None:
             payments = None if self.final_payments is None else self.mdp.signed(self.final_payments)
             return math.sqrt(variance_within(self.mdp, self.schedule, self.horizon, payments))
@@ -106,9 +125,12 @@ class Outcomes:
     def __repr__(self) -> str:
         scope = "" if self.horizon is None else f" within {counted(self.horizon, 'step')}"
         total = "cost" if self.mdp.minimize else "return"
+        kind = "average" if self.criterion == "average" else "expected"
         lines = [
-            f"expected {total}{scope} {self.expected_return:.7g} (gamma {self.gamma:.15g})",
-            *(f"expected {printable(name)} {amount:.7g}" for name, amount in self.measures.items()),
+            f"average {'cost' if self.mdp.minimize else 'reward'} {self.average:.7g}"
+            if self.criterion == "average"
+            else f"expected {total}{scope} {self.expected_return:.7g} (gamma {self.gamma:.15g})",
+            *(f"{kind} {printable(name)} {amount:.7g}" for name, amount in self.measures.items()),
             f"expected length {self.expected_length:.7g}",
             f"ends with probability {self.ending_probability:.7g}",
         ]
@@ -134,7 +156,8 @@ def outcomes(
 ) -> Outcomes:
     """The exact return, chance of ending, length and visits of a policy, in all or within `horizon` steps.
 
-    A `Solution` brings its own gamma and horizon, unless they are given, and its final payments.
+    A `Solution` brings its own gamma and horizon, unless they are given, and its final payments. One that
+    was planned with a temperature is judged by its rewards alone.
 
     >>> import gymnasium as gym
     >>> import gym_dp as dp
@@ -143,6 +166,12 @@ def outcomes(
     0.8235294
     """
     horizon = None if horizon is None else checked_count("horizon", horizon, 0)
+    if is_by_period(source) or (is_solution(policy) and policy.by_period):
+        raise ValueError(
+            "outcomes follows a policy on one model, but this plan has a model for each period; its expected "
+            "return is its start_value"
+        )
+    on_average = is_solution(policy) and policy.criterion == "average" and gamma is None and horizon is None
     mdp = as_mdp(source).replace(gamma=policy.gamma if gamma is None and is_solution(policy) else gamma)
     if is_solution(policy) and policy.policies is not None:
         schedule = read_schedule(mdp, policy)
@@ -151,10 +180,14 @@ def outcomes(
         result = _within(mdp, list(schedule[:horizon][::-1]), horizon, payments_of(policy, mdp))
     else:
         policy = read_policy(mdp, policy, source)
-        result = _in_all(mdp, policy) if horizon is None else _within(mdp, [policy], horizon)
+        result = _in_all(mdp, policy, on_average) if horizon is None else _within(mdp, [policy], horizon)
     limit = step_limit(source) if horizon is None else None
     return replace(
-        result, expected_return=mdp.signed(result.expected_return), policy=policy, step_limit=limit
+        result,
+        expected_return=mdp.signed(result.expected_return),
+        policy=policy,
+        step_limit=None if on_average else limit,
+        criterion="average" if on_average else "total",
     )
 
 
@@ -180,10 +213,12 @@ def _within(mdp: MDP, policies: list[Any], horizon: int, payments: Floats | None
     return replace(result, final_payments=paid, schedule=policies)
 
 
-def _in_all(mdp: MDP, policy: Any) -> Outcomes:
+def _in_all(mdp: MDP, policy: Any, on_average: bool) -> Outcomes:
     weights = pair_weights(mdp, policy)
     reached = reached_chain(mdp, weights)
-    expected_return = reported("the return", _from_start(mdp, *policy_values(mdp, reached, weights)))
+    expected_return = np.nan
+    if not on_average:
+        expected_return = reported("the return", _from_start(mdp, *policy_values(mdp, reached, weights)))
 
     chain = kind_of_problem(1.0)(reached.rows, 1.0, reached.states, roundings=reached.roundings)
     recurrent = chain.recurrent_states()

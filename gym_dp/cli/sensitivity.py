@@ -11,6 +11,7 @@ import gym_dp
 from gym_dp.adapters.from_env import as_mdp
 from gym_dp.cli import report
 from gym_dp.cli.endless import check_discount
+from gym_dp.cli.objectives import Criterion
 from gym_dp.cli.settings import split, value_of
 from gym_dp.cli.sources import open_all
 from gym_dp.formats.atomic import replacing
@@ -33,6 +34,7 @@ def sensitivity(
     ] = None,
     gamma: Annotated[float | None, typer.Option(help="The discount, while something else varies.")] = None,
     horizon: Annotated[int | None, typer.Option(help="Plan for this many steps.")] = None,
+    criterion: Criterion = None,
     start: Annotated[str | None, typer.Option(help="The start state, from which losses count.")] = None,
     points: Annotated[int, typer.Option(help="At how many even steps to look.")] = 33,
     resolution: Annotated[float | None, typer.Option(help="How closely to find each switch.")] = None,
@@ -64,7 +66,7 @@ def sensitivity(
         make, vary = partial(_with_price, mdp, number), f"{'cost' if mdp.minimize else 'reward'} of {action}"
     if vary == "gamma":
         make = opened.source
-    if horizon is None:
+    if horizon is None and criterion != "average":
         check_discount(opened.source, high if vary == "gamma" else gamma)
     study = gym_dp.sensitivity(
         make,
@@ -75,6 +77,7 @@ def sensitivity(
         resolution=resolution,
         gamma=gamma,
         horizon=horizon,
+        criterion=criterion,
         n_jobs=jobs,
     )
     if json:

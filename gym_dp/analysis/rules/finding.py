@@ -45,7 +45,11 @@ def rules(solution: Solution, most: int = MOST_RANGES) -> Rules:
             f"rules cover at most {MOST_DECISIONS:,} decisions, and this policy has {own.size:,}; "
             "look actions up with action_of"
         )
-    wanted = np.tile(has_choice(solution), (len(own), 1))
+    # A state that is terminal in the first period may have moves in a later one.
+    wanted = np.tile(has_choice(solution) | solution.by_period, (len(own), 1))
+    wanted[-1] = has_choice(solution)
+    if solution.by_period:
+        wanted &= ~(mdp.terminal & ~own.any(axis=0) & _only_waits(solution))
     pinned = np.full(own.shape, not _is_optimal(solution))
     for repairs in range(MOST_REPAIRS + 1):
         found = _covering(solution, *_acceptable(solution, own, wanted, pinned), most)
@@ -70,19 +74,34 @@ def rules(solution: Solution, most: int = MOST_RANGES) -> Rules:
 def _actions_of(solution: Solution) -> NDArray[Any]:
     """A row for each number of steps left, or just one."""
     policy = solution.policy
+    if solution.temperature:
+        raise ValueError(
+            "rules give one action for each state, but with a temperature the policy chooses at random; "
+            "solve without it, or list the probabilities with to_frame()"
+        )
     if solution.policies is not None:
         return solution.policies
     if policy.ndim == 2 and (random := (np.count_nonzero(policy, axis=1) > 1) & has_choice(solution)).any():
         raise ValueError(
-            "rules give one action for each state, but this policy chooses at random, as in state "
+            "rules give one action for each state, but this policy chooses at random"
+            f"{' to meet its limits' * bool(solution.limits)}, as in state "
             f"{solution.mdp.state_names.show(int(random.argmax()))}; to_frame() lists its probabilities"
         )
     return (policy if policy.ndim == 1 else policy.argmax(axis=1))[None]
 
 
+def _only_waits(solution: Solution) -> Flags:
+    """The states whose values are those of doing nothing until the final payment."""
+    assert solution.stage_values is not None
+    later, now = solution.stage_values[:-1], solution.stage_values[1:]
+    return np.asarray(np.isclose(now, solution.gamma * later, rtol=1e-14, atol=0).all(axis=0))
+
+
 def _is_optimal(solution: Solution) -> bool:
     proven = solution.converged and bool(solution.covered.all()) and solution.known_q_values is None
-    return proven and not solution.is_evaluation and isinstance(solution.mdp, MDP)
+    # Within limits, a tie may spend more. By period, the later models are no longer at hand to tell ties.
+    plain = not (solution.is_evaluation or solution.limits or solution.by_period)
+    return proven and plain and isinstance(solution.mdp, MDP)
 
 
 def _acceptable(solution: Solution, own: Integers, wanted: Flags, pinned: Flags) -> tuple[Integers, Integers]:
@@ -148,7 +167,7 @@ def _rising(found: Coordinates) -> Coordinates:
 def _looping(solution: Solution, policy: Integers) -> Flags:
     """The states from which tied actions would go round for ever, and so not earn the values."""
     mdp = solution.mdp.known()
-    if solution.gamma < 1 or solution.policies is not None:
+    if solution.gamma < 1 or solution.policies is not None or solution.criterion == "average":
         return np.zeros(mdp.n_states, bool)
     resting = ~has_choice(solution) | (np.abs(solution.values) <= solution.tol)
     return ~resting & (ways_out(mdp, taken_by(mdp, policy), resting) < 0)

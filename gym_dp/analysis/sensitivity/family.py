@@ -23,6 +23,7 @@ from gym_dp.analysis.choices import (
 from gym_dp.model.errors import ModelError, PrecisionWarning
 from gym_dp.model.mdp import MDP
 from gym_dp.numerics.arrays import Flags, Floats, Integers, owners
+from gym_dp.planning.objectives.periods import is_by_period
 
 RELATIVE_TOL = 1e-10
 
@@ -32,6 +33,8 @@ class Sample(NamedTuple):
 
     at: float
     values: Floats
+    guide: Floats
+    """What a neighbour's solve starts from: the values, or for the average reward the bias."""
     start_value: float
     shortfall: Floats
     """By pair: how much worse it is than the best."""
@@ -57,7 +60,7 @@ class Family:
     """The model at the lowest value. The others must have its states and actions."""
 
     def model(self, at: float) -> MDP:
-        mdp, first = as_mdp(self.make(at)), self.first
+        mdp, first = one_model(self.make(at)), self.first
         same = np.array_equal(mdp.first_pair, first.first_pair) and np.array_equal(
             mdp.pair_action, first.pair_action
         )
@@ -72,7 +75,7 @@ class Family:
     def solve(self, at: float, near: Sample | None) -> Sample:
         mdp, options = self.model(at), dict(self.options)
         if near is not None and options.get("horizon") is None:
-            options["initial_values"] = np.nan_to_num(near.values, posinf=0.0, neginf=0.0)
+            options["initial_values"] = np.nan_to_num(near.guide, posinf=0.0, neginf=0.0)
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore", PrecisionWarning)  # Ties go by the bound that is reached.
@@ -86,9 +89,14 @@ class Family:
         matters = (q_values != best) & ~free[owners(mdp.first_pair)]
         shortfall = np.subtract(best, q_values, out=np.zeros(best.shape), where=matters)
         size = float(np.abs(best[np.isfinite(best)]).max(initial=0))
-        tie = 2 * max(solution.error_bound, _tol(mdp)) + 1e-14 * size
-        loops = mdp if mdp.gamma == 1 and solution.horizon is None else None
-        return Sample(at, solution.values, solution.start_value, shortfall, tie, free, loops)
+        tie = (
+            2 * max(solution.error_bound, _tol(mdp))
+            + (1e-14 if solution.criterion == "total" else RELATIVE_TOL) * size
+        )
+        bias = solution.relative_values
+        loops = mdp if mdp.gamma == 1 and solution.horizon is None and bias is None else None
+        guide = solution.values if bias is None else bias
+        return Sample(at, solution.values, guide, solution.start_value, shortfall, tie, free, loops)
 
     def has_policy(self, held: Flags, sample: Sample) -> bool:
         """Whether some policy that takes only held pairs is optimal in this sample."""
@@ -118,6 +126,12 @@ class Family:
             warnings.simplefilter("ignore", PrecisionWarning)
             run = planning.evaluate_policy(mdp, policy[0], tol=_tol(mdp), progress=False, **self.options)
         return mdp.signed(run.values)
+
+
+def one_model(source: Source) -> MDP:
+    if is_by_period(source):
+        raise TypeError("sensitivity cannot vary a list of periods; give it one model, and horizon=")
+    return as_mdp(source)
 
 
 def _tol(mdp: MDP) -> float:

@@ -60,6 +60,7 @@ class Sensitivity:
     """(policies, points): what each policy loses from the start; NaN beyond its neighbours' stretches."""
     mdp: MDP
     """The model at `low`."""
+    criterion: str = "total"
 
     @property
     def switches(self) -> list[float]:

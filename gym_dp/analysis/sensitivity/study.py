@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from gym_dp.adapters.from_env import Source, as_mdp
+from gym_dp.adapters.from_env import Source
 from gym_dp.analysis.regret import difference
-from gym_dp.analysis.sensitivity.family import Family, Sample
+from gym_dp.analysis.sensitivity.family import Family, Sample, one_model
 from gym_dp.analysis.sensitivity.result import Change, Sensitivity, Switch
 from gym_dp.analysis.sensitivity.search import Stretch, explore, stretches
 from gym_dp.model.limits import checked_count
@@ -34,6 +34,7 @@ def sensitivity(
     resolution: float | None = None,
     gamma: float | None = None,
     horizon: int | None = None,
+    criterion: str | None = None,
     n_jobs: int | None = None,
 ) -> Sensitivity:
     """The values of a parameter, from `low` to `high`, at which the optimal policy changes.
@@ -41,7 +42,7 @@ def sensitivity(
     `make(value)` gives the model or environment for a value. Given a model itself, the parameter is gamma.
     It solves at `points` even steps, each from its neighbour, and then narrows each switch down to
     `resolution`, a millionth of the range by default. A policy is kept for as long as it is optimal, so a tie
-    is no switch. `gamma` and `horizon` are as in `solve`, and `n_jobs` as in `compare`.
+    is no switch. `gamma`, `horizon` and `criterion` are as in `solve`, and `n_jobs` as in `compare`.
 
     >>> import gymnasium as gym
     >>> study = sensitivity(gym.make("RecyclingRobot-v0"), 0, 0.99, n_jobs=1)
@@ -56,12 +57,16 @@ def sensitivity(
     if not callable(make):
         if gamma is not None:
             raise TypeError("given a model, sensitivity varies gamma, so gamma= cannot be fixed as well")
-        make, name = partial(_at_gamma, as_mdp(make)), name or "gamma"
+        if criterion == "average":
+            raise TypeError(
+                'given a model, sensitivity varies gamma, which criterion="average" does not have'
+            )
+        make, name = partial(_at_gamma, one_model(make)), name or "gamma"
     name = name or next(iter(signature_of(make).parameters), "parameter")
-    as_mdp(make(high))  # A mistake at the far end shows before the work is done.
-    given = {"gamma": gamma, "horizon": horizon}
+    one_model(make(high))  # A mistake at the far end shows before the work is done.
+    given = {"gamma": gamma, "horizon": horizon, "criterion": criterion}
     options = {option: value for option, value in given.items() if value is not None}
-    family = Family(make, name, options, as_mdp(make(low)))
+    family = Family(make, name, options, one_model(make(low)))
     if n_jobs is None:
         n_jobs = joblib.parallel.get_active_backend()[1] or -1
 
@@ -98,6 +103,7 @@ def sensitivity(
         start_values=np.array([sample.start_value for part in shown for sample in part]),
         losses=losses,
         mdp=family.first,
+        criterion=criterion or "total",
     )
 
 

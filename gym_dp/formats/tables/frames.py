@@ -94,6 +94,8 @@ def to_frame(solution: Solution, *, runner_up: bool = False) -> pd.DataFrame:
     columns |= _axis_columns(mdp)
     columns["action"] = pd.Series(np.where(blank, np.array(None), first), dtype=object)
     columns[solution.value_name] = solution.values
+    if solution.relative_values is not None:
+        columns["relative_value"] = solution.relative_values
     if runner_up:
         second, margin = runners_up(solution)
         others = labels_of(mdp.action_names, np.maximum(second, 0))
@@ -109,8 +111,12 @@ def to_frame(solution: Solution, *, runner_up: bool = False) -> pd.DataFrame:
         codes, labels = pd.factorize(labels_of(mdp.action_names, np.arange(mdp.n_actions)))
         kind = pd.CategoricalDtype(pd.Index(labels, dtype=object, tupleize_cols=False))
         for steps_left in range(len(solution.policies) - 1, 0, -1):
-            chosen = np.where(blank, -1, codes[solution.policies[steps_left - 1]])
-            columns[f"action with {steps_left} left"] = pd.Categorical.from_codes(chosen, dtype=kind)
+            later = solution.policies[steps_left - 1]
+            chosen = codes[later if later.ndim == 1 else later.argmax(axis=1)]
+            chosen = np.where(blank & ((chosen == 0) | (not solution.by_period)), -1, chosen)
+            columns[f"{'likeliest ' * (later.ndim - 1)}action with {steps_left} left"] = (
+                pd.Categorical.from_codes(chosen, dtype=kind)
+            )
     return pd.DataFrame(columns)
 
 

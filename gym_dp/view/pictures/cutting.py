@@ -15,7 +15,7 @@ from gym_dp.model.labels import Names
 from gym_dp.model.outline import Outline
 from gym_dp.numerics.arrays import Floats
 from gym_dp.view.pictures.pages import WHOLE, Cut, Pages, position_of
-from gym_dp.view.pictures.scene import Scene
+from gym_dp.view.pictures.scene import Scene, as_drawn, objective_in
 
 MOST_DECISIONS = 4_000_000
 MOST_TIMES = 1000
@@ -59,11 +59,16 @@ def at_time(solution: Solution, steps_left: int) -> Scene:
         return scene
     assert solution.policies is not None
     values, q_values = next(islice(values_by_time(solution), steps_left - 1, None))
-    return replace(scene, values=values, pair_q_values=q_values, policy=solution.policies[steps_left - 1])
+    scene = replace(scene, values=values, policy=as_drawn(solution.policies[steps_left - 1], scene.objective))
+    if q_values is None:
+        return replace(scene, pair_q_values=None, tie=None, objective=scene.objective or "periods")
+    return replace(scene, pair_q_values=q_values)
 
 
-def values_by_time(solution: Solution) -> Iterator[tuple[Floats, Floats]]:
-    """The values and the pairs' Q-values with 1, 2... steps left."""
+def values_by_time(solution: Solution) -> Iterator[tuple[Floats, Floats | None]]:
+    """The values and the pairs' Q-values with 1, 2... steps left. Only a plain horizon has the latter."""
+    if solution.stage_values is not None:
+        return ((values, None) for values in solution.stage_values[1:])
     signed = solution.mdp.signed
     return ((signed(values), signed(q_values)) for values, q_values in steps_of(solution))
 
@@ -83,10 +88,9 @@ def _unrolled(solution: Solution, times: list[int], cut: Cut) -> Scene:
         minimize=mdp.minimize,
     )
     pages = Pages(copies, cut, coordinates_of(mdp).over_time(times))
+    policy = as_drawn(solution.policies[np.array(times) - 1], objective_in(solution.objective)).ravel()
     wanted = set(times)
     values = np.concatenate(
         [row for left, (row, _) in enumerate(values_by_time(solution), 1) if left in wanted]
     )
-    return Scene(
-        copies, values, solution.policies[np.array(times) - 1].ravel(), table=pages.table(pages.first)
-    )
+    return Scene(copies, values, policy, table=pages.table(pages.first))

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from gym_dp.engine.options import objectives_in
 from gym_dp.model.layout import Cell, GridLayout, TableLayout, TrackLayout
 from gym_dp.model.mdp import MDP
 from gym_dp.model.outline import Outline
@@ -23,7 +24,6 @@ View: TypeAlias = Literal["values", "q", "backups", "visits"]
 VIEWS: dict[View, str] = {"values": "Values", "q": "Q-values", "backups": "Backups", "visits": "Visits"}
 
 QUANTITIES = {"values": "value", "q": "Q-value", "backups": "backups", "visits": "expected visits"}
-COSTS = {"values": "cost", "q": "Q-cost"}
 
 
 class Scale(NamedTuple):
@@ -83,6 +83,10 @@ class Scene:
     """Where they do not follow from the values, as under a horizon."""
     table: TableLayout | None = None
     """The states to draw, if axes were chosen."""
+    objective: str = ""
+    """The option that set one other than the sum of the rewards. The usual backup does not hold there."""
+    quantity: str = ""
+    """What the values are, if they are neither plain values nor costs."""
     view: View = "values"
     numbers: Floats | None = None
     """What the view shows for each state, NaN where there is nothing. `showing` sets this and the rest."""
@@ -97,23 +101,41 @@ class Scene:
         optimal &= bool(solution.covered.all())  # A tie with an unproven, optimistic value is no tie.
         unproven = ~solution.covered | (solution.learning_curve is not None)
         unvisited = unproven & (solution.backup_counts == 0) & ~solution.mdp.terminal
+        objective = objective_in(solution.objective)
+        optimal &= objective in ("", "criterion")
+        values, quantity = solution.values, solution.value_name * (objective == "criterion")
+        gains = values[~solution.mdp.terminal]
+        if quantity and np.ptp(gains if len(gains) else 0) <= 2 * max(solution.tol, solution.error_bound):
+            # Where every state has the same average, it is the bias that tells them apart.
+            assert solution.relative_values is not None
+            values, quantity = (
+                solution.relative_values,
+                f"relative {'cost' if solution.mdp.minimize else 'value'}",
+            )
+        has_own_q = objective in ("criterion", "temperature") and isinstance(solution.mdp, MDP)
         return Scene(
             solution.mdp.replace(gamma=solution.gamma),
-            solution.values,
-            solution.policy,
+            values,
+            as_drawn(solution.policy, objective),
             solution.tol if optimal else None,
             solution.backup_counts,
             unvisited if unvisited.any() else None,
             solution.known_q_values,
             solution.is_evaluation,
-            solution.pair_q_values,
+            solution.q_by_pair if has_own_q else solution.pair_q_values,
+            objective=objective,
+            quantity=quantity,
         )
 
     @staticmethod
-    def at_step(mdp: Outline, step: Step, tie: float | None, *, searches: bool) -> Scene:
+    def at_step(mdp: Outline, step: Step, tie: float | None, *, searches: bool, objective: str) -> Scene:
         """A run under way. One that `searches` knows nothing of the states that it has not backed up."""
         blank = (step.backup_counts == 0) & ~mdp.terminal if searches else None
-        return Scene(mdp, step.values, step.policy, tie, step.backup_counts, blank, step.q_values)
+        known = step.values, as_drawn(step.policy, objective), None if objective else tie
+        quantity = ("average cost" if mdp.minimize else "average") * (objective == "criterion")
+        return Scene(
+            mdp, *known, step.backup_counts, blank, step.q_values, objective=objective, quantity=quantity
+        )
 
     @property
     def has_actions(self) -> bool:
@@ -121,7 +143,7 @@ class Scene:
 
     @property
     def value_name(self) -> str:
-        return "cost" if self.mdp.minimize else "value"
+        return self.quantity or ("cost" if self.mdp.minimize else "value")
 
     @property
     def counts(self) -> bool:
@@ -156,7 +178,7 @@ class Scene:
         low, high = style.finite_range(numbers if by_cell is None else by_cell)
         of_costs = self.mdp.minimize and not scene.counts
         scale = Scale(
-            (COSTS if of_costs else QUANTITIES)[view],
+            self.value_name if view == "values" else "Q-cost" if of_costs else QUANTITIES[view],
             ends or (0.0 if scene.counts else low, high),
             style.COUNTS if scene.counts else style.VALUES,
             bool((numbers == (np.inf if of_costs else -np.inf)).any()),
@@ -177,7 +199,7 @@ class Scene:
             return pairs, self.known_q_values[states[pairs.row], pairs.action]
         if self.pair_q_values is not None:
             return pairs, self.pair_q_values[numbers]
-        if self.values is None or not isinstance(mdp, MDP):
+        if self.values is None or self.objective or not isinstance(mdp, MDP):
             return pairs, np.full(len(numbers), np.nan)
         rows = mdp.rows
         first_outcome, outcomes = items_of(rows.first_outcome, rows.rows_of(numbers))
@@ -214,6 +236,15 @@ class Scene:
     def q_values_in(self, state: int) -> dict[int, float]:
         pairs, q_values = self.q_values(np.array([state]))
         return dict(zip(pairs.action.tolist(), q_values.tolist(), strict=True))
+
+
+def objective_in(options: Mapping[str, Any]) -> str:
+    return next(iter(objectives_in(options)), "")
+
+
+def as_drawn(policy: NDArray[Any], objective: str) -> NDArray[Any]:
+    """A softmax gives every action a chance, so a picture marks the likeliest."""
+    return policy.argmax(axis=-1) if objective == "temperature" and policy.dtype.kind == "f" else policy
 
 
 def _over_velocities(layout: TrackLayout, numbers: Floats, counts: bool) -> Floats:

@@ -67,6 +67,9 @@ def _measure(solution: Solution) -> tuple[Any, Any, Any]:
     history = history_of(solution)
     if solution.is_evaluation or not any(step.phase == "evaluation" for step in history):
         raise ValueError(f"plot_gpi needs a run of policy_iteration, not of {solution.method}")
+    if solution.criterion == "average" or solution.temperature:
+        asked = "a temperature" if solution.temperature else 'criterion="average"'
+        raise ValueError(f"plot_gpi has no picture for a run with {asked}; plot_convergence has")
     solution = solution.as_rewards()
     truth, history = true_values(solution), solution.history
     live = np.isfinite(truth) & ~solution.mdp.terminal

@@ -22,7 +22,7 @@ from gym_dp.model.mdp import MDP
 from gym_dp.model.observations import observation_of
 from gym_dp.model.outline import Outline
 from gym_dp.numerics.arrays import Floats
-from gym_dp.view.pictures.scene import Scene
+from gym_dp.view.pictures.scene import Scene, objective_in
 
 
 def history_of(solution: Solution) -> list[Step]:
@@ -57,8 +57,14 @@ def round_name(solution: Solution) -> str:
 def scene_at(solution: Solution, step: Step, *, greedy: bool = False) -> Scene:
     """A step with its own policy, or with every action that is greedy for its values."""
     searches = solution.learning_curve is not None or any(one.phase == "trial" for one in solution.history)
-    scene = Scene.at_step(solution.mdp.replace(gamma=solution.gamma), step, None, searches=searches)
-    knows_q_values = step.q_values is not None or isinstance(solution.mdp, MDP)
+    scene = Scene.at_step(
+        solution.mdp.replace(gamma=solution.gamma),
+        step,
+        None,
+        searches=searches,
+        objective=objective_in(solution.objective),
+    )
+    knows_q_values = step.q_values is not None or (isinstance(solution.mdp, MDP) and not scene.objective)
     return replace(scene, policy=None, tie=solution.tol) if greedy and knows_q_values else scene
 
 
@@ -67,7 +73,7 @@ def true_values(solution: Solution, source: gym.Env[Any, Any] | None = None) -> 
 
     A run that has no model takes that of `source`. NaN marks a state for which it has no one value.
     """
-    if solution.horizon is not None:
+    if solution.horizon is not None or solution.limits:
         return solution.values
     if source is None or isinstance(solution.mdp, MDP):
         return _exact_values(solution, solution.mdp, solution.policy)
@@ -87,11 +93,12 @@ def true_values(solution: Solution, source: gym.Env[Any, Any] | None = None) -> 
 
 def _exact_values(solution: Solution, mdp: Outline, policy: NDArray[Any]) -> Floats:
     mdp, tol = mdp.replace(gamma=solution.gamma), min(solution.tol, 1e-6) / 100
+    asked: Any = {"criterion": solution.criterion, "temperature": solution.temperature}
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", PrecisionWarning)  # The user never asked for this precision.
         if solution.is_evaluation:
-            return gym_dp.planning.evaluate_policy(mdp, policy, tol=tol).values
-        return gym_dp.planning.solve(mdp, tol=tol).values
+            return gym_dp.planning.evaluate_policy(mdp, policy, tol=tol, **asked).values
+        return gym_dp.planning.solve(mdp, tol=tol, **asked).values
 
 
 def distances(values: Floats, truth: Floats) -> Floats:

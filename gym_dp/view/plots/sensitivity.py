@@ -30,6 +30,7 @@ def plot_sensitivity(study: Sensitivity, ax: Axes | None = None) -> Axes:
     top, bottom = divide(
         new_axes((8.0, 5.0 + 0.1 * min(len(study.details), MOST_LISTED)))[0, 0] if ax is None else ax, 2, 1
     )
+    best = "average" if study.criterion == "average" else "cost" if study.mdp.minimize else "value"
     ends = [study.low, *study.switches, study.high]
     for number, losses in enumerate(study.losses):
         colour = css(style.SERIES[number % 6])
@@ -48,7 +49,7 @@ def plot_sensitivity(study: Sensitivity, ax: Axes | None = None) -> Axes:
     top.tick_params(labelbottom=False)
     top.set(
         xlim=(study.low, study.high),
-        ylabel=f"best {'cost' if study.mdp.minimize else 'value'}\nfrom the start",
+        ylabel=f"best {best}\nfrom the start",
     )
     bottom.set(xlabel=literal(spaced(study.name)), ylabel="loss from\nkeeping a policy")
     if not (study.losses[np.isfinite(study.losses)] > 0).any():

@@ -15,6 +15,7 @@ from gym_dp.view.pictures.cutting import along, scene_of
 from gym_dp.view.pictures.kinds import picture_for
 from gym_dp.view.pictures.pages import Cut
 from gym_dp.view.pictures.scene import Scene
+from gym_dp.view.pictures.style import number
 from gym_dp.view.pictures.table import TablePicture
 from gym_dp.view.pictures.track import TrackPicture
 from gym_dp.view.plots.history import scene_at, with_fixed_states
@@ -96,6 +97,10 @@ def _check_q_values(scene: Scene) -> None:
             'show="q" has no picture for this model; solution.q_values has the numbers, and '
             "solution.explain(state) shows those of one state"
         )
+    if scene.objective and scene.pair_q_values is None and scene.known_q_values is None:
+        raise ValueError(
+            f'show="q" has no Q-values to draw here, in a run with {scene.objective}=; leave it out'
+        )
     if scene.known_q_values is None and not isinstance(scene.mdp, MDP):
         raise ValueError('show="q" needs Q-values or a model, and this solution has only values')
 
@@ -111,6 +116,11 @@ def _scene(solution: Solution, step: int | None, cut: Cut, show: str) -> Scene:
 
 def _title(solution: Solution, step: int | None, cut: Cut) -> str:
     parts = [solution.method, f"γ = {solution.gamma:.15g}"]
+    if solution.criterion == "average":
+        parts[1] = f"{solution.value_name} {number(solution.start_value)}"
+    if solution.temperature:
+        parts.append(f"temperature {solution.temperature:g}, likeliest actions")
+    parts += [f"{name} ≤ {limit:g}" for name, limit in (solution.limits or {}).items()]
     if step is not None:
         parts.append(f"step {solution.history[int(step)].index:,}")
     elif solution.horizon is not None:

@@ -57,13 +57,8 @@ class TablePainter(Painter):
             if number % tables == 0 and (panel.of_policy or scene.numbers is not None):
                 x = slot.left + (tables * (slot.width + gap) - gap) / 2
                 above = x, slot.top - canvas.px(26 if any(layout.panel_names) else 6)
-                heading = (
-                    "Policy"
-                    if panel.of_policy
-                    else "Costs"
-                    if scene.scale.name == "cost"
-                    else VIEWS[scene.view]
-                )
+                shown = VIEWS[scene.view] if scene.counts else f"{scene.value_name.capitalize()}s"
+                heading = "Policy" if panel.of_policy else shown
                 canvas.text(heading, above, canvas.px(17), anchor="midbottom", bold=True)
             pen = StretchedPen(canvas, (rows, columns), slot)
             self.picture.draw(pen, scene, panel)

@@ -19,7 +19,7 @@ from gym_dp.planning.rtdp_agent import RTDPAgent
 from gym_dp.simulation.agents import as_function, horizon_of
 from gym_dp.simulation.rollout import episode_limit
 from gym_dp.view.pictures.cutting import values_by_time
-from gym_dp.view.pictures.scene import Scene, Walk
+from gym_dp.view.pictures.scene import Scene, Walk, as_drawn
 from gym_dp.view.window.playback.subject import Subject
 
 MOST_KEPT = 20_000_000
@@ -55,7 +55,9 @@ class Episode:
         self.offer = 0
         """The action that a driver has picked, where arrows are not directions."""
         self._arrive()
-        values = None if self.scene is None else self.scene.values
+        # Averages and soft values are no prediction of the return.
+        predicts = self.scene is not None and self.scene.objective in ("", "limits", "periods")
+        values = self.scene.values if self.scene and predicts else None
         self.predicted = None if values is None or self.state is None else float(values[self.state])
 
     @property
@@ -80,7 +82,8 @@ class Episode:
         if isinstance(agent, Solution) and agent.policies is not None:
             steps_left = max(1, len(agent.policies) - self.steps)
             values, q_values = _over_time(agent)[steps_left - 1]
-            policy = agent.policies[steps_left - 1]
+            policy = as_drawn(agent.policies[steps_left - 1], scene.objective)
+            scene = replace(scene, objective=scene.objective or "periods" * agent.by_period)
             return replace(scene, values=values, pair_q_values=q_values, policy=policy, tie=None)
         if isinstance(agent, RTDPAgent) and len(counts := agent.backup_counts) == scene.mdp.n_states:
             blank = (counts == 0) & ~scene.mdp.terminal

@@ -34,15 +34,19 @@ def in_order_of(mdp: Outline, solution: Solution) -> Solution:
     def table(by_state_and_action: NDArray[Any]) -> NDArray[Any]:
         return by_state_and_action[np.ix_(states, actions)]
 
+    def reordered(policy: NDArray[Any]) -> NDArray[Any]:
+        return new_action[policy[states]] if policy.ndim == 1 else table(policy)
+
     policy, policies, q_values = solution.policy, solution.policies, solution.known_q_values
     return replace(
         solution,
         mdp=mdp,
         values=solution.values[states],
-        policy=new_action[policy[states]] if policy.ndim == 1 else table(policy),
-        policies=None if policies is None else new_action[policies[:, states]],
+        policy=reordered(policy),
+        policies=None if policies is None else np.array(list(map(reordered, policies))),
         known_q_values=None if q_values is None else table(q_values),
         pair_q_values=None,
+        stage_values=None if solution.stage_values is None else solution.stage_values[:, states],
         final_payments=None if solution.final_payments is None else solution.final_payments[states],
         backup_counts=solution.backup_counts[states],
         covered=np.zeros(mdp.n_states, bool),  # Its proof was for another model.

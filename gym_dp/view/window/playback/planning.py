@@ -19,7 +19,7 @@ from gym_dp.engine.options import DEFAULT_TOL
 from gym_dp.engine.solution import Solution
 from gym_dp.model.mdp import MDP
 from gym_dp.model.signatures import signature_of
-from gym_dp.view.pictures.scene import Scene, Walk
+from gym_dp.view.pictures.scene import Scene, Walk, objective_in
 from gym_dp.view.window.playback.planners import Variant
 from gym_dp.view.window.playback.subject import Subject
 from gym_dp.view.window.playback.timeline import Timeline
@@ -36,14 +36,15 @@ class Planning:
         self.variant, self.mdp, self.title = variant, subject.mdp, variant.title
         self.usual: tuple[float, float] | None = None
         """The range of the values that the run is heading for, which fixes its colours."""
+        self.objective = objective_in(variant.options)
         self.progress = 1.0
         """How much of a learner's latest move has been shown."""
         # Rewinding may run the planner again, and with the same seed it meets the same steps.
         options: dict[str, Any] = {"seed": seed, "every": every, **variant.options}
         options |= {"gamma": self.mdp.gamma, "progress": False, "callback": None}
         options |= {"every": every} if every == "backup" or options["every"] == "backup" else {}
-        if variant.learns and outline(source).gamma == self.mdp.gamma:
-            del options["gamma"]  # A learner of the average reward would refuse it.
+        if self.objective == "criterion" or (variant.learns and outline(source).gamma == self.mdp.gamma):
+            del options["gamma"]  # The average reward has no use for it.
         if variant.function in gym_dp.planning.PLANNERS.values():
             options.setdefault("threads", 1)  # It leaves a core to draw with, and makes runs repeatable.
         parameters = signature_of(variant.function).parameters
@@ -53,7 +54,7 @@ class Planning:
 
         def plan(callback: Callable[[Step], bool]) -> Solution:
             def listen(step: Step) -> object:
-                if step.index == 0 and self.usual is None:
+                if step.index == 0 and self.usual is None and not self.objective:
                     self.usual = _final_range(subject, step.policy if variant.evaluates else None)
                 return callback(step) or theirs(step)
 
@@ -137,7 +138,9 @@ class Planning:
         evaluates = self.variant.evaluates or self.alternates or "evaluation" in self.timeline.phases
         # Where the policy is a thing of its own, arrows that were merely greedy would hide it.
         tie = None if evaluates or self.learns or step.policy.ndim == 2 else DEFAULT_TOL
-        scene = Scene.at_step(self.mdp, step, tie, searches=self.round_phase != "sweep")
+        scene = Scene.at_step(
+            self.mdp, step, tie, searches=self.round_phase != "sweep", objective=self.objective
+        )
         return replace(scene, is_evaluation=evaluates and step.phase != "improvement")
 
 
