@@ -66,6 +66,7 @@ def read_table(
 def _read_transitions(
     path: Path,
     *,
+    gamma: float | None = None,
     columns: Chosen | None = None,
     normalize: bool = False,
     minimize: bool | None = None,
@@ -83,8 +84,8 @@ def _read_transitions(
             raise TypeError(
                 "a table of rates takes neither normalize nor measures; mdp.replace adds measures"
             )
-        return model_of_rates(table, columns or {}, discount_rate, minimize)
-    return model_of(table, columns or {}, normalize, minimize, measures)
+        return model_of_rates(table, columns or {}, discount_rate, minimize).replace(gamma=gamma)
+    return model_of(table, columns or {}, normalize, minimize, measures, gamma)
 
 
 def _read_archive(path: Path) -> MDP | Solution:

@@ -1,5 +1,5 @@
 import json
-from collections import Counter
+from collections import Counter, deque, namedtuple
 
 import numpy as np
 import pandas as pd
@@ -98,3 +98,34 @@ def test_a_log_with_an_action_for_each_state_builds_no_table_of_both(tmp_path):
     model = dp.load(tmp_path / "routes.npz")
     assert "2,499,950,000 of 2,500,000,000 pairs never tried" in repr(model)
     assert dp.solve(model).start_value == pytest.approx(-2)
+
+
+MOVES = [(1, 0, 2, 0, False), (0, 0, 1, 1, False), (0, 0, 1, 1, False), (1, 0, 2, None, True)]
+Transition = namedtuple("Transition", "state action next_state reward done")
+
+
+@pytest.mark.parametrize("form", ["frame", "csv", "european", "xlsx", "tuples", "named", "dicts"])
+def test_a_log_means_the_same_in_every_form(form, tmp_path):
+    frame = pd.DataFrame(MOVES, columns=["state", "action", "reward", "next_state", "done"])
+    frame.to_csv(tmp_path / "point.csv", index=False)
+    frame.to_csv(tmp_path / "comma.csv", sep=";", decimal=",")
+    frame.to_excel(tmp_path / "log.xlsx")
+    named = deque(Transition(s, a, to, r, done) for s, a, r, to, done in MOVES)
+    files = {"csv": tmp_path / "point.csv", "european": tmp_path / "comma.csv", "xlsx": tmp_path / "log.xlsx"}
+    logs = {"frame": frame, "tuples": MOVES, "named": named, "dicts": [move._asdict() for move in named]}
+    values = dp.solve(dp.estimate_model((files | logs)[form], gamma=0.9)).values
+    assert values == pytest.approx(np.linalg.solve([[1, -0.9], [-0.45, 1]], [1, 2]), abs=1e-5)
+
+
+def test_a_move_of_another_length_is_named():
+    with pytest.raises(
+        dp.ModelError, match=r"move 4 of the log is .0, 0., but must be .state, action, reward"
+    ):
+        dp.estimate_model([*MOVES, (0, 0)])
+
+
+def test_a_discount_in_a_log_is_not_taken_for_gamma():
+    with pytest.raises(dp.ModelError, match="cut in a price"):
+        dp.estimate_model(LOG.assign(discount=0.1))
+    with pytest.raises(dp.ModelError, match="If 0 ends the episode"):
+        dp.estimate_model(LOG.drop(columns="terminated").assign(discount=[1, 0, 1, 1, 1]), gamma=0.9)

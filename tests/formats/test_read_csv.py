@@ -331,3 +331,27 @@ def test_a_misspelt_next_state_is_matched_with_its_own_twin(load):
 def test_a_discount_above_the_header_that_cannot_be_read_is_not_skipped(load, title):
     with pytest.raises(dp.ModelError, match=r"line 1: gamma is .*a number from 0 to 1"):
         load(f"{title}\n{MACHINE}")
+
+
+def test_a_column_that_pandas_made_floats_names_the_same_states(load):
+    for rows in "0,go,1.0,1,1\n1,go,0.0,1,2", "0.0,go,1,1,1\n1.0,go,0,1,2":
+        mdp = load(f"{HEADER}\n{rows}")
+        assert mdp.state_labels == ("0", "1") and mdp.P[1][0] == [(1, 0, 2, False)]
+    assert load(f"{HEADER}\n1,go,1.0,1,1\n1.0,go,1,1,2").state_labels == ("1", "1.0")
+
+
+@pytest.mark.parametrize("text", [f"{HEADER},,\na,go,a,1,1,gamma,0.9", f"Discount,0.05\n{MACHINE}"])
+def test_what_may_be_gamma_is_asked_about(load, text):
+    with pytest.raises(dp.ModelError, match=r"line \d: .* above the header; if not, pass columns="):
+        load(text)
+    assert load(text, gamma=0.5).gamma == load(f"gamma: 0.5\n{text}").gamma == 0.5
+    assert load(text, columns={"gamma": None}).gamma == 1
+
+
+def test_a_note_that_reads_gamma_is_no_setting(load):
+    assert load(f"{HEADER},ray,dose,\na,gamma,a,1,1,gamma,0.3,").gamma == 1
+
+
+def test_a_given_gamma_leaves_a_frames_discount_a_note():
+    frame = pd.read_csv(io.StringIO(MACHINE)).assign(discount=0.1)
+    assert dp.MDP.from_frame(frame, gamma=0.9).gamma == 0.9

@@ -134,3 +134,31 @@ def test_a_saved_policy_keeps_text_as_text_and_reads_back(tmp_path):
     assert dp.evaluate_policy(grid, pd.read_excel(tmp_path / "policy.xlsx")).values[:4] == pytest.approx(
         [0, -1, -2, -3]
     )
+
+
+@pytest.mark.parametrize(
+    ("name", "value"), [("H1", "I1"), ("G1", "H1"), ("H3", "I3"), ("G2", "H2"), ("J9", "K9")]
+)
+def test_gamma_beside_the_table_is_read(saved, name, value):
+    def beside(number):
+        def edit(sheet):
+            sheet[name], sheet[value] = "gamma", number
+
+        return saved(edit)
+
+    assert_is_the_machine(mdp := dp.load(beside(0.9)))
+    assert mdp.gamma == 0.9
+    with pytest.raises(dp.ModelError, match=f"cell {value} holds a formula"):
+        dp.load(beside("=1/1.05"))
+
+
+@pytest.mark.parametrize("name", ["Discount", "Discount rate"])
+def test_a_discount_is_not_guessed_to_be_gamma(saved, name):
+    with pytest.raises(dp.ModelError, match=f'row 1: "{name}" is 0.05, which could be gamma'):
+        dp.load(path := saved(Model=[[name, 0.05], HEADER, *ROWS]))
+    assert dp.load(path, gamma=0.9).gamma == 0.9
+    with pytest.raises(dp.ModelError, match=f'column "{name}" holds 0.1, which could be gamma'):
+        dp.load(path := saved(Model=[[*HEADER, name], [*ROWS[0], None, 0.1], *ROWS[1:]]))
+    assert [dp.load(path, columns={"gamma": heading}).gamma for heading in (name, None)] == [0.1, 1]
+    assert dp.load(path, gamma=0.9).gamma == 0.9
+    assert dp.load(saved(Model=[[*HEADER, name], [*ROWS[0], None, 0.1], ROWS[1], [*ROWS[2], 0.2]])).gamma == 1

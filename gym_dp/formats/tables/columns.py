@@ -13,7 +13,15 @@ import numpy as np
 import pandas as pd
 
 from gym_dp.formats.tables.cells import FLAGS, bare, readings, shortened
-from gym_dp.formats.tables.headings import LOGGED, OPTIONAL, REQUIRED, Chosen, positions, spelling_of
+from gym_dp.formats.tables.headings import (
+    LOGGED,
+    OPTIONAL,
+    REQUIRED,
+    Chosen,
+    is_discount,
+    positions,
+    spelling_of,
+)
 from gym_dp.model.errors import ModelError
 from gym_dp.model.labels import quoted
 from gym_dp.numerics.arrays import Flags, Floats, Integers
@@ -41,8 +49,10 @@ class Table:
     decimal: str | None = None
     separator: str | None = None
     """Empty in a workbook, and None in a DataFrame."""
-    gamma: float | None = None
-    """As written above the header."""
+    titles: Sequence[str] = ()
+    """The lines above the header."""
+    top: Sequence[Sequence[str]] = ()
+    """The first rows of a file, titles and header included, with any cells beside the table."""
 
     @property
     def usually_point(self) -> bool:
@@ -168,6 +178,11 @@ def find_columns(table: Table, chosen: Chosen, required: tuple[str, ...] = REQUI
             )
         may_end = bare(heading) and not _NO_ENDING.search(bare(heading))
         if ticked and may_end and "terminated" not in {*found, *chosen}:
+            if is_discount(heading):  # As in dm_env, where it is the opposite of terminated.
+                raise ModelError(
+                    f"{place} holds 0 and 1. If 0 ends the episode, add a column terminated that is true "
+                    f"there; if not, pass {choose(terminated=None)}"
+                )
             raise ModelError(
                 f"{place} holds true or false. If it says which moves end the episode, pass "
                 f"{choose(terminated=heading)}; if not, {choose(terminated=None)}"

@@ -46,9 +46,7 @@ def from_frame(
 
     if not isinstance(frame, pd.DataFrame):
         raise TypeError(f"expected a DataFrame, not {type(frame).__name__}; dp.load reads a file")
-    return model_of(table_of(frame), columns or {}, normalize, minimize, measures).replace(
-        gamma=gamma, start=start
-    )
+    return model_of(table_of(frame), columns or {}, normalize, minimize, measures, gamma).replace(start=start)
 
 
 def from_log(log: Any, **options: Any) -> MDP:

@@ -27,7 +27,7 @@ _NAMES = {bare(name): name for name in REQUIRED + OPTIONAL} | _by_heading(
     probability="prob",
     terminated="done terminal isterminal",
     start_probability="startprob initialprob initialprobability",
-    gamma="discount discountfactor γ",
+    gamma="discountfactor γ discountfactorγ discountγ",
 )
 # A column of notes may have such a name too, so these count only where none of the above does.
 _OTHER_NAMES = _by_heading(
@@ -49,6 +49,11 @@ def spelling_of(heading: object) -> str:
 
 def column_name(heading: object) -> str | None:
     return _NAMES.get(spelling_of(heading))
+
+
+def is_discount(heading: object) -> bool:
+    """Such a name may stand for gamma, but as well for a cut in a price or a rate of interest."""
+    return spelling_of(heading) in ("discount", "discountrate")
 
 
 def positions(headings: Sequence[object], chosen: Chosen) -> dict[str, list[int]]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -11,21 +12,24 @@ import pandas as pd
 
 from gym_dp.formats.files import read_table
 from gym_dp.formats.tables.columns import Table, find_columns, numbers
+from gym_dp.formats.tables.discount import read_gamma
 from gym_dp.formats.tables.frames import table_of
 from gym_dp.formats.tables.headings import LOGGED, Chosen
 from gym_dp.formats.tables.transitions import (
     filled_columns,
     number_labels,
-    read_gamma,
     read_rewards,
     read_start,
+    spelt_alike,
     with_objective,
 )
 from gym_dp.model.build.from_counts import Counted, count_moves
+from gym_dp.model.errors import ModelError
 from gym_dp.model.estimated import EstimatedMDP, from_log_counts
 from gym_dp.model.start import Start
 
 MOST_TIMES = 10**12
+PARTS = "state", "action", "reward", "next_state", "terminated"
 
 
 def from_log(
@@ -40,24 +44,39 @@ def from_log(
     """See `MDP.from_log`."""
     if isinstance(log, str | os.PathLike):
         table = read_table(log, columns or {}, options)
-    elif not isinstance(log, pd.DataFrame):
+    elif not isinstance(log, pd.DataFrame | Sequence | Iterator):
         raise TypeError(
-            f"expected an environment, a DataFrame of moves or its file, not {type(log).__name__}"
+            f"expected an environment, or moves in a DataFrame, a list or a file, not {type(log).__name__}"
         )
     elif options:
         raise TypeError(
-            f'a DataFrame takes no option "{next(iter(options))}"; it takes gamma, start, columns, minimize'
+            f'a {type(log).__name__} takes no option "{next(iter(options))}"; '
+            "it takes gamma, start, columns, minimize"
         )
     else:
-        table = table_of(log)
+        table = table_of(log if isinstance(log, pd.DataFrame) else _frame_of(list(log)))
     return _estimate(table, columns or {}, gamma, start, minimize)
+
+
+def _frame_of(moves: list[Any]) -> pd.DataFrame:
+    """Named tuples and dicts go by their names, since replay buffers differ in their order."""
+    if not moves:
+        raise ModelError("the log has no moves")
+    if all(isinstance(move, Mapping) for move in moves):
+        return pd.DataFrame(moves, dtype=object)
+    first = moves[0]
+    names = getattr(first, "_fields", PARTS[:4] if isinstance(first, Sequence) and len(first) == 4 else PARTS)
+    for at, move in enumerate(moves):
+        if not isinstance(move, tuple | list) or len(move) != len(names):
+            raise ModelError(f"move {at} of the log is {move!r:.80}, but must be ({', '.join(names)})")
+    return pd.DataFrame(moves, columns=list(names), dtype=object)
 
 
 def _estimate(
     table: Table, chosen: Chosen, gamma: float | None, start: Start | None, minimize: bool | None
 ) -> EstimatedMDP:
     found, minimize = with_objective(table, find_columns(table, chosen, LOGGED), minimize)
-    written_gamma = read_gamma(found.get("gamma"), table.gamma)
+    gamma = read_gamma(table, found.get("gamma"), chosen, gamma)
     columns = filled_columns(table, found, ["state", "action", "next_state"], may_be_empty="next_state")
     ended = (
         columns["terminated"].flags()
@@ -69,6 +88,7 @@ def _estimate(
         columns["next_state"].refuse(
             nowhere & ~ended, ", but only a move that is marked terminated may have none"
         )
+    columns |= spelt_alike(columns["state"], columns["next_state"])
     states, (state, named) = number_labels("state", columns["state"], columns["next_state"].only(~nowhere))
     next_state = state.copy()
     next_state[~nowhere] = named
@@ -92,6 +112,6 @@ def _estimate(
     mdp = seen.model(
         *(states, actions, seen.worst_for_ever(np.flatnonzero(entered & ~acted), 0)),
         start=acted / acted.sum() if start is None else start,
-        gamma=next(given for given in (gamma, written_gamma, 1.0) if given is not None),
+        gamma=1.0 if gamma is None else gamma,
     )
     return from_log_counts(replace(mdp, minimize=minimize), seen.state, seen.action, seen.times)

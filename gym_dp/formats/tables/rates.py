@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from gym_dp.formats.tables.columns import Table, find_columns, numbers
+from gym_dp.formats.tables.discount import sets_gamma
 from gym_dp.formats.tables.headings import OPTIONAL, Chosen, positions, spelling_of
 from gym_dp.formats.tables.measures import split_off
 from gym_dp.formats.tables.slips import check_next_states
@@ -30,7 +31,7 @@ def model_of_rates(table: Table, chosen: Chosen, discount_rate: float, minimize:
     found = find_columns(table, chosen)
     if len(paid := {*kinds, *({"reward", "cost"} & found.keys())}) > 1:
         raise ModelError(f"{table.source} has both rewards and costs; write them all as one or the other")
-    if table.gamma is not None or found.keys() & set(OPTIONAL) - {"start_probability"}:
+    if sets_gamma(table, chosen) or found.keys() & set(OPTIONAL) - {"start_probability"}:
         raise ModelError(
             f"{table.source}: a table of rates has no gamma, and ends only in states without rows"
         )

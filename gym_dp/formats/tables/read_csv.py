@@ -13,7 +13,7 @@ import pandas as pd
 from gym_dp.formats.tables.cells import label_in
 from gym_dp.formats.tables.columns import Table
 from gym_dp.formats.tables.frames import MOST_CELLS
-from gym_dp.formats.tables.header import MOST_LINES_ABOVE_HEADER, gamma_above, named_columns, no_header
+from gym_dp.formats.tables.header import MOST_LINES_ABOVE_HEADER, TOP_ROWS, named_columns, no_header
 from gym_dp.formats.tables.headings import LOGGED, REQUIRED, Chosen, column_name
 from gym_dp.model.errors import ModelError
 
@@ -34,7 +34,9 @@ def read_csv(path: Path, chosen: Chosen, decimal: str | None, encoding: str) -> 
         )
     _check_last_line(path, text, separator, headings)
     frame = _cells(path, text[offset:], separator, len(headings), above)
-    gamma = gamma_above(f"{path}, line", text[:offset].split("\n"))
+    titles = text[:offset].split("\n")[:-1]
+    rows = [*[[]] * above, headings, *frame.iloc[:TOP_ROWS].to_numpy().tolist()]
+    top = [[cell.strip() for cell in row] for row in rows]
     has_quotes = '"' in text
     del text
 
@@ -42,7 +44,7 @@ def read_csv(path: Path, chosen: Chosen, decimal: str | None, encoding: str) -> 
         breaks = "".join(frame.iloc[:row].to_numpy().ravel()).count("\n") if has_quotes else 0
         return above + 2 + row + breaks
 
-    table = Table(frame, headings, str(path), "line", line_of, label_in, decimal, separator, gamma)
+    table = Table(frame, headings, str(path), "line", line_of, label_in, decimal, separator, titles, top)
     if (overflowing := frame.iloc[:, -1].to_numpy() != "").any():
         raise _too_many_cells(path, line_of(int(overflowing.argmax())), separator)
     return table

@@ -20,7 +20,7 @@ from openpyxl.utils.cell import range_boundaries
 
 from gym_dp.formats.tables.cells import label_in
 from gym_dp.formats.tables.columns import Table
-from gym_dp.formats.tables.header import MOST_LINES_ABOVE_HEADER, gamma_above, named_columns, no_header
+from gym_dp.formats.tables.header import MOST_LINES_ABOVE_HEADER, TOP_ROWS, named_columns, no_header
 from gym_dp.formats.tables.headings import Chosen, column_name, positions
 from gym_dp.model.errors import ModelError
 from gym_dp.model.labels import quoted
@@ -49,16 +49,17 @@ def read_workbook(path: Path, chosen: Chosen, sheet: str | int | None, decimal: 
         source = f"{path}, sheet {quoted(header.sheet.title)}"
         numbers, cells = _cells(source, header.sheet, len(header.rows) + 1, len(headings))
         used = sorted(at for ats in positions(headings, chosen).values() for at in ats)
+        top = [list(map(str, row)) for row in _top_rows(header.sheet, TOP_ROWS)]
         # The reader that streams a sheet tells neither of merged cells nor of formulas that have no result.
         xml = archive.read(header.sheet._worksheet_path)
         if _NOT_PLAIN.search(xml):
             elements = ElementTree.fromstring(xml)
             never_opened = b'fullCalcOnLoad="1"' in archive.read("xl/workbook.xml")
-            _check_results(source, elements, titles, used, never_opened)
+            _check_results(source, elements, top, len(titles), used, never_opened)
             _fill_merged(elements, numbers, cells, used)
-    gamma = gamma_above(f"{source}, row", [" ".join(map(str, row)).strip() for row in titles])
+    lines = [" ".join(row).strip() for row in top[: len(titles)]]
     frame = pd.DataFrame(cells, dtype=object)
-    return Table(frame, headings, source, "row", numbers.__getitem__, _tidy, decimal, "", gamma)
+    return Table(frame, headings, source, "row", numbers.__getitem__, _tidy, decimal, "", lines, top)
 
 
 @contextmanager
@@ -109,13 +110,19 @@ def _header(sheet: Any, chosen: Chosen) -> _Header:
     """The first of the top rows that names most columns."""
     sheet.reset_dimensions()  # Programs misstate a sheet's size.
     rows, best = [], _Header(sheet, set(), [])
-    for cells in sheet.iter_rows(max_row=MOST_LINES_ABOVE_HEADER + 1, values_only=True):
-        rows.append(row := ["" if cell is None else _tidy(cell) for cell in cells[:MOST_COLUMNS]])
-        while row and row[-1] == "":
-            row.pop()
+    for row in _top_rows(sheet, MOST_LINES_ABOVE_HEADER + 1):
+        rows.append(row)
         if len(named := named_columns(row, chosen)) > len(best.named):
             best = _Header(sheet, named, rows.copy())
     return best
+
+
+def _top_rows(sheet: Any, count: int) -> Iterator[list[Any]]:
+    for cells in sheet.iter_rows(max_row=count, values_only=True):
+        row = ["" if cell is None else _tidy(cell) for cell in cells[:MOST_COLUMNS]]
+        while row and row[-1] == "":
+            row.pop()
+        yield row
 
 
 def _cells(source: str, sheet: Any, first_row: int, width: int) -> tuple[list[int], Any]:
@@ -141,16 +148,27 @@ def _tidy(cell: Any) -> Any:
 
 
 def _check_results(
-    source: str, sheet: ElementTree.Element, titles: list[list[Any]], used: list[int], never_opened: bool
+    source: str,
+    sheet: ElementTree.Element,
+    top: list[list[str]],
+    titles: int,
+    used: list[int],
+    never_opened: bool,
 ) -> None:
-    gamma_rows = {at for at, row in enumerate(titles, 1) if "gamma" in map(column_name, row)}
+    named = [
+        (row, at)
+        for row, cells in enumerate(top, 1)
+        for at, cell in enumerate(cells, 1)
+        if column_name(cell) == "gamma"
+    ]
+    gamma_rows, gamma_cells = {row for row, _ in named if row <= titles}, {(row, at + 1) for row, at in named}
     for cell in sheet.iterfind("{*}sheetData/{*}row/{*}c[@r]"):
         result, kind, place = cell.findtext("{*}v"), cell.get("t"), cell.attrib["r"]
         # A program that writes formulas leaves out their results, or puts 0 for each.
         unknown = (not result and kind not in ("str", "inlineStr")) or (never_opened and result == "0")
         if kind == "e" or (unknown and cell.find("{*}f") is not None):
             column, row, *_ = range_boundaries(place)
-            if row in gamma_rows or (row > len(titles) + 1 and column - 1 in used):
+            if row in gamma_rows or (row, column) in gamma_cells or (row > titles + 1 and column - 1 in used):
                 problem = (
                     f"shows the error {quoted(result)}; mend its formula"
                     if kind == "e"

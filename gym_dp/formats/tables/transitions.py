@@ -6,11 +6,13 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain
+from typing import Any
 
 import numpy as np
 
 from gym_dp.formats.tables.cells import bare
 from gym_dp.formats.tables.columns import Column, Table, find_columns, numbers
+from gym_dp.formats.tables.discount import read_gamma
 from gym_dp.formats.tables.headings import OTHER_REWARDS, Chosen
 from gym_dp.formats.tables.measures import by_pair, split_off
 from gym_dp.formats.tables.slips import check_next_states, check_unreached_states
@@ -22,17 +24,24 @@ from gym_dp.model.mdp import MDP
 from gym_dp.numerics.arrays import Flags, Floats, Integers
 
 _DECORATION = re.compile(r"[-=_:]*|(#|```).*")
+_WHOLE = re.compile(r"(-?\d+)(\.0+|,0)?")
 
 
 def model_of(
-    table: Table, chosen: Chosen, normalize: bool, minimize: bool | None = None, measures: Sequence[str] = ()
+    table: Table,
+    chosen: Chosen,
+    normalize: bool,
+    minimize: bool | None = None,
+    measures: Sequence[str] = (),
+    gamma: float | None = None,
 ) -> MDP:
     """Check a table and build its model."""
     table, measured = split_off(table, measures)
     found = find_columns(table, chosen)
     found, minimize = with_objective(table, found, minimize)
-    gamma = read_gamma(found.get("gamma"), table.gamma)
+    gamma = read_gamma(table, found.get("gamma"), chosen, gamma)
     columns = filled_columns(table, found, ["state", "action", "next_state", "probability"])
+    columns |= spelt_alike(columns["state"], columns["next_state"])
     states, (state, next_state) = number_labels("state", columns["state"], columns["next_state"])
     actions, (action,) = number_labels("action", columns["action"])
     reward, probability = read_rewards(table, columns, columns["probability"])
@@ -122,6 +131,29 @@ def _holds_a_transition(columns: list[Column]) -> Flags:
     return ~(ruled | comment | total)
 
 
+def spelt_alike(state: Column, next_state: Column) -> dict[str, Column]:
+    """One empty cell makes pandas turn a column of whole numbers into floats, and write its 1 as 1.0.
+
+    Such a column is turned back if the other has whole numbers, and none that is written so.
+    """
+    for column, other in (next_state, state), (state, next_state):
+        if not all(_WHOLE.fullmatch(str(cell)) for cell in column.cells if cell != ""):
+            continue
+        ways = _ways_written(column)
+        # Where both 1 and 1.0 have rows, they are two states.
+        if "1.0" in ways and (column is next_state or "1" not in ways) and _ways_written(other) == {"1"}:
+            return {column.name: replace(column, cells=list(map(_without_point, column.cells)))}
+    return {}
+
+
+def _ways_written(column: Column) -> set[str]:
+    return {"1.0" if whole[2] else "1" for cell in column.cells if (whole := _WHOLE.fullmatch(str(cell)))}
+
+
+def _without_point(cell: Any) -> Any:
+    return _WHOLE.sub(r"\1", cell) if isinstance(cell, str) else int(cell)
+
+
 def number_labels(kind: str, *columns: Column) -> tuple[Names, list[Integers]]:
     cells = [
         column.cells if column.table.tidy is None else list(map(str, column.cells)) for column in columns
@@ -150,16 +182,6 @@ def _overwritten(
         reward = np.array(reward)
         reward[given[1]] = sign * given[2]
     return reward
-
-
-def read_gamma(column: Column | None, above: float | None) -> float | None:
-    if (given := _filled(column)) is None:
-        return above
-    column, _, gamma = given
-    first = float(gamma[0]) if above is None else above
-    if (gamma != first).any():
-        column.refuse(gamma != first, f", but it was {first:g} before, and a model has one discount")
-    return first
 
 
 def read_start(column: Column | None, state: Integers, n_states: int) -> Floats | None:
