@@ -142,7 +142,7 @@ class Panel:
             self._row("Your action", f"◂ {named(episode.offer)} ▸", colour=style.ACCENT, bold=True)
 
     def _backup(self, scene: Scene, state: int) -> None:
-        value = "" if scene.values is None else f"{scene.quantity or 'V'} = {number(scene.values[state])}"
+        value = "" if scene.values is None else "V = " * (not scene.quantity) + number(scene.values[state])
         self._row(f"State {state_name(scene.mdp, state)}", value, bold=True)
         height = self.area.bottom - self.y
         lines = _backup_lines(scene, state, height // round(self.canvas.px(13) * 1.42))

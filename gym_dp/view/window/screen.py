@@ -64,7 +64,7 @@ class Screen:
             side.right = area.right
             Panel(canvas, side).draw(player, scene, bool(commands))
             area.width -= side.width
-            top = self._draw_heading(canvas, area)
+            top = self._draw_heading(canvas, area, scene)
             area.top, area.height = top, area.height - top
             if player.plans is not None and player.shows_moves:
                 area.height -= canvas.px(STRIP_HEIGHT + 8)
@@ -83,12 +83,12 @@ class Screen:
         except OSError as error:
             self.player.notice = f"The picture was not saved: {error}"
 
-    def _draw_heading(self, canvas: Canvas, area: Rect) -> int:
+    def _draw_heading(self, canvas: Canvas, area: Rect, scene: Scene | None) -> int:
         player, margin = self.player, canvas.px(16)
         grid, gamma = player.editor.draft
         facts = [
             player.subject.title,
-            f"γ = {gamma:g}",
+            "average" if scene and scene.objective == "criterion" else f"γ = {gamma:g}",
             *([f"slip {grid.slip:g}"] if grid and grid.slip else []),
             *([f"step reward {style.number(grid.step_reward)}"] if grid and grid.step_reward != -1 else []),
         ]

@@ -13,6 +13,7 @@ import gym_dp.planning
 from gym_dp.analysis import as_planner
 from gym_dp.analysis.own.planner import OwnPlanner
 from gym_dp.engine import uniform_policy
+from gym_dp.engine.options import objectives_in
 from gym_dp.engine.solution import Solution
 from gym_dp.learning import Decay
 from gym_dp.model.labels import suggestion
@@ -145,6 +146,8 @@ class Variant:
     def other_method(self) -> str | None:
         """Of in place and two arrays, the one that is not in use, if it offers both."""
         parameter = signature_of(self.function).parameters.get("method")
+        if objectives_in(self.options):  # Those have sweeps of one kind only.
+            return None
         if parameter is None or not all(method in str(parameter.annotation) for method in SWEEP_METHODS):
             return None
         return SWEEP_METHODS[self.setting("method") == SWEEP_METHODS[0]]
