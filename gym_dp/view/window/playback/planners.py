@@ -159,7 +159,7 @@ class Variant:
             for part, spelling in SPELLINGS.items():
                 name = name.replace(part, spelling)
             name = name[0].upper() + name[1:].replace("_", " ")
-        method = self.setting("method")
+        method = self.options.get("method") if objectives_in(self.options) else self.setting("method")
         details = [method] if isinstance(method, str) and method != "auto" else []
         details += [_detail(rate, self.rate_text(rate)) for rate in self.rates]
         details += [
