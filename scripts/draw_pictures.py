@@ -22,7 +22,7 @@ from gym_dp.view.window.playback.subject import subject_of
 from gym_dp.view.window.screen import Screen
 
 DOCS = Path(__file__).resolve().parent.parent / "docs"
-PAGES = "tutorial.md", "assignment.md", "gallery.md"
+PAGES = "tutorial.md", "assignment.md", "gallery.md", "objectives.md"
 ILLUSTRATION = re.compile(r"^!\[.*\]\(pictures/(.+)\)\n*", re.MULTILINE)
 DOTS_PER_INCH = 100
 GIF_SIZE = 800, 480

@@ -169,6 +169,7 @@ def test_script_draws_every_picture(script, empty_folder):
     wanted = {
         *script["ILLUSTRATION"].findall(text_of(DOCS / "tutorial.md")),
         *script["ILLUSTRATION"].findall(text_of(DOCS / "gallery.md")),
+        "access-control.png",
         "assignment.png",
         "handout.png",
         "learning.png",

@@ -88,7 +88,8 @@ def simulate(
 
     An episode is truncated after `max_steps`, or at a limit that the environment was given, or at the
     policy's horizon. With none of these it goes on until its return is known, so that `mean_return`
-    estimates the policy's value. `gamma` is the solution's or the model's, unless it is given.
+    estimates the policy's value. `gamma` is the solution's or the model's, unless it is given. The
+    returns are what `step` pays, so for a model of costs they are minus the costs.
 
     >>> simulate({0: {0: [(1.0, 1, 5.0, True)]}, 1: {}}, [0, 0], episodes=100, seed=0)
     <100 episodes: mean return 5 ± 0 at gamma 1, mean length 1, 0 truncated>

@@ -99,6 +99,13 @@ def test_a_leak_too_small_to_see_in_one_step():
         assert solution.values == pytest.approx([1, -1]) and solution.policy[0] == 1
 
 
+def test_relative_values_far_beyond_the_digits_of_the_average():
+    P = {0: {0: [(1 - 1e-10, 0, 0.0, False), (1e-10, 1, 0.0, False)]}}
+    P[1] = {0: [(1 - 2e-10, 1, 3e4, False), (2e-10, 0, 3e4, False)]}
+    solution = dp.solve(P, criterion="average")
+    assert np.abs(solution.values - 1e4).max() <= solution.error_bound <= 1e-6
+
+
 def test_episodes_average_nothing_and_still_go_the_best_way():
     env = gym.make("CliffWalking-v1")
     solution = dp.solve(env, criterion="average")

@@ -69,6 +69,16 @@ def test_staying_for_ever_counts_where_it_is_free():
         dp.solve(mdp, limits={"fuel": 0.5})
 
 
+def test_an_average_that_chance_divides():
+    work = {"slow": [(1.0, "mine", 1.0, False)], "fast": [(1.0, "mine", 5.0, False)]}
+    dig = {"slow": [(0.5, "mine", 0.0, False), (0.5, "dry", 0.0, True)]}
+    mdp = dp.MDP.from_P({"site": dig, "mine": work}, start="site").replace(
+        measures={"fuel": {("mine", "fast"): 1}}
+    )
+    solution = dp.solve(mdp, criterion="average", limits={"fuel": 0.125})
+    assert solution.start_value == pytest.approx(0.5 * (0.75 * 1 + 0.25 * 5))
+
+
 def test_refusals():
     both = ROBOT.replace(measures={"rests": lambda state, action: action != "search"})
     with pytest.raises(dp.ModelError, match=r'within those on "searches", .* of "rests" is 6$'):

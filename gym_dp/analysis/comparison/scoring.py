@@ -129,9 +129,16 @@ class _Judge:
 
     def score(self, stage: Solution) -> Row:
         truth, lost = self._truth_and_regret(stage)
-        errors = np.abs(difference(stage.values[self._rows], truth.values[self._states]))
+        values = self._mdp.signed(stage.mdp.signed(stage.values))  # What is learned from `step` is rewards.
+        errors = np.abs(difference(values[self._rows], truth.values[self._states]))
         rms = float(np.hypot.reduce(errors, initial=0.0) / np.sqrt(max(len(errors), 1)))
-        return {"value_error": float(errors.max(initial=0.0)), "rms_error": rms, "regret": lost}
+        start = self._mdp.signed(stage.mdp.signed(stage.start_value))
+        return {
+            "start_value": start,
+            "value_error": float(errors.max(initial=0.0)),
+            "rms_error": rms,
+            "regret": lost,
+        }
 
     def _truth_and_regret(self, stage: Solution) -> tuple[Solution, float]:
         """In prediction the policy is the same at every checkpoint, so the latest is remembered."""

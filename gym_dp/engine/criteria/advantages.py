@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from gym_dp.engine.bellman import advantage
+from gym_dp.engine.bellman import ADVANTAGE_ROUNDINGS, advantage
 from gym_dp.engine.problem import Problem
 from gym_dp.model.rows import Rows
-from gym_dp.numerics.arrays import ROUNDING, Floats, Indices
+from gym_dp.numerics.arrays import Floats, Indices
 from gym_dp.numerics.jit import kernel
 from gym_dp.numerics.threads import ONE_THREAD, Workers
 
@@ -27,8 +27,7 @@ def advantages(problem: Problem, values: Floats, workers: Workers = ONE_THREAD) 
         problem.states,
         problem.n_transitions,
     )
-    if problem.roundings:
-        errors += problem.roundings * ROUNDING * (2 * np.abs(values).max() + problem.largest_reward)
+    errors *= 1 + problem.roundings / ADVANTAGE_ROUNDINGS  # Those of mixing a policy scale in the same way.
     return gains, errors + problem.reward_error
 
 

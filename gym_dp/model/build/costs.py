@@ -16,7 +16,7 @@ def checked_minimize(minimize: object) -> bool:
 
 def as_costs_if(minimize: bool, mdp: MDP) -> MDP:
     """For a model that was built from the user's numbers as they stand."""
-    return turned(mdp) if checked_minimize(minimize) else mdp
+    return turned(mdp.as_rewards()) if checked_minimize(minimize) else mdp
 
 
 def turned(mdp: MDP) -> MDP:

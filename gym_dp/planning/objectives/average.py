@@ -115,19 +115,23 @@ def _best(task: AverageTask, merit: Floats, keep: Indices, margin: float) -> Ind
 
 
 def solve_program(task: AverageTask) -> Steps:
-    """Minimise Σ g(s), with g ≥ Pg and g + h ≥ r + Ph for every pair."""
+    """Minimise Σ g(s), with g + h ≥ r + Ph and g ≥ Pg. One g for all is far quicker, so it goes first."""
     from scipy.sparse import block_array
 
     yield Start(task.gains)
-    if size := len(states := task.problem.states):
-        pairs, own, moves = balance(task.problem)
-        reward = task.problem.rows.reward[pairs]
-        matrix, unit = block_array([[moves - own, None], [-own, moves - own]]), unit_of(reward)
-        most = np.append(np.zeros(len(pairs)), -reward / unit)
-        result = solved(np.repeat([1.0, 0.0], size), A_ub=matrix, b_ub=most, bounds=(None, None))
-        if result.success:
-            task.gains[states], task.relative[states] = result.x.reshape(2, size) * unit
-    yield Candidate(task.gains, change=largest(task.gains), phase="solution", relative=task.relative)
+    if not (size := len(states := task.problem.states)):
+        return
+    pairs, own, moves = balance(task.problem)
+    reward = task.problem.rows.reward[pairs]
+    unit, ones = unit_of(reward), np.ones((len(pairs), 1))
+    one_gain, several = [[-ones, moves - own]], [[-own, moves - own], [moves - own, None]]
+    for blocks in [several] if task.problem.can_end else [one_gain, several]:
+        matrix = block_array(blocks)
+        most = np.append(-reward / unit, np.zeros(matrix.shape[0] - len(pairs)))
+        costs = np.repeat([1.0, 0.0], [matrix.shape[1] - size, size])
+        if (result := solved(costs, A_ub=matrix, b_ub=most, bounds=(None, None))).success:
+            task.gains[states], task.relative[states] = np.split(result.x * unit, [-size])
+        yield Candidate(task.gains, change=largest(task.gains), phase="solution", relative=task.relative)
 
 
 def fastest(task: AverageTask) -> Steps:
@@ -151,7 +155,9 @@ def _modified_policy_iteration(task: AverageTask) -> Steps:
         task.relative += gains
         gains[states] = 0.0 if problem.can_end else (low + high) / 2
         proof = criterion.within(gains, low, high, choice)
-        yield Improvement(gains, choice, high - low, sweeps=1, states=states, proof=proof, is_candidate=True)
+        yield Improvement(gains, choice, high - low, sweeps=1, states=states, proof=proof)
+        if task.accepts(proof):
+            yield Candidate(gains, choice, proof=proof)
 
         target, done = max(task.tol / 4, ROUGHNESS * (high - low)), 0
         most = min(MOST_POLICY_SWEEPS, (task.max_sweeps or 2**62) - sweeps - 1)

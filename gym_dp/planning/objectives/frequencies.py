@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -13,9 +13,10 @@ from gym_dp.engine.problem import state_list
 from gym_dp.model.errors import UnboundedError
 from gym_dp.model.mdp import MDP
 from gym_dp.numerics.arrays import Floats, run_sums
-from gym_dp.planning.objectives.programs import balance, solved, unit_of
+from gym_dp.planning.objectives.programs import UNBOUNDED, balance, solved, unit_of
 
-INFEASIBLE, UNBOUNDED = 2, 3
+Kind = Literal["total", "one chain", "several chains"]
+"""The last two are for the average. One chain is quicker, but takes it that the long run can be chosen."""
 
 
 class Optimum(NamedTuple):
@@ -30,28 +31,28 @@ class Optimum(NamedTuple):
 class Frequencies:
     """What flows into a state flows out of it. Only the states that the start can lead to take part."""
 
-    def __init__(self, mdp: MDP, measures: Floats, is_average: bool) -> None:
-        from scipy.sparse import csr_array, hstack, vstack
+    def __init__(self, mdp: MDP, measures: Floats, kind: Kind) -> None:
+        from scipy.sparse import block_array, hstack, vstack
 
         whole = problem_of(mdp).unshared()
         reached = components_of(whole, graph_of(whole), state_list((mdp.start > 0) & ~mdp.terminal)).order
         self._problem = problem = whole.with_states(np.sort(reached))
         self._pairs, own, moves = balance(problem)
-        self._is_average, self._start = is_average, mdp.start[problem.states]
+        self._kind, self._start, out = kind, mdp.start[problem.states], (own - moves).T
         self._rests = np.zeros(0, np.int64)
-        if is_average:  # The shares of the time sum to 1. The last column is that of having ended.
-            self._flows = vstack(
-                [hstack([(own - moves).T, csr_array((own.shape[1], 1))]), np.ones((1, len(self._pairs) + 1))]
-            )
-            self._flows = self._flows.tocsc()[:, : len(self._pairs) + whole.can_end]
-            self._start = np.append(np.zeros(own.shape[1]), 1.0)
+        if kind == "one chain":  # The shares of the time sum to 1.
+            self._flows = vstack([out, np.ones((1, len(self._pairs)))])
+            self._start = np.append(np.zeros(len(self._start)), 1.0)
+        elif kind == "several chains":  # The second half of the columns counts the steps on the way there.
+            self._flows = block_array([[out, None], [own.T, out]])
+            self._start = np.append(np.zeros(len(self._start)), self._start)
         else:
             self._rests = np.flatnonzero(
                 resting_pairs(problem, np.count_nonzero(measures, axis=0) == 0)[self._pairs]
             )
-            self._flows = hstack([(own - moves).T, own[self._rests].T])
+            self._flows = hstack([out, own[self._rests].T])
         paid = np.vstack([problem.rows.reward, measures])[:, self._pairs] * (
-            (is_average and mdp.event_rate) or 1.0
+            (kind != "total" and mdp.event_rate) or 1.0
         )
         self._units = np.array([unit_of(row) for row in paid])
         self._paid = np.pad(
@@ -62,6 +63,7 @@ class Frequencies:
         limited = slice(1, 1 + len(most))
         result = solved(
             costs,
+            exactly=True,
             A_ub=self._paid[limited],
             b_ub=most / self._units[limited],
             A_eq=self._flows,
@@ -72,12 +74,10 @@ class Frequencies:
                 "at gamma = 1 there is no total reward: within these limits, some loop gains for ever. "
                 'Use a gamma below 1, or criterion="average"'
             )
-        if not result.success and result.status != INFEASIBLE:
-            raise ArithmeticError(f"HiGHS could not solve the linear program: {result.message}")
         return result
 
     def best(self, most: Floats) -> Optimum | None:
-        """None if the limits cannot be met."""
+        """None if no way to meet the limits was found."""
         taken, resting = np.zeros((2, len(self._problem.rows.reward)))
         if not len(self._pairs):
             return Optimum(taken, resting, np.zeros(len(most))) if (most >= 0).all() else None
@@ -88,6 +88,11 @@ class Frequencies:
             amounts[:count],
             amounts[count:][: len(self._rests)],
         )
+        if self._kind == "several chains":
+            settled = (
+                run_sums(self._problem.rows.first_pair, taken)[self._problem.pair_state[self._pairs]] > 0
+            )
+            taken[self._pairs] = np.where(settled, amounts[:count], amounts[count:])
         return Optimum(
             taken, resting, np.maximum(-result.ineqlin.marginals, 0.0) * self._units[0] / self._units[1:]
         )
@@ -107,7 +112,7 @@ class Frequencies:
             elsewhere = np.where(run_sums(first, rests)[state] > 0, rests, elsewhere)
         amounts = found.taken + found.resting
         visited = run_sums(first, amounts) > 0
-        if self._is_average:  # The long run must be reached, which the priced policy need not do.
+        if self._kind == "one chain":  # The long run must be reached, which the priced policy need not do.
             choice, others = problem.first_choice(), problem.states[~visited[problem.states]]
             lost = steer(problem, choice, others, problem.permitted, np.flatnonzero(visited))
             led = np.setdiff1d(others, lost)

@@ -17,6 +17,7 @@ import numpy as np
 
 from gym_dp.adapters.from_env import Source, as_mdp
 from gym_dp.engine import Solution
+from gym_dp.engine.chain import policy_values, reached_chain
 from gym_dp.engine.criteria.soft import as_table
 from gym_dp.engine.driver.driver import warn_of_precision
 from gym_dp.engine.driver.settings import Settings
@@ -26,7 +27,7 @@ from gym_dp.model.labels import quoted, suggestion
 from gym_dp.model.mdp import MDP
 from gym_dp.model.policies import pair_weights
 from gym_dp.numerics.arrays import Floats
-from gym_dp.planning.objectives.frequencies import Frequencies
+from gym_dp.planning.objectives.frequencies import Frequencies, Kind, Optimum
 
 UNUSED = ("theta", "max_sweeps", "initial_values", "record", "callback", "every")
 MARGIN = 1e-9
@@ -71,27 +72,45 @@ class _Limited:
 
         return evaluate_policy(mdp, policy, **self.options)
 
+    def total(self, measure: Floats, policy: Floats) -> tuple[float, float]:
+        """From the start, and its error. Where the start does not lead, a measure may add up for ever."""
+        mdp = self.mdp.as_rewards().paying(measure)
+        if self.is_average:
+            earned = self.earned(mdp, policy)
+            return earned.start_value, earned.error_bound
+        weights, starts = pair_weights(mdp, policy), np.flatnonzero(mdp.start)
+        values, errors = policy_values(mdp, reached_chain(mdp, weights), weights)
+        return float(mdp.start[starts] @ values[starts]), float(errors[starts].max())
+
     def solve(self) -> Solution:
-        mdp, program = self.mdp, Frequencies(self.mdp, self.measures, self.is_average)
-        if (found := program.best(self.most)) is None:
+        kinds: list[Kind] = ["one chain", "several chains"] if self.is_average else ["total"]
+        for kind in kinds:
+            program = Frequencies(self.mdp, self.measures, kind)
+            if (found := program.best(self.most)) and (solution := self.proven(program, found)):
+                return solution
+        if found is None:
             raise self.impossible(program)
+        raise ModelError(
+            "no policy that goes by the state alone was found to be best within these limits. That happens "
+            "where runs can settle for ever in different parts of the model; use a gamma below 1"
+            + ", with the default criterion"
+            * self.is_average
+        )
+
+    def proven(self, program: Frequencies, found: Optimum) -> Solution | None:
+        """None if the policy breaks a limit, or clearly falls short of what the prices allow."""
+        mdp = self.mdp
         priced = self.best(mdp.rows.reward - found.prices @ self.measures)
         policy = as_table(mdp, program.weights(found, pair_weights(mdp, priced.policy)))
         solution = self.earned(mdp, policy)
-        used = [self.earned(mdp.as_rewards().paying(measure), policy) for measure in self.measures]
-        totals, errors = np.array([(one.start_value, one.error_bound) for one in used]).T
+        totals, errors = np.array([self.total(measure, policy) for measure in self.measures]).T
         ceiling = priced.start_value + float(found.prices @ self.most)
         gap = ceiling - mdp.signed(solution.start_value)
         over = totals - errors > self.most + MARGIN * np.maximum(
-            np.abs(self.most), np.abs(self.measures).max(axis=1)
+            np.abs(self.most), np.abs(self.measures).max(axis=1, initial=0.0)
         )
-        if over.any() or not gap <= 1e-5 * max(abs(ceiling), np.abs(mdp.rows.reward).max()):
-            raise ModelError(
-                "no policy that goes by the state alone was found to be best within these limits. That "
-                "happens where runs can settle for ever in different parts of the model; use a gamma below 1"
-                + ", with the default criterion"
-                * self.is_average
-            )
+        if over.any() or not gap <= 1e-5 * np.abs(mdp.rows.reward).max(initial=abs(ceiling)):
+            return None
         bound = abs(gap) + priced.error_bound + solution.error_bound
         return replace(
             solution,
@@ -99,6 +118,7 @@ class _Limited:
             error_bound=bound,
             converged=bound <= self.tol,
             tol=self.tol,
+            handed_over=False,
             limits=self.limits,
             measure_totals=dict(zip(self.limits, totals.tolist(), strict=True)),
             shadow_prices=dict(zip(self.limits, (found.prices + 0.0).tolist(), strict=True)),
@@ -113,13 +133,21 @@ class _Limited:
                     f"no policy keeps {quoted(names[at])} within {self.most[at]:.9g}: the least possible "
                     f"{total} is {least + 0.0:.9g}"
                 )
-        for at in range(1, len(names)):
+        for at, name in enumerate(names):
             if (least := program.least(at, self.most[:at])) > self.most[at]:
-                return ModelError(
-                    f"no policy meets all the limits: within those on {', '.join(map(quoted, names[:at]))}, "
-                    f"the least possible {total} of {quoted(names[at])} is {least:.9g}"
+                among = (
+                    f"within those on {', '.join(map(quoted, names[:at]))}"
+                    if at
+                    else "without losing for ever"
                 )
-        return ModelError("every policy within these limits loses for ever; use a gamma below 1")
+                return ModelError(
+                    f"no policy meets all the limits: {among}, the least possible {total} of {quoted(name)} "
+                    f"is {least:.9g}"
+                )
+        return ModelError(
+            "HiGHS found no policy within these limits that does not lose for ever; use a gamma below 1, or "
+            "raise them a little"
+        )
 
 
 def _checked(mdp: MDP, limits: Any) -> dict[str, float]:

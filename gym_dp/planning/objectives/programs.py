@@ -11,6 +11,7 @@ from gym_dp.numerics.arrays import Floats, Integers
 from gym_dp.numerics.threads import interruptibly
 
 SMALLEST_ENTRY = 1e-9
+UNBOUNDED, NUMERICAL_TROUBLE = 3, 4
 
 
 def balance(problem: Problem) -> tuple[Integers, Any, Any]:
@@ -36,8 +37,12 @@ def unit_of(numbers: Floats) -> float:
     return float(np.median(np.abs(numbers[numbers != 0]))) if numbers.any() else 1.0
 
 
-def solved(costs: Floats, **program: Any) -> Any:
+def solved(costs: Floats, *, exactly: bool = False, **program: Any) -> Any:
+    """The simplex method can lose its way, above all when asked to work `exactly`. The other then tries."""
     from scipy.optimize import linprog
 
-    tolerances: Any = {"primal_feasibility_tolerance": 1e-10, "dual_feasibility_tolerance": 1e-10}
-    return interruptibly(lambda: linprog(costs, options=tolerances, **program))
+    tolerances: Any = dict.fromkeys(["primal_feasibility_tolerance", "dual_feasibility_tolerance"], 1e-10)
+    result = interruptibly(lambda: linprog(costs, options=tolerances if exactly else {}, **program))
+    if result.status != NUMERICAL_TROUBLE:
+        return result
+    return interruptibly(lambda: linprog(costs, method="highs-ipm", **program))

@@ -8,7 +8,7 @@ import numpy as np
 
 from gym_dp.engine.criteria.advantages import advantages, best_of
 from gym_dp.engine.criteria.discounted import DiscountedProblem
-from gym_dp.engine.improvement import rounds
+from gym_dp.engine.improvement import evaluate_choice, fingerprint, improve
 from gym_dp.engine.problem import Problem
 from gym_dp.engine.proofs.residual import SAFETY
 from gym_dp.numerics.arrays import ROUNDING, Floats, Indices, Integers, frozen
@@ -71,8 +71,11 @@ def settle(
     """
     relative, choice, states = relative.copy(), choice.copy(), groups.states
     best, waiting, done = None, list(LEAKS[:leaks]), 0
+    left, correction = problem, relative
     while True:
-        gaps, errors = advantages(problem, relative, workers)
+        # Each correction is applied to what the last has left, since adding them up would round it away.
+        gaps, errors = advantages(left, correction, workers)
+        left = problem.with_rewards(gaps, errors)
         gains, taken = problem.zero_values(), choice[states]
         gains[states], bound = groups.span(
             gaps[taken] - errors[taken], best_of(problem, gaps + errors)[states]
@@ -81,13 +84,32 @@ def settle(
             waiting.pop(0)
         if best is None or bound * SAFETY < best.bound:
             best = Averages(gains, bound * SAFETY, choice.copy(), relative.copy())
-        if best.bound <= tol or not waiting or not bound < np.inf:
+        if best.bound <= max(tol, 4 * errors[taken].max()) or not waiting or not bound < np.inf:
             return best._replace(rounds=done)
         paid = frozen(gaps - gains[problem.pair_state], np.float64)
         nearly = DiscountedProblem(problem.rows._replace(reward=paid), 1 - waiting[0], problem.states, errors)
         correction = problem.zero_values()
         precision = max(tol / 4, min(bound, problem.largest_reward) * waiting[0])
-        done += sum(
-            not improved for improved in rounds(nearly, choice, correction, precision, ROUGHNESS, workers)
-        )
-        relative[states] += groups.levelled(correction)
+        done += _optimise(nearly, choice, correction, ROUGHNESS * bound, precision, workers)
+        correction[states] = groups.levelled(correction)
+        relative += correction
+
+
+def _optimise(
+    problem: Problem, choice: Indices, values: Floats, rough: float, precision: float, workers: Workers
+) -> int:
+    """Policy iteration whose evaluations get ever finer. Returns its rounds.
+
+    One step can gain 1 / (1 - γ) times a reward here, so the gain alone cannot say how rough they may be.
+    """
+    tried: set[int] = set()
+    done = 0
+    while True:
+        done += 1
+        evaluate_choice(problem, choice, values, max(rough, precision / 2))
+        gain = improve(problem, choice, values, precision, workers)
+        if rough <= precision / 2:
+            if gain == 0 or fingerprint(choice) in tried:
+                return done
+            tried.add(fingerprint(choice))
+        rough = min(rough / 2, ROUGHNESS * gain)
