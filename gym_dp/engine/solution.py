@@ -328,21 +328,12 @@ class Solution:
         """The policy as a few rules, such as "stock 0 to 3: order 11". They are exact."""
         from gym_dp.analysis.rules import rules
 
-        if self.temperature is not None:
-            raise ValueError(
-                "with a temperature the policy is random, so it has no rules; to_frame() lists it"
-            )
-        # Rules may take tied actions only where those are sure to earn as much.
-        return rules(
-            replace(self, is_evaluation=True) if self.by_period or self.criterion == "average" else self
-        )
+        return rules(self)
 
     def to_frame(self, *, runner_up: bool = False) -> pd.DataFrame:
         """One labelled row per state: its action and its value; with `runner_up`, the next best too."""
         from gym_dp.formats import to_frame
 
-        if self.policies is not None and self.policies.ndim == 3:  # Later steps show their likeliest action.
-            return to_frame(replace(self, policies=self.policies.argmax(axis=2)), runner_up=runner_up)
         return to_frame(self, runner_up=runner_up)
 
     def save(self, path: str | PathLike[str]) -> None:

@@ -18,6 +18,8 @@ MOST_ROWS = 40
 MOST_GRID_COLUMNS = 14
 MOST_ARROW_COLUMNS = 100
 MOST_TIES = 4
+NEGLIGIBLE = 0.01
+"""A softmax takes every action, so those below this share of the likeliest are not shown."""
 MOST_WORK = 3e8
 """How many outcomes a summary may sweep to find the return within a step limit."""
 
@@ -136,7 +138,9 @@ def _shown_actions(solution: Solution, state: int) -> list[int]:
     if not solution.covered[state]:
         return []
     if solution.policy.ndim == 2:
-        return np.flatnonzero(solution.policy[state]).tolist()
+        chances = solution.policy[state]
+        taken = np.flatnonzero(chances > (NEGLIGIBLE * chances.max() if solution.temperature else 0.0))
+        return list(taken[np.argsort(-chances[taken], kind="stable")].tolist())
     own = int(solution.policy[state])
     if solution.is_evaluation or solution.criterion == "average" or not solution.covered.all():
         return [own]

@@ -292,7 +292,7 @@ def test_json_has_no_action_where_it_would_be_arbitrary(run):
 def test_advice_on_columns_can_be_pasted_into_a_shell(folder, capsys):
     (folder / "shop.csv").write_text("s,a,sp,p,reward,fuel cost\nup,run,up,1,5,2\n")
     assert main(["check", "shop.csv"]) == 2
-    for way, value in zip(re.findall("columns='.*?'", capsys.readouterr().err), [5, 3], strict=True):
+    for way, value in zip(re.findall("columns='.*?'", capsys.readouterr().err), [5, 3, 2], strict=True):
         assert main(shlex.split(f"solve shop.csv {way} --horizon 1 --json")) == 0
         assert json.loads(capsys.readouterr().out)["start_value"] == value
 

@@ -78,7 +78,7 @@ def test_a_hint_names_no_wrong_column(load, headings):
 @pytest.mark.parametrize("other", ["cost", "Fuel cost (€)", "rewards", "reward 2", "penalty", "r"])
 def test_a_second_column_of_money_is_ignored_or_subtracted_only_when_asked(load, other):
     ways = advice(load, f"{FOUR},reward,{other}\nx,go,x,1,5,2")
-    assert [mdp.rows.reward[0] for mdp in ways] == [5, 3]
+    assert [mdp.rows.reward[0] for mdp in ways] == [5, 3, -2]
 
 
 def test_a_cost_alone_is_minimised(load):

@@ -106,6 +106,13 @@ def test_relative_values_far_beyond_the_digits_of_the_average():
     assert np.abs(solution.values - 1e4).max() <= solution.error_bound <= 1e-6
 
 
+@pytest.mark.parametrize("planner", PLANNERS)
+def test_a_terminal_state_that_nothing_enters(planner):
+    P = {0: {0: [(1.0, 1, 3.0, False)]}, 1: {0: [(1.0, 0, 1.0, False)]}, 2: {}}
+    for options in {}, {"max_sweeps": 500} if planner is not dp.linear_program else {}:
+        assert planner(P, criterion="average", **options).values == pytest.approx([2, 2, 0], abs=1e-6)
+
+
 def test_episodes_average_nothing_and_still_go_the_best_way():
     env = gym.make("CliffWalking-v1")
     solution = dp.solve(env, criterion="average")

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import gym_dp as dp
+from gym_dp.envs import TabularEnv
 
 T = np.array([[[0.7, 0.3, 0], [1, 0, 0]], [[0, 0.6, 0.4], [1, 0, 0]], [[0, 0, 1], [1, 0, 0]]])
 COST = np.array([[1, np.inf], [3, 6], [np.inf, 12.0]])
@@ -75,6 +76,11 @@ def test_analysis_and_learners_agree():
     assert np.array_equal(learned.q_values, -twin.q_values) and np.array_equal(learned.values, -twin.values)
     row = dp.compare(COSTS, "value_iteration", seeds=1, n_jobs=1).iloc[0]
     assert row.regret == 0 and row.value_error < 1e-5 and row.start_value == pytest.approx(TRUTH.mean())
+
+
+def test_what_is_estimated_from_steps_is_compared_as_costs():
+    row = dp.compare(TabularEnv(COSTS), "estimate_model", {"steps": 20_000}, seeds=1, n_jobs=1).iloc[0]
+    assert row.value_error < 1 and row.start_value > 0
 
 
 def test_measures_come_from_anywhere_and_survive_edits(tmp_path):

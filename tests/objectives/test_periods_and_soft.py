@@ -62,6 +62,8 @@ def test_periods_go_by_label_and_an_idle_state_waits():
         dp.solve([closed, model(0)])
     with pytest.raises(dp.ModelError, match="one has costs and the other rewards"):
         dp.solve([model(0), dp.MDP.from_arrays(arrays(0)[0], np.ones((4, 3)), minimize=True)])
+    with pytest.raises(ValueError, match="each period cannot be combined with criterion"):
+        dp.solve([closed, open_], criterion="average")
     with pytest.raises(TypeError, match="an iterator cannot give"):
         dp.solve(model(at) for at in range(2))
     with pytest.raises(dp.ModelError, match="takes a model for each period"):

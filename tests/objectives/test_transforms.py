@@ -91,6 +91,11 @@ def test_rates_agree_with_the_generator_matrix(seed):
     assert paid + generator @ solution.relative_values == pytest.approx(solution.values, abs=1e-6)
 
 
+def test_a_discount_far_slower_than_the_events():
+    mdp = dp.MDP.from_rates(0, lambda s: [0], lambda s, a: [(7e6, 1 - s, 0)], lambda s, a: 1, 1e-3)
+    assert dp.solve(mdp).values == pytest.approx(1000, abs=1e-6)
+
+
 def test_steps_mean_nothing_in_continuous_time(tmp_path):
     for call in (
         lambda: dp.solve(queue(), gamma=0.9),

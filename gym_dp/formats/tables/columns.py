@@ -174,7 +174,8 @@ def find_columns(table: Table, chosen: Chosen, required: tuple[str, ...] = REQUI
             reward = table.headings[found["reward"][0]]
             raise ModelError(
                 f"{place} may count besides {quoted(reward)}. To ignore it, pass {choose(reward=reward)}; "
-                f"to subtract it, {choose(reward=reward, cost=heading)}; to add it, sum them in one column"
+                f"to subtract it, {choose(reward=reward, cost=heading)}; to minimise it alone, "
+                f"{choose(cost=heading)}; to add it, sum them in one column"
             )
         may_end = bare(heading) and not _NO_ENDING.search(bare(heading))
         if ticked and may_end and "terminated" not in {*found, *chosen}:

@@ -51,19 +51,28 @@ def from_rates(
     running = paid[idle]
     rate[idle] = paid[idle] = 0.0
     busy = run_sums(pairs.first_outcome, rate)
-    clock = float(busy.max(initial=0.0)) or 1.0
+    clock, gamma = _clock(float(busy.max(initial=0.0)) or 1.0, discount_rate)
     rate[idle] = clock - busy
-    gamma = clock / (clock + discount_rate)
-    if discount_rate and 1 - gamma < 1e-9:
-        raise ModelError(
-            f"discount_rate is {discount_rate:g}, which is lost in rounding beside events at the rate "
-            f'{clock:g}. Leave it out, and solve with criterion="average"'
-        )
     pairs.probability, pairs.reward = (
         rate / clock,
         gamma * (paid + running[owners(pairs.first_outcome)] / clock),
     )
     return replace(assemble(pairs, gamma=gamma, start=model.start_probabilities), event_rate=clock)
+
+
+def _clock(fastest: float, discount_rate: float) -> tuple[float, float]:
+    """The ticks' rate and discount. A float near 1 has few digits of 1 - γ, so the rate is fitted to it."""
+    if not discount_rate:
+        return fastest, 1.0
+    gamma = fastest / (fastest + discount_rate)
+    while gamma < 1 and (clock := discount_rate * gamma / (1 - gamma)) < fastest:
+        gamma = math.nextafter(gamma, 1)
+    if gamma == 1:
+        raise ModelError(
+            f"discount_rate is {discount_rate:g}, which is lost in rounding beside events at the rate "
+            f'{fastest:g}. Leave it out, and solve with criterion="average"'
+        )
+    return clock, gamma
 
 
 def _is_finite(number: object) -> bool:

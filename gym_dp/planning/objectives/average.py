@@ -23,6 +23,7 @@ from gym_dp.model.agents import Agent
 from gym_dp.model.policies import pair_weights, read_policy
 from gym_dp.numerics.arrays import Floats, Indices
 from gym_dp.numerics.linear import is_small
+from gym_dp.planning.objectives.periods import refuse_time_limit
 from gym_dp.planning.objectives.programs import balance, solved, unit_of
 
 AVERAGE = 'criterion="average"'
@@ -54,8 +55,8 @@ class AverageTask(Settings):
 
     def level(self, relative: Floats) -> None:
         """h ← h - h(s₀), which keeps the numbers small. Where episodes end, the end is that state."""
-        if not self.problem.can_end:
-            relative[: self.problem.n_states] -= relative[0]
+        if len(states := self.problem.states) and not self.problem.can_end:
+            relative[states] -= relative[states[0]]
 
     def run(self, steps: Steps) -> Solution:
         solution = drive(self, self.criterion, steps)
@@ -173,7 +174,7 @@ def _modified_policy_iteration(task: AverageTask) -> Steps:
 
 
 def solve(source: Source, *, horizon: int | None = None, **options: Any) -> Solution:
-    refuse_beside(AVERAGE, horizon=horizon)
+    refuse_time_limit(AVERAGE, source, horizon)
     task = AverageTask("solve", source, options)
     return task.run(fastest(task))
 

@@ -21,13 +21,13 @@ from gym_dp.engine.chain import policy_values, reached_chain
 from gym_dp.engine.criteria.soft import as_table
 from gym_dp.engine.driver.driver import warn_of_precision
 from gym_dp.engine.driver.settings import Settings
-from gym_dp.engine.options import refuse_beside
 from gym_dp.model.errors import ModelError, PrecisionWarning
 from gym_dp.model.labels import quoted, suggestion
 from gym_dp.model.mdp import MDP
 from gym_dp.model.policies import pair_weights
 from gym_dp.numerics.arrays import Floats
 from gym_dp.planning.objectives.frequencies import Frequencies, Kind, Optimum
+from gym_dp.planning.objectives.periods import refuse_time_limit
 
 UNUSED = ("theta", "max_sweeps", "initial_values", "record", "callback", "every")
 MARGIN = 1e-9
@@ -35,7 +35,7 @@ MARGIN = 1e-9
 
 
 def solve(source: Source, *, horizon: int | None = None, **options: Any) -> Solution:
-    refuse_beside("limits", horizon=horizon)
+    refuse_time_limit("limits", source, horizon)
     given: Any = options | {"record": options.get("record") or None}
     settings = Settings(
         "a linear program with limits", source, given, UNUSED, objectives=["limits", "criterion"]

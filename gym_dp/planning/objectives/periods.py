@@ -14,6 +14,7 @@ from gym_dp.engine.criteria.periods import Periods
 from gym_dp.engine.criteria.soft import as_table, soft_backup
 from gym_dp.engine.driver.settings import Settings
 from gym_dp.engine.greedy import actions_of
+from gym_dp.engine.options import refuse_beside
 from gym_dp.engine.steps import Update
 from gym_dp.model.limits import checked_count
 from gym_dp.model.mdp import MDP
@@ -33,6 +34,12 @@ def is_by_period(source: Any) -> bool:
             "or an object with __len__ and __getitem__, which may build each model when it is asked for"
         )
     return hasattr(source, "__len__") and hasattr(source, "__getitem__") and not hasattr(source, "shape")
+
+
+def refuse_time_limit(objective: str, source: Any, horizon: int | None) -> None:
+    refuse_beside(objective, horizon=horizon)
+    if is_by_period(source):
+        raise ValueError(f"a model for each period cannot be combined with {objective}; leave one out")
 
 
 def induce(settings: Settings, periods: Periods, temperature: float | None) -> Steps:

@@ -21,7 +21,8 @@ from gym_dp.model.policies import pair_weights, read_policy
 from gym_dp.numerics.arrays import ROUNDING
 from gym_dp.planning.objectives.periods import is_by_period, plan_by_period
 
-MOST_IDLE_ROUNDS = 3
+MOST_IDLE_ROUNDS = 4
+"""After the first round the values only rise, until rounding is all that moves them."""
 
 
 class SoftTask(Settings):
@@ -64,7 +65,7 @@ def iterate_soft_policies(task: SoftTask, first: GivenPolicy | None = None) -> S
         task.criterion.evaluate(policy.weights, values, min(residual, task.tol) / task.problem.most_steps / 8)
         yield Evaluation(values, policy, largest(values - before), states=task.problem.states)
         yield Candidate(values)
-        idle += residual <= 4 * rounding + 16 * ROUNDING * largest(values) or np.array_equal(values, before)
+        idle += residual <= 4 * rounding + 16 * ROUNDING * largest(values) or (values - before).sum() <= 0
 
 
 def solve(source: Any, *, horizon: int | None = None, **options: Any) -> Solution:

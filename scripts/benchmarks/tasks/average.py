@@ -35,11 +35,13 @@ def storm(model: str, tolerance: float) -> Work:
 
     arrays = load_model(model)
     states, _, rewards, rows = peers.legal_pairs(arrays)
-    shift = max(0.0, -rewards.min())  # Storm expects no negative rewards.
-    query = stormpy.parse_properties("Rmax=? [LRA]")[0]
-    stormpy.set_settings(["--lra:precision", str(tolerance), "--lra:absolute"])
+    # Storm expects no negative rewards. Its LRA has a relative precision of 1e-6 that stormpy cannot change.
+    sign = -1 if rewards.max() <= 0 else 1
+    shift = max(0.0, -(sign * rewards).min())
+    query = stormpy.parse_properties(f"R{'max' if sign > 0 else 'min'}=? [LRA]")[0]
+    environment = peers.storm_environment(tolerance, sound=False)
     return Work(
-        lambda: peers.storm_model(states, rewards + shift, rows, arrays.terminal()),
-        lambda mdp: stormpy.model_checking(mdp, query),
-        lambda result: {"values": np.array(result.get_value_vector(), dtype=float) - shift},
+        lambda: peers.storm_model(states, sign * rewards + shift, rows, arrays.terminal()),
+        lambda mdp: stormpy.model_checking(mdp, query, environment=environment),
+        lambda result: {"values": sign * (np.array(result.get_value_vector(), dtype=float) - shift)},
     )

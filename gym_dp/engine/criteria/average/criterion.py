@@ -70,7 +70,7 @@ class AverageReward(Criterion):
             return 0.0, 0.0
         back_up(problem, self.states, relative, gains, choice, self._workers)
         gains[:n_states] -= relative[:n_states]
-        live = gains if problem.can_end else gains[:n_states]
+        live = gains if problem.can_end else gains[self.states]
         low, high = float(live.min()), float(live.max())
         rounding = 2 * self._bounds.rounding(largest(relative) + max(high, -low))
         return low - rounding, high + rounding
