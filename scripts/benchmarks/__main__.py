@@ -25,7 +25,13 @@ from .contests import Bench
 from .processes import Runner
 from .rows import DATA, DEFAULT_SECTIONS, SECTIONS, Row
 
-PEERS = {"quantecon": ">=0.8", "mdpsolver": ">=0.10", "stormpy": ">=2", "bettermdptools": ">=0.11"}
+PEERS = {
+    "quantecon": ">=0.8",
+    "mdpsolver": ">=0.10",
+    "stormpy": ">=2",
+    "bettermdptools": ">=0.11",
+    "mdpax": ">=0.2",
+}
 
 
 def parse_arguments() -> argparse.Namespace:

@@ -186,3 +186,9 @@ def dense(size: int, gamma: float, seed: int) -> Model:
     return from_successors(
         np.broadcast_to(np.arange(size), chances.shape), chances, rng.random((size, 5)), gamma
     )
+
+
+def tiny_models(count: int) -> tuple[Array, Array]:
+    """So many dense transition arrays (S, A, S) and reward tables, for 10 states and 3 actions."""
+    random = np.random.default_rng(0)
+    return random.dirichlet(np.ones(10), (count, 10, 3)), random.random((count, 10, 3))

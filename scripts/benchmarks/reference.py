@@ -15,6 +15,7 @@ from scipy.sparse import csgraph, linalg
 from .families import Array, Model, neighbours
 
 PRECISION = 1e-10
+HIGHEST_GAMMA_FOR_SWEEPS = 0.99995
 
 
 class Truth(NamedTuple):
@@ -26,7 +27,7 @@ class Truth(NamedTuple):
 def true_values(model: Model, values: Array, policy: Array | None) -> Truth:
     """At γ = 1 `policy` must end, or else stay where nothing is paid."""
     guess = np.where(np.isfinite(values), values, 0.0)
-    if model.gamma < 1:
+    if model.gamma < HIGHEST_GAMMA_FOR_SWEEPS:
         return by_sweeps(model, guess)
     assert policy is not None
     return by_policy_iteration(model, policy)
@@ -88,13 +89,13 @@ def by_sweeps(model: Model, guess: Array) -> Truth:
 
 def by_policy_iteration(model: Model, policy: Array) -> Truth:
     """Refined LU solves, until no action gains more than rounding can explain."""
-    T, R, _ = model
+    T, R, gamma = model
     states = np.arange(len(R))
     while True:
         chain = T[states * R.shape[1] + policy]
         paying = np.flatnonzero(R[states, policy])
         live = np.isfinite(csgraph.dijkstra(chain.T, indices=paying, unweighted=True, min_only=True))
-        solve = linalg.splu((sparse.eye_array(live.sum()) - chain[live][:, live]).tocsc()).solve
+        solve = linalg.splu((sparse.eye_array(live.sum()) - gamma * chain[live][:, live]).tocsc()).solve
         values = np.zeros(len(R))
         for _ in range(3):
             values[live] += solve(advantages(model, values)[0][states, policy][live])

@@ -82,6 +82,8 @@ def verdict(row: Row, result: Result) -> str:
     ours = result.ours
     if row.ratio:
         target, met = f"{row.ratio:g}×", None if result.ratio is None else result.ratio >= row.ratio
+        if row.gigabytes < math.inf:
+            target, met = f"{target}, {row.gigabytes:g} GB", met and ours.peak_bytes <= row.gigabytes * 1e9
     elif row.seconds < math.inf:
         target = f"{row.seconds:g} s" + (f", {row.gigabytes:g} GB" if row.gigabytes < math.inf else "")
         met = not ours.failure and ours.seconds <= row.seconds and ours.peak_bytes <= row.gigabytes * 1e9

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
-from . import everyday, families, planning, published
+from . import average, cliffs, everyday, families, from_rules, planning, published, small
 from .contests import Bench, Result
 from .data_files import model_files
 from .planning import Case
@@ -54,6 +54,14 @@ UNTUNED = {
     "acyclic-1": Case(families.acyclic, 100_000, 1.0),
     "dense": Case(families.dense, 1_000, 0.99),
 }
+CLIFFS = {
+    "river": Case(cliffs.river, 20_000, 0.999999),
+    "corridor": Case(cliffs.corridor, 100_000, 0.999),
+    "stopping-walk": Case(cliffs.stopping_walk, 30_000, 1.0),
+    "long-queue": Case(cliffs.long_queue, 100_000, 0.999999),
+    "ring": Case(cliffs.ring, 100_000, 0.99999),
+    "ladder": Case(cliffs.ladder, 100_000, 1.0),
+}
 CHANGED = {
     f"{name}-{change}": changed
     for name, case in FAMILIES.items()
@@ -77,6 +85,31 @@ SECTIONS = {
     ],
     "published": [
         Row(case.name, partial(published.solve, case=case), 2) for case in published.queries(DATA / "prism")
+    ],
+    "average": [Row(name, partial(average.solve, case=case), 5) for name, case in average.CASES.items()],
+    "rules": [
+        *(
+            Row(f"perishable-{ages}", partial(from_rules.perishable, ages=ages), 10, gigabytes=2)
+            for ages in (4, 5)
+        ),
+        Row("savings", from_rules.savings, 2, gigabytes=1),
+    ],
+    "cliffs": [
+        Row(name, partial(planning.alone, case=case, function="solve"), seconds=3)
+        for name, case in CLIFFS.items()
+    ],
+    "small": [
+        *(Row(env_id, partial(small.solve, env_id=env_id), 2) for env_id in small.IDS),
+        Row(
+            "many-models",
+            partial(small.many, task="many_models", work="1,000 tiny models, built and solved"),
+            2,
+        ),
+        Row(
+            "many-rewards",
+            partial(small.many, task="many_rewards", work="one tiny model, 1,000 reward tables"),
+            2,
+        ),
     ],
     "methods": [
         Row(f"{planner}-{name}", partial(planning.same_method, case=case, planner=planner), ratio=2)

@@ -1,4 +1,4 @@
-"""Two large models as `from_rules` takes them."""
+"""Two large models as `from_rules` takes them. The peers read its numbers, and have no gym_dp."""
 
 from __future__ import annotations
 
@@ -6,8 +6,6 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-
-import gym_dp as dp
 
 ASSETS, INCOMES = np.linspace(0, 20, 500), np.linspace(0.1, 2.5, 25)
 MOST_DEMAND = 100
@@ -18,8 +16,10 @@ def income_moves(count: int) -> Any:
     return weights / weights.sum(axis=1, keepdims=True)
 
 
-def savings(assets: Any = ASSETS, incomes: Any = INCOMES) -> dp.MDP:
+def savings(assets: Any = ASSETS, incomes: Any = INCOMES) -> Any:
     """A household that chooses next period's assets, and enjoys the logarithm of what it consumes."""
+    import gym_dp as dp
+
     moves = income_moves(len(incomes))
 
     def decide(state: Any, saved: Any) -> Any:
@@ -34,9 +34,11 @@ def savings(assets: Any = ASSETS, incomes: Any = INCOMES) -> dp.MDP:
     return dp.MDP.from_rules({"assets": assets, "income": incomes}, assets, decide, chance, gamma=0.96)
 
 
-def perishable(ages: int) -> dp.MDP:
+def perishable(ages: int) -> Any:
     """De Moor's perishable stock, first in and first out. The first axis is the freshest."""
     from scipy.special import gammainc
+
+    import gym_dp as dp
 
     demands = np.diff(gammainc(4, np.arange(MOST_DEMAND) + 0.5), prepend=0, append=1)
 

@@ -21,7 +21,6 @@ SECONDS_FOR_REPEATS = 3.0
 
 
 def timed(call: Callable[..., Any], *arguments: Any, limit: float) -> tuple[Any, float]:
-    gc.collect()
     # An unhandled SIGALRM ends the process even in the middle of compiled code.
     signal.setitimer(signal.ITIMER_REAL, limit)
     started = time.perf_counter()
@@ -56,6 +55,8 @@ def measure(
     runs: list[float] = []
     while len(runs) < repeats and sum(builds + runs) < SECONDS_FOR_REPEATS:
         built = result = None  # Two models at once would double the peak.
+        if not runs or runs[-1] > 0.005:  # Otherwise refilling the caches would be most of the time.
+            gc.collect()
         built, seconds = timed(work.build, limit=time_cap)
         builds.append(seconds)
         result, seconds = timed(work.run, built, limit=time_cap if runs else cut_off)

@@ -11,6 +11,8 @@ import gym_dp as dp
 from gym_dp.model.mdp import MDP
 from gym_dp.numerics import jit
 
+from .. import rules
+from ..families import tiny_models
 from . import Work, load_model
 from .environments import frozen_lake, maze_rows
 
@@ -60,4 +62,27 @@ def q_learning(episodes: int) -> Work:
         lambda: gym.make("FrozenLake8x8-v1"),
         lambda env: dp.q_learning(env, episodes=episodes, gamma=0.99, seed=0),
         lambda solution: {"steps": solution.backups},
+    )
+
+
+def perishable(ages: int) -> Work:
+    return Work(lambda: None, lambda _: dp.solve(rules.perishable(ages)), answer)
+
+
+def savings() -> Work:
+    return Work(lambda: None, lambda _: dp.solve(rules.savings()), answer)
+
+
+def many_models(count: int) -> Work:
+    return Work(
+        lambda: tiny_models(count),
+        lambda models: [dp.solve(MDP.from_arrays(T, R, gamma=0.95)) for T, R in zip(*models, strict=True)],
+    )
+
+
+def many_rewards(count: int) -> Work:
+    T, R = tiny_models(count)
+    return Work(
+        lambda: MDP.from_arrays(T[0], R[0], gamma=0.95),
+        lambda mdp: [dp.solve(mdp.replace(rewards=rewards)) for rewards in R],
     )

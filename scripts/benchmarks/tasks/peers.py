@@ -3,6 +3,7 @@
 
 from __future__ import annotations
 
+import os
 from fractions import Fraction
 from itertools import pairwise
 from typing import Any
@@ -140,3 +141,64 @@ def q_learning(episodes: int) -> Work:
         return {"steps": int(sum(env.length_queue))}
 
     return Work(lambda: gym.make("FrozenLake8x8-v1"), learn, count_steps)
+
+
+def many_models(count: int, same_moves: bool = False) -> Work:
+    from quantecon.markov import DiscreteDP
+
+    from ..families import tiny_models
+
+    T, R = tiny_models(count)
+    return Work(
+        lambda: None,
+        lambda _: [DiscreteDP(R[at], T[0 if same_moves else at], 0.95).solve("pi") for at in range(count)],
+    )
+
+
+def many_rewards(count: int) -> Work:
+    return many_models(count, same_moves=True)
+
+
+def perishable(ages: int, tolerance: float) -> Work:
+    """Its rule stops on the spread of the changes, so what they have in common is added afterwards."""
+    os.environ["JAX_PLATFORMS"] = "cpu"
+    import jax
+
+    jax.config.update("jax_enable_x64", True)
+    from mdpax.problems import DeMoorSingleProductPerishable
+    from mdpax.solvers import ValueIteration
+
+    def run(_: None) -> Any:
+        problem = DeMoorSingleProductPerishable(max_useful_life=ages, issue_policy="fifo")
+        solver = ValueIteration(problem, gamma=0.99, epsilon=tolerance, verbose=0)
+        solver.solve()
+        return solver
+
+    def read(solver: Any) -> dict[str, Any]:
+        before, after = np.array(solver.values), np.array(solver._iteration_step()[0])
+        return {"values": before + (after - before) / (1 - 0.99)}
+
+    return Work(lambda: None, run, read)
+
+
+def savings(tolerance: float) -> Work:
+    """What an economist would write: modified policy iteration on the whole table of utilities."""
+    from ..rules import ASSETS, INCOMES, income_moves
+
+    def run(_: None) -> Any:
+        with np.errstate(divide="ignore"):
+            utility = np.log(np.maximum(1.02 * ASSETS[:, None, None] + INCOMES[:, None] - ASSETS, 0))
+        moves, values, income = (
+            0.96 * income_moves(len(INCOMES)),
+            np.zeros(utility.shape[:2]),
+            np.arange(len(INCOMES)),
+        )
+        while True:
+            saved = (utility + moves @ values.T).argmax(axis=2)
+            earned = np.take_along_axis(utility, saved[:, :, None], 2)[:, :, 0]
+            if np.abs(earned + (values @ moves.T)[saved, income] - values).max() < tolerance * (1 - 0.96):
+                return values
+            for _sweep in range(100):
+                values = earned + (values @ moves.T)[saved, income]
+
+    return Work(lambda: None, run, lambda values: {"values": values.ravel()})
