@@ -29,7 +29,7 @@ from gym_dp.model.rows import Rows
 from gym_dp.numerics.arrays import ROUNDING, Floats, Indices, Integers, frozen
 from gym_dp.numerics.jit import helper, kernel, prefetch
 
-SWEEPS_PER_ROUND = 4
+SWEEPS_PER_ROUND = 3
 MOST_SWEEPS = 300
 WORK_PER_CALL = 10_000_000
 # The entries of `Progress.at`. The sweeps are those of the present component.

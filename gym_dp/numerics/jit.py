@@ -19,6 +19,8 @@ from typing import Any, Generic, ParamSpec, TypeVar
 
 import numpy as np
 
+from gym_dp.numerics.progress import someone_is_looking
+
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -117,13 +119,23 @@ def _follow_compilations() -> None:
     from numba.core import event
 
     class Follower(event.Listener):  # type: ignore[misc]
-        def on_start(self, started: object) -> None:
+        def on_start(self, started: Any) -> None:
             _compilations.append(started)
+            if started.data["dispatcher"].py_func.__module__.startswith("gym_dp."):
+                _explain_the_wait()
 
         def on_end(self, _: object) -> None:
             _compilations.pop()
 
     event.register("numba:compile", Follower())
+
+
+@functools.cache
+def _explain_the_wait() -> None:
+    if someone_is_looking():
+        print(
+            "gym_dp is compiling, which takes some seconds the first time only", file=sys.stderr, flush=True
+        )
 
 
 def _compile(function: Callable[..., Any]) -> Any:

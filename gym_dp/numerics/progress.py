@@ -12,6 +12,11 @@ if TYPE_CHECKING:
 SECONDS_BEFORE_SHOWING = 1.0
 
 
+def someone_is_looking() -> bool:
+    """Whether standard error is a terminal or a notebook."""
+    return "ipykernel" in sys.modules or bool(sys.stderr and sys.stderr.isatty())
+
+
 class ProgressBar:
     """By default it shows after a second, on a terminal or in a notebook. Leaving its context clears it."""
 
@@ -35,7 +40,7 @@ class ProgressBar:
         """`fraction` is None when the end is not in sight."""
         self._due = time.perf_counter() + 0.1
         if self._bar is None:
-            if not (self._wanted or "ipykernel" in sys.modules or (sys.stderr and sys.stderr.isatty())):
+            if not (self._wanted or someone_is_looking()):
                 self._wanted = False
                 return
             self._bar = _start_bar(self._title)

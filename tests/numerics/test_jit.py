@@ -51,3 +51,19 @@ def test_a_damaged_cache_is_repaired(tmp_path):
     env = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
     printed = subprocess.check_output([sys.executable, script], text=True, timeout=120, env=env)
     assert printed.splitlines() == ["compiled loaded"] * 6
+
+
+def test_a_terminal_is_told_of_compiling_but_not_of_loading(tmp_path):
+    program = (
+        "import sys, numpy as np; sys.stderr.isatty = lambda: True; from gym_dp.numerics import linear; "
+        "first, x = np.zeros(2, np.uint32), np.zeros(1); "
+        "linear.relax.compiled()(linear.Matrix(first, first, x, 1), x, x, x)"
+    )
+    variables = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    runs = [
+        subprocess.run(
+            [sys.executable, "-c", program], env=variables, capture_output=True, text=True, check=True
+        )
+        for _ in range(2)
+    ]
+    assert [run.stderr.count("is compiling") for run in runs] == [1, 0]
