@@ -18,7 +18,7 @@ from gym_dp.adapters.trust import Trust, trust_in
 from gym_dp.adapters.wrappers import known_change, layers
 from gym_dp.model.errors import ModelError
 from gym_dp.model.labels import Names
-from gym_dp.model.layout import TableLayout
+from gym_dp.model.layout import AxesLayout
 from gym_dp.model.numbering import Numbering
 from gym_dp.model.outline import Outline
 from gym_dp.numerics.arrays import Flags, Floats, offsets
@@ -81,12 +81,8 @@ def _with_inner_names(spaces: Outline, env: gym.Env[Any, Any]) -> Outline:
         if inner.n_actions == spaces.n_actions and not inner.legal.all():
             spaces = as_observed(spaces, inner.legal, inner.start)
         return replace(spaces, state_names=inner.state_names, start=inner.start, layout=layout)
-    if numbering is not None and isinstance(layout, TableLayout):
-        numbers = [
-            -1 if state < 0 else numbering.number(inner.state_names.label(state))
-            for state in layout.states.ravel().tolist()
-        ]
-        return replace(spaces, layout=replace(layout, states=np.reshape(numbers, layout.states.shape)))
+    if isinstance(layout, AxesLayout):  # It goes by labels, and those are the observations.
+        return replace(spaces, layout=layout)
     return spaces
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from gym_dp.model.layout import Cell, GridLayout
+from gym_dp.model.layout import Cell, GridLayout, TaxiLayout
 from gym_dp.model.mdp import MDP
 
 _STEPS = {"up": (-1, 0), "right": (0, 1), "down": (1, 0), "left": (0, -1)}
@@ -31,10 +31,12 @@ def action_labels(env: Any) -> tuple[str, ...] | None:
     return labels if labels and len(labels) == env.action_space.n else None
 
 
-def layout(env: Any, mdp: MDP) -> GridLayout | None:
+def layout(env: Any, mdp: MDP) -> GridLayout | TaxiLayout | None:
     labels, name = action_labels(env), _name(env)
-    if labels is None or name == "TaxiEnv":
+    if labels is None:
         return None
+    if name == "TaxiEnv":
+        return _taxi_map(env, mdp)
     rewards = None
     if name == "FrozenLakeEnv":
         kinds = {b"S": Cell.START, b"G": Cell.TERMINAL, b"H": Cell.HOLE}
@@ -48,6 +50,16 @@ def layout(env: Any, mdp: MDP) -> GridLayout | None:
     if cells.size != mdp.n_states:
         return None
     return GridLayout(cells.astype(np.uint8), tuple(_STEPS[label] for label in labels), rewards)
+
+
+def _taxi_map(env: Any, mdp: MDP) -> TaxiLayout | None:
+    """In `desc`, a border surrounds the map, and a bar or a colon follows each cell."""
+    walls = env.desc[1:-1, 2::2] == b"|"
+    walls[:, -1] = False
+    stands = tuple(
+        (env.desc[row + 1, 2 * column + 1].decode(), int(row), int(column)) for row, column in env.locs
+    )
+    return TaxiLayout(walls, stands) if walls.size * len(stands) * (len(stands) + 1) == mdp.n_states else None
 
 
 def revealer(env: Any) -> Callable[[Any], Any]:

@@ -10,9 +10,10 @@ import numpy as np
 
 from gym_dp.envs.arguments import check_size, number, probability, refuse, whole
 from gym_dp.envs.tabular import MaxSteps, TabularEnv
+from gym_dp.model.axes import Axis
 from gym_dp.model.build.assemble import from_outcomes
 from gym_dp.model.labels import Names
-from gym_dp.model.layout import TableLayout
+from gym_dp.model.layout import AxesLayout
 
 MOST_SERVERS = 1000  # Beyond this a binomial coefficient is too large for a float.
 
@@ -70,12 +71,8 @@ class AccessControlEnv(TabularEnv):
             accept * pays[:, None],
             gamma=gamma,
             start=np.isin(states, states[-1]).ravel() / kinds,
-            layout=TableLayout(
-                states.T[None].copy(),
-                "priority",
-                tuple(map(str, listed)),
-                "free servers",
-                tuple(map(str, range(servers + 1))),
+            layout=AxesLayout(
+                (Axis("free servers", tuple(range(servers + 1))), Axis("priority", tuple(listed)))
             ),
         )
         super().__init__(mdp, max_steps=max_steps, render_mode=render_mode)

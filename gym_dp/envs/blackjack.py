@@ -11,9 +11,10 @@ import numpy as np
 
 from gym_dp.envs.arguments import flag
 from gym_dp.envs.tabular import MaxSteps, TabularEnv
+from gym_dp.model.axes import Axis
 from gym_dp.model.build.assemble import from_outcomes
 from gym_dp.model.labels import Names
-from gym_dp.model.layout import TableLayout
+from gym_dp.model.layout import AxesLayout
 from gym_dp.model.mdp import MDP
 
 Hand: TypeAlias = tuple[int, Any]
@@ -22,6 +23,14 @@ Hand: TypeAlias = tuple[int, Any]
 STICK, HIT = range(2)
 CARDS = {card: (4 if card == 10 else 1) / 13 for card in range(1, 11)}
 NATURAL: Hand = (21, "natural")
+PICTURE = AxesLayout(
+    (
+        Axis("player's sum", tuple(range(4, 22))),
+        Axis("dealer's card", tuple(CARDS)),
+        Axis("usable ace", (1, 0)),
+    ),
+    ((), ("A",), ("yes", "no")),
+)
 
 
 class BlackjackEnv(TabularEnv):
@@ -77,21 +86,12 @@ def blackjack(sab: bool, natural: bool) -> MDP:
         start[number[hand if hand in hands else (21, 1), shown]] += (
             CARDS[first] * CARDS[second] * CARDS[shown]
         )
-    sums = range(4, 22)
-    table = [[[number.get(((total, ace), shown), -1) for shown in CARDS] for total in sums] for ace in (1, 0)]
     return from_outcomes(
         Names("state", len(number), [(total, shown, ace) for (total, ace), shown in number]),
         Names("action", 2, ("stick", "hit")),
         *zip(*outcomes, strict=True),
         start=start,
-        layout=TableLayout(
-            np.array(table),
-            "player's sum",
-            tuple(map(str, sums)),
-            "dealer's card",
-            ("A", *map(str, range(2, 11))),
-            ("usable ace", "no usable ace"),
-        ),
+        layout=PICTURE,
     )
 
 

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 import gym_dp as dp
+from gym_dp.view.pictures.table import TablePicture
 
 
 @pytest.mark.parametrize("env_id", ["Blackjack-v1", "DPBlackjack-v0"])
@@ -51,6 +52,6 @@ def test_the_policy_is_figure_5_2():
 
 def test_the_table_places_each_hand():
     mdp = gym.make("DPBlackjack-v0").mdp
-    table = mdp.layout
-    panel, row = table.panel_names.index("usable ace"), table.row_labels.index("18")
+    table = TablePicture(mdp).layout
+    panel, row = table.panel_names.index("usable ace: yes"), table.row_labels.index("18")
     assert mdp.state_labels[table.states[panel, row, table.column_labels.index("A")]] == (18, 1, 1)

@@ -168,7 +168,7 @@ def test_blackjack_can_be_learned_on_screen_and_a_learned_agent_played(viewer):
     env = gym.make("Blackjack-v1")
     view = viewer(env, planner="mc_control")
     view.press("→", "→")
-    assert view.after("Episodes") == "2" and "usable ace" in view.texts()
+    assert view.after("Episodes") == "2" and "usable ace: yes" in view.texts()
     view = viewer(env, dp.q_learning(env, episodes=20, seed=0))
     hand = env.unwrapped._get_obs()
     assert f"State {tuple(map(int, hand))}" in view.texts()

@@ -15,6 +15,7 @@ from gym_dp.numerics.arrays import Floats, Integers
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.axes import Axes
 
 MOST_SWITCHES_SHOWN = 30
 MOST_CHANGES_SHOWN = 3
@@ -76,6 +77,12 @@ class Sensitivity:
         ]
         table = pd.DataFrame(rows, columns=["switch", *Change._fields, "loss", "worst_loss"])
         return table if self.policies[0].ndim == 2 else table.drop(columns="steps_left")
+
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Draw the best value, the switches, and what keeping each policy loses, with Matplotlib."""
+        from gym_dp.view import plot_sensitivity
+
+        return plot_sensitivity(self, ax)
 
     def figure(self, value: float) -> str:
         """A value of the parameter, with no digits beyond the resolution."""

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gym_dp.engine.solution import Solution
-from gym_dp.model.layout import GridLayout, TableLayout, TrackLayout
+from gym_dp.model.layout import GridLayout, TableLayout, TaxiLayout, TrackLayout
 from gym_dp.model.mdp import MDP
 from gym_dp.model.outline import Outline
 from gym_dp.model.rows import MAX_STATES
@@ -50,6 +50,9 @@ def check_model_arrays(mdp: Outline) -> None:
         _require(layout.cells.ndim == 2 and layout.cells.size <= n_states, "map's cells")
     elif isinstance(layout, TableLayout):
         _require(layout.states.ndim == 3 and _within(layout.states, -1, n_states), "table's cells")
+    elif isinstance(layout, TaxiLayout):
+        count = layout.walls.size * len(layout.stands) * (len(layout.stands) + 1)
+        _require(layout.walls.ndim == 2 and 0 < count <= n_states, "map's cells")
     elif isinstance(layout, TrackLayout):
         _require(layout.cells.ndim == 2 and layout.cars.shape == (n_states, 4), "cars")
 

@@ -62,6 +62,8 @@ RECORDS = {
     ),
     "Move": _record(Move, "state action reward next_state terminated before alpha target"),
     "GridLayout": _record(layout.GridLayout, "cells moves rewards wind jumps"),
+    "AxesLayout": _record(layout.AxesLayout, "axes texts"),
+    "TaxiLayout": _record(layout.TaxiLayout, "walls stands"),
     "TableLayout": _record(
         layout.TableLayout, "states row_name row_labels column_name column_labels panel_names action_amounts"
     ),
