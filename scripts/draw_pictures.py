@@ -3,6 +3,7 @@
 A page's are drawn by its own code, so the page and its pictures cannot drift apart.
 """
 
+import os
 import re
 from collections.abc import Iterator
 from functools import partial
@@ -22,7 +23,7 @@ from gym_dp.view.window.playback.subject import subject_of
 from gym_dp.view.window.screen import Screen
 
 DOCS = Path(__file__).resolve().parent.parent / "docs"
-PAGES = "tutorial.md", "assignment.md", "gallery.md", "objectives.md"
+PAGES = "tutorial.md", "assignment.md", "gallery.md", "objectives.md", "plots.md", "decisions.md"
 ILLUSTRATION = re.compile(r"^!\[.*\]\(pictures/(.+)\)\n*", re.MULTILINE)
 DOTS_PER_INCH = 100
 GIF_SIZE = 800, 480
@@ -71,6 +72,7 @@ def draw_classroom(folder: Path) -> None:
     player.plans.timeline.seek(300)
     player.settle()
     Image.fromarray(Screen(player).draw((960, 576)).pixels()).save(folder / "learning.png", optimize=True)
+    player.close()
 
 
 def frames_of(path: Path, haste: float) -> Iterator[tuple[np.ndarray, float]]:
@@ -93,8 +95,14 @@ def tutorial_notebook() -> str:
 
 def main(folder: Path) -> None:
     plt.switch_backend("Agg")
-    for page in PAGES:
-        draw_page(page, folder)
+    folder, here = folder.resolve(), Path.cwd()
+    with TemporaryDirectory() as scratch:  # Some pages write files of their own.
+        os.chdir(scratch)
+        try:
+            for page in PAGES:
+                draw_page(page, folder)
+        finally:
+            os.chdir(here)
     draw_classroom(folder)
     draw_animation(folder / "planning.gif")
 

@@ -166,15 +166,7 @@ def test_notebook_shows_its_pictures_inline(empty_folder, monkeypatch):
 
 def test_script_draws_every_picture(script, empty_folder):
     script["main"](empty_folder)
-    wanted = {
-        *script["ILLUSTRATION"].findall(text_of(DOCS / "tutorial.md")),
-        *script["ILLUSTRATION"].findall(text_of(DOCS / "gallery.md")),
-        "access-control.png",
-        "assignment.png",
-        "handout.png",
-        "learning.png",
-        "planning.gif",
-    }
+    wanted = {path.name for path in (DOCS / "pictures").iterdir()}
     assert {path.name for path in empty_folder.iterdir()} == wanted
     with Image.open(empty_folder / "planning.gif") as gif:
         assert gif.n_frames > 20

@@ -13,7 +13,7 @@ MOST_SWEEPS = 200
 
 
 def min_min_heuristic(source: Source, *, gamma: float | None = None) -> Floats:
-    """The values if every action had its best outcome, which are never below the true ones.
+    """The values if every action had its best outcome, which are never worse than the true ones.
 
     It suits problems in which moves cost and a goal ends them. On a racetrack it counts the moves of a
     driver who can choose when to skid.
@@ -45,4 +45,4 @@ def min_min_heuristic(source: Source, *, gamma: float | None = None) -> Floats:
     # RTDP takes values that no backup raises on trust, so sweeps remove what the solver has left over.
     theta = 16 * ROUNDING * np.abs(solution.values[np.isfinite(solution.values)]).max(initial=1e-280)
     settled = value_iteration(lucky, initial_values=solution.values, theta=theta, max_sweeps=MOST_SWEEPS)
-    return np.where(mdp.terminal, 0.0, settled.values + solution.error_bound)
+    return mdp.signed(np.where(mdp.terminal, 0.0, settled.values + solution.error_bound))

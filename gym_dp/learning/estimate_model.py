@@ -45,8 +45,9 @@ def estimate_model(
     after `max_steps` or else at the environment's limit, is not termination. Wrap an environment with real
     observations in `Discretize`.
 
-    A log is a DataFrame or a file with the columns state, action, reward, next_state and perhaps terminated.
-    Every row counts. It takes `gamma=`, `start=` and the options of a table in `dp.load`, such as `columns=`.
+    A log is a DataFrame or a file with the columns state, action, reward, next_state and perhaps terminated,
+    or a list of such tuples. Every row counts. It takes `gamma=`, `start=` and the options of a table in
+    `dp.load`, such as `columns=`.
 
     >>> model = estimate_model(gym.make("CliffWalking-v1"), steps=5000, rounds=10, seed=0)
     >>> round(planning.solve(model).start_value)

@@ -101,3 +101,12 @@ def test_measures_come_from_anywhere_and_survive_edits(tmp_path):
     assert edited.measures["repairs"].tolist() == [0, 0, 0, 1, 1] and edited.P[2][1][0][2] == -5
     with pytest.raises(dp.ModelError, match='the measure "x": state 1, action 0 has nan'):
         TWIN.replace(measures={"x": [0, np.nan, 0]})
+
+
+def test_a_heuristic_is_a_cost_too():
+    steps = {at: {"go": [(0.5, at + 1, 2.0, at == 2), (0.5, at, 2.0, False)]} for at in range(3)}
+    mdp = dp.MDP.from_P({**steps, 3: {}}, start=0, minimize=True)
+    assert dp.min_min_heuristic(mdp) == pytest.approx([6, 4, 2, 0], abs=1e-5)
+    assert dp.rtdp(mdp, heuristic=dp.min_min_heuristic(mdp)).start_value == pytest.approx(12, abs=2e-6)
+    with pytest.raises(ValueError, match="gives 50 for state 2, but a policy costs 4 from there"):
+        dp.rtdp(mdp, heuristic=[50, 50, 50, 0])

@@ -11,6 +11,7 @@ from gym_dp.engine.driver.settings import Task
 from gym_dp.engine.greedy import padded_values
 from gym_dp.engine.proofs.enclosure import enclose_from
 from gym_dp.engine.proofs.residual import SAFETY
+from gym_dp.model.mdp import MDP
 from gym_dp.model.values import Values
 
 
@@ -32,7 +33,7 @@ def start_optimistically(task: Task, heuristic: Values) -> Optimism:
         values[:] = padded_values(task.mdp, heuristic, "the heuristic")
         values[task.reduction.hopeless] = 0.0
     if values.min() == -np.inf:
-        raise underestimate(task.mdp.state_names.show(int(values.argmin())), -np.inf, "a finite value")
+        raise _too_pessimistic(task.mdp, int(values.argmin()), -np.inf, "a finite value")
     merged = task.reduction.merged_states
     np.maximum.at(values, leaders := task.reduction.leaders_of(merged), values[merged])
     values[merged] = values[leaders]
@@ -46,7 +47,7 @@ def start_optimistically(task: Task, heuristic: Values) -> Optimism:
     deficit = exact.values - values
     if deficit.max() > exact.bound + task.tol / 8:
         state = int(deficit.argmax())
-        raise underestimate(task.mdp.state_names.show(state), values[state], f"{exact.values[state]:.9g}")
+        raise _too_pessimistic(task.mdp, state, values[state], f"{task.mdp.signed(exact.values[state]):.9g}")
     return Optimism(float(deficit.max()) + exact.bound, exact.rounds)
 
 
@@ -61,6 +62,15 @@ def _start_from_a_constant(task: Task) -> Optimism:
     margin = min(exact.bound, largest(exact.values) + task.tol)
     values[problem.states] = float(exact.values.max()) * SAFETY + margin
     return Optimism(exact.bound - margin, exact.rounds)
+
+
+def _too_pessimistic(mdp: MDP, state: int, estimate: float, value: str) -> ValueError:
+    if not mdp.minimize:
+        return underestimate(mdp.state_names.show(state), estimate, value)
+    return ValueError(
+        f"the heuristic gives {mdp.signed(estimate):.9g} for state {mdp.state_names.show(state)}, but a "
+        f"policy costs {value} from there. It must never be above the least cost"
+    )
 
 
 def underestimate(state: str, estimate: float, value: str) -> ValueError:

@@ -102,16 +102,18 @@ def _in_order_of_pairs(measures: Mapping[str, Any], listed: Listed) -> dict[str,
 
 def _only_reading(read: Callable[[str], MDP], shape: tuple[int, ...]) -> MDP:
     """The model with the axes "SAS", unless the arrays may as well be meant in another way."""
+    fitting = [axes for axes, (state, _, to) in AXES.items() if len(shape) != 3 or shape[state] == shape[to]]
     others = {}
     for axes in "ASS", "SSA":
         with suppress(ModelError):
-            others[axes] = read(axes)
+            if axes in fitting:
+                others[axes] = read(axes)
     try:
         mdp = read("SAS")
     except ModelError as error:
         likely = list(others)
         if len(shape) == 3 and shape[0] != shape[2]:
-            likely = [axes for axes, (state, _, to) in AXES.items() if shape[state] == shape[to]]
+            likely = fitting
         hints = "".join(f'; for {MEANINGS[axes]} pass axes="{axes}"' for axes in likely)
         raise ModelError(f"{error}{hints}") from None
     if rivals := [axes for axes, other in others.items() if not _are_equal(mdp, other)]:
