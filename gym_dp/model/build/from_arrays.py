@@ -111,7 +111,7 @@ def _only_reading(read: Callable[[str], MDP], shape: tuple[int, ...]) -> MDP:
     try:
         mdp = read("SAS")
     except ModelError as error:
-        likely = list(others)
+        likely: list[str] = list(others)
         if len(shape) == 3 and shape[0] != shape[2]:
             likely = fitting
         hints = "".join(f'; for {MEANINGS[axes]} pass axes="{axes}"' for axes in likely)
