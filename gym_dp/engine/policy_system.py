@@ -17,6 +17,7 @@ from gym_dp.numerics.linear import LinearSystem, Matrix, is_small, relax, sparse
 
 MOST_STEPS = 1e11
 """Refining an ordinary solution recovers its digits only while episodes are well below 1e14 steps."""
+LONG_STAY = 1e8
 CUT_SHORT = 1e-60
 
 
@@ -91,6 +92,10 @@ class PolicySystem:
             arrivals = self._arrivals(start)
             # All that starts must end, and that is just what long episodes make an ordinary solver miss.
             share = abs(float(arrivals @ self._ending) / (float(start.sum()) or 1.0) - bool(start.any()))
+            # Or a region is entered so rarely that nothing is missed, yet holds the chain for as long.
+            if not self._acyclic and (1 - self._gamma) * LONG_STAY < 1:
+                steps = float(np.abs(self._system.solve(np.ones(len(start)), 0.1)).max())
+                share += 0.0 if steps < LONG_STAY else 1e-15 * steps
         if not share <= 1e-9 and (elimination := self._elimination) is not None:
             arrivals, share = elimination.solve(start, transposed=True), elimination.relative_error
         elif self.is_ill_conditioned:

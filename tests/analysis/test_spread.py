@@ -127,3 +127,15 @@ def test_costs_and_measures():
     assert dp.solve(mdp).to_frame(runner_up=True)[["cost", "margin"]].to_numpy() == pytest.approx(
         np.array([[4, 1]])
     )
+
+
+@pytest.mark.parametrize("size", [60, 80, 100, 200, 1000])
+def test_two_wells_that_are_mirror_images_share_the_long_run(size):
+    up = np.where(np.arange(size) < size // 2, 0.3, 0.6)
+    down = up[::-1].copy()
+    up[-1] = down[0] = 0
+    T = np.diag(up[:-1], 1) + np.diag(down[1:], -1) + np.diag(1 - up - down)
+    mdp = dp.MDP.from_arrays(T[:, None], (np.arange(size) >= size // 2)[:, None] * 1.0, gamma=0.9, start=0)
+    result = dp.outcomes(mdp, np.zeros(size, int))
+    assert result.average == pytest.approx(0.5, abs=1e-6)
+    assert result.stationary[[0, -1]] == pytest.approx([0.25, 0.25], abs=1e-6)

@@ -65,7 +65,9 @@ def iterate_soft_policies(task: SoftTask, first: GivenPolicy | None = None) -> S
         task.criterion.evaluate(policy.weights, values, min(residual, task.tol) / task.problem.most_steps / 8)
         yield Evaluation(values, policy, largest(values - before), states=task.problem.states)
         yield Candidate(values)
-        idle += residual <= 4 * rounding + 16 * ROUNDING * largest(values) or (values - before).sum() <= 0
+        idle += bool(
+            residual <= 4 * rounding + 16 * ROUNDING * largest(values) or (values - before).sum() <= 0
+        )
 
 
 def solve(source: Any, *, horizon: int | None = None, **options: Any) -> Solution:

@@ -51,7 +51,7 @@ class Groups:
     def levelled(self, by_state: Floats) -> Floats:
         """For each of `states`, less a constant for its group, which would only cost digits."""
         own = by_state[self.states]
-        return own if self.has_end else own - np.repeat(own[self._first], self._sizes)
+        return np.asarray(own if self.has_end else own - np.repeat(own[self._first], self._sizes))
 
 
 def settle(
