@@ -18,6 +18,9 @@ from gym_dp.planning.objectives.programs import UNBOUNDED, balance, solved, unit
 Kind = Literal["total", "one chain", "several chains"]
 """The last two are for the average. One chain is quicker, but takes it that the long run can be chosen."""
 
+NOISE = 1e-8
+"""A state that is visited less than this is too near HiGHS's tolerance for its choice to mean anything."""
+
 
 class Optimum(NamedTuple):
     taken: Floats
@@ -102,8 +105,8 @@ class Frequencies:
         result = self._minimise(self._paid[1 + measure], most)
         return float(result.fun * self._units[1 + measure]) if result.success else -np.inf
 
-    def weights(self, found: Optimum, elsewhere: Floats) -> Floats:
-        """The policy that takes the pairs so often. A state that it never visits goes by `elsewhere`."""
+    def weights(self, found: Optimum, elsewhere: Floats, noise: float) -> Floats:
+        """The policy that takes the pairs so often. With at most `noise` visits, it goes by `elsewhere`."""
         problem = self._problem
         first, state = problem.rows.first_pair, problem.pair_state
         if found.resting.any():  # Whoever rests walks on through the loop, and must not be led out of it.
@@ -111,11 +114,13 @@ class Frequencies:
             rests[self._pairs[self._rests]] = 1.0
             elsewhere = np.where(run_sums(first, rests)[state] > 0, rests, elsewhere)
         amounts = found.taken + found.resting
-        visited = run_sums(first, amounts) > 0
+        visited = run_sums(first, amounts) > noise
         if self._kind == "one chain":  # The long run must be reached, which the priced policy need not do.
             choice, others = problem.first_choice(), problem.states[~visited[problem.states]]
-            lost = steer(problem, choice, others, problem.permitted, np.flatnonzero(visited))
-            led = np.setdiff1d(others, lost)
+            astray = steer(problem, choice, others, elsewhere > 0, np.flatnonzero(visited))
+            arriving = np.setdiff1d(problem.states, astray)
+            led = np.setdiff1d(astray, steer(problem, choice, astray, problem.permitted, arriving))
+            amounts[np.isin(state, led)] = 0.0
             amounts[choice[led]], visited[led] = 1.0, True
         amounts = np.where(visited[state], amounts, elsewhere)
         return np.asarray(amounts / run_sums(first, amounts)[state])

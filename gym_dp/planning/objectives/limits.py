@@ -26,12 +26,14 @@ from gym_dp.model.labels import quoted, suggestion
 from gym_dp.model.mdp import MDP
 from gym_dp.model.policies import pair_weights
 from gym_dp.numerics.arrays import Floats
-from gym_dp.planning.objectives.frequencies import Frequencies, Kind, Optimum
+from gym_dp.planning.objectives.frequencies import NOISE, Frequencies, Kind, Optimum
 from gym_dp.planning.objectives.periods import refuse_time_limit
 
 UNUSED = ("theta", "max_sweeps", "initial_values", "record", "callback", "every")
 MARGIN = 1e-9
 """A total may be over its limit by this share of its size, which is rounding."""
+MOST_TRIES = 5
+PROHIBITIVE = 1e6
 
 
 def solve(source: Source, *, horizon: int | None = None, **options: Any) -> Solution:
@@ -86,30 +88,57 @@ class _Limited:
         kinds: list[Kind] = ["one chain", "several chains"] if self.is_average else ["total"]
         for kind in kinds:
             program = Frequencies(self.mdp, self.measures, kind)
-            if (found := program.best(self.most)) and (solution := self.proven(program, found)):
-                return solution
+            if not (found := program.best(self.most)):
+                continue
+            for noise in (NOISE, 0.0):  # A rare state may yet matter, if enough is at stake in it.
+                if solution := self.within_limits(program, found, noise):
+                    return solution
         if found is None:
             raise self.impossible(program)
+        if self.mdp.gamma < 1:
+            raise ModelError(
+                "HiGHS could not find the best policy within these limits precisely enough to prove it; "
+                "raise them a little"
+            )
+        discount = "a discount_rate" if self.mdp.event_rate else "a gamma below 1"
         raise ModelError(
             "no policy that goes by the state alone was found to be best within these limits. That happens "
-            "where runs can settle for ever in different parts of the model; use a gamma below 1"
+            f"where runs can settle for ever in different parts of the model; use {discount}"
             + ", with the default criterion"
             * self.is_average
         )
 
-    def proven(self, program: Frequencies, found: Optimum) -> Solution | None:
-        """None if the policy breaks a limit, or clearly falls short of what the prices allow."""
+    def within_limits(self, program: Frequencies, found: Optimum, noise: float) -> Solution | None:
+        """HiGHS overlooks what rare states add to a total, so it is asked again with that much to spare."""
+        mdp, asked, prices = self.mdp, self.most, found.prices
+        priced = self.best(reward := mdp.rows.reward - prices @ self.measures)
+        elsewhere = pair_weights(mdp, self.sparing(reward, priced).policy)
+        margin = MARGIN * np.maximum(np.abs(self.most), np.abs(self.measures).max(axis=1, initial=0.0))
+        for _ in range(MOST_TRIES):
+            policy = as_table(mdp, program.weights(found, elsewhere, noise))
+            totals, errors = np.array([self.total(measure, policy) for measure in self.measures]).T
+            if not (over := totals - errors > self.most + margin).any():
+                return self.proven(policy, totals, prices, priced)
+            asked = asked - np.where(over, totals - self.most, 0.0)
+            if not np.isfinite(asked).all() or not (tighter := program.best(asked)):
+                break
+            found = tighter
+        return None
+
+    def sparing(self, reward: Floats, priced: Solution) -> Solution:
+        """A limit of 0 on what is never negative rules pairs out, however rarely they would be taken."""
+        barred = self.measures[(self.most == 0) & (self.measures >= 0).all(axis=1)].any(axis=0)
+        if not pair_weights(self.mdp, priced.policy)[barred].any():
+            return priced
+        return self.best(reward - PROHIBITIVE * np.abs(reward).max() * barred)
+
+    def proven(self, policy: Floats, totals: Floats, prices: Floats, priced: Solution) -> Solution | None:
+        """None if the policy clearly falls short of what the prices allow."""
         mdp = self.mdp
-        priced = self.best(mdp.rows.reward - found.prices @ self.measures)
-        policy = as_table(mdp, program.weights(found, pair_weights(mdp, priced.policy)))
         solution = self.earned(mdp, policy)
-        totals, errors = np.array([self.total(measure, policy) for measure in self.measures]).T
-        ceiling = priced.start_value + float(found.prices @ self.most)
+        ceiling = priced.start_value + float(prices @ self.most)
         gap = ceiling - mdp.signed(solution.start_value)
-        over = totals - errors > self.most + MARGIN * np.maximum(
-            np.abs(self.most), np.abs(self.measures).max(axis=1, initial=0.0)
-        )
-        if over.any() or not gap <= 1e-5 * np.abs(mdp.rows.reward).max(initial=abs(ceiling)):
+        if not gap <= 1e-5 * np.abs(mdp.rows.reward).max(initial=abs(ceiling)):
             return None
         bound = abs(gap) + priced.error_bound + solution.error_bound
         return replace(
@@ -121,7 +150,7 @@ class _Limited:
             handed_over=False,
             limits=self.limits,
             measure_totals=dict(zip(self.limits, totals.tolist(), strict=True)),
-            shadow_prices=dict(zip(self.limits, (found.prices + 0.0).tolist(), strict=True)),
+            shadow_prices=dict(zip(self.limits, (prices + 0.0).tolist(), strict=True)),
         )
 
     def impossible(self, program: Frequencies) -> ModelError:

@@ -38,11 +38,12 @@ def unit_of(numbers: Floats) -> float:
 
 
 def solved(costs: Floats, *, exactly: bool = False, **program: Any) -> Any:
-    """The simplex method can lose its way, above all when asked to work `exactly`. The other then tries."""
+    """The interior point method goes first: on long chains the simplex method can crash the process."""
     from scipy.optimize import linprog
 
     tolerances: Any = dict.fromkeys(["primal_feasibility_tolerance", "dual_feasibility_tolerance"], 1e-10)
-    result = interruptibly(lambda: linprog(costs, options=tolerances if exactly else {}, **program))
+    options = tolerances if exactly else {}
+    result = interruptibly(lambda: linprog(costs, method="highs-ipm", options=options, **program))
     if result.status != NUMERICAL_TROUBLE:
         return result
-    return interruptibly(lambda: linprog(costs, method="highs-ipm", **program))
+    return interruptibly(lambda: linprog(costs, **program))
