@@ -66,8 +66,14 @@ def _average_text(solution: Solution, backup: Backup) -> str:
     q_values = dict(zip(mdp.legal_actions(state), solution.q_by_pair[mdp.first_pair[state] :], strict=False))
     kept = [branch for branch in backup.branches if math.isfinite(q_values[branch.action])]
     result = combined(state, 1.0, kept or backup.branches, backup.minimize)
+    average = f"{figure(gain)} a step"
+    if mdp.event_rate:
+        average = (
+            f"{figure(solution.values[state])} per unit of time. The clock takes {figure(mdp.event_rate)} "
+            f"steps in that time, so it is {average}"
+        )
     lines = [
-        f"The average {paid} from {name} is {figure(gain)} a step. Here V is a relative value, and Q the "
+        f"The average {paid} from {name} is {average}. Here V is a relative value, and Q the "
         f"sum of probability × ({paid} + V(next state))",
         "",
         *(line for branch in _shown(result)[0] for line in branch_lines(mdp, result, branch)),

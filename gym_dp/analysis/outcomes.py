@@ -23,6 +23,7 @@ from gym_dp.engine.chain import (
     without,
 )
 from gym_dp.engine.criteria import kind_of_problem
+from gym_dp.engine.criteria.horizon import check_has_steps
 from gym_dp.engine.forward import within
 from gym_dp.engine.problem import Problem
 from gym_dp.engine.text import MOST_WORK, within_limit
@@ -201,6 +202,7 @@ def payments_of(solution: Any, mdp: MDP) -> Floats | None:
 
 
 def _within(mdp: MDP, policies: list[Any], horizon: int, payments: Floats | None = None) -> Outcomes:
+    check_has_steps(mdp)
     found = within(mdp, policies, horizon)
     assert found is not None
     total, final, visits, still_in = found

@@ -1,5 +1,6 @@
 """A queue from rates. Its long tail is visited far less often than HiGHS can tell."""
 
+import re
 from itertools import product
 
 import numpy as np
@@ -52,3 +53,35 @@ def test_the_programs_on_a_long_queue():
     assert dp.linear_program(long, criterion="average").start_value == pytest.approx(5.33787, abs=1e-5)
     limited = dp.solve(long, criterion="average", limits={"fast": 0.05})
     assert limited.start_value == pytest.approx(least_cost(2000, "average", 0.05), abs=1e-6)
+
+
+@pytest.mark.parametrize("planner", [dp.solve, dp.value_iteration, dp.policy_iteration])
+def test_what_depends_on_the_clock_is_refused(planner):
+    short = queue(5)
+    solution = planner(short)
+    with pytest.raises(ValueError, match="continuous time, where a temperature"):
+        planner(short, temperature=1)
+    with pytest.raises(ValueError, match="continuous time, where a temperature"):
+        dp.evaluate_policy(short, solution, temperature=1)
+    with pytest.raises(ValueError, match="continuous time, where a horizon"):
+        dp.outcomes(short, solution, horizon=3)
+
+
+def test_explain_gives_the_average_by_time_and_by_step():
+    text = dp.solve(queue(50), criterion="average").explain(1)
+    assert re.search(r"is 5\.33\d* per unit of time\. The clock takes 9 steps .* 0\.593\d* a step", text)
+
+
+def test_a_random_policy_lists_only_actions_that_exist():
+    short = queue(20)
+    solution = dp.solve(short, limits={"fast": 0.05})
+    frame = solution.to_frame()
+    assert list(frame.filter(like="probability")) == [f"probability of {speed}" for speed in COST]
+    assert dp.evaluate_policy(short, frame).values == pytest.approx(solution.values)
+
+
+def test_such_a_table_is_read_back_where_episodes_end():
+    mdp = dp.MDP.from_P({0: {2: [(1.0, 1, 1.0, True)], 5: [(1.0, 1, 0.0, True)]}, 1: {}}, gamma=0.9)
+    frame = dp.solve(mdp, temperature=1).to_frame()
+    assert list(frame.filter(like="probability")) == ["probability of 2", "probability of 5"]
+    assert dp.evaluate_policy(mdp, frame).values[0] == pytest.approx(np.e / (1 + np.e))

@@ -50,10 +50,19 @@ def entropy_bonus(weights: Floats, temperature: float) -> Floats:
     return np.asarray(-temperature * np.log(weights, out=np.zeros(len(weights)), where=weights > 0))
 
 
+def check_counts_entropy(mdp: MDP) -> None:
+    if mdp.event_rate:
+        raise ValueError(
+            "this model is in continuous time, where a temperature means nothing, since entropy is earned "
+            "by the step; leave out temperature"
+        )
+
+
 class SoftDiscounted(Criterion):
     """The soft backup contracts by γ as the hard one does, and so does its softmax policy's own."""
 
     def __init__(self, mdp: MDP, temperature: float) -> None:
+        check_counts_entropy(mdp)
         if mdp.gamma == 1:
             raise ValueError(
                 "with a temperature, lingering earns entropy, so gamma = 1 may have no values. "

@@ -102,8 +102,12 @@ def to_frame(solution: Solution, *, runner_up: bool = False) -> pd.DataFrame:
     if not solution.covered.all():
         columns["covered"] = solution.covered
     if policy.ndim == 2:
-        for action, chances in enumerate(policy.T):
-            columns[f"probability of {mdp.action_names.label(action)}"] = chances
+        actions = np.unique(mdp.pair_action)  # Numbered actions may leave gaps.
+        chances = policy[:, actions]
+        if len(actions) < mdp.n_actions:
+            chances[mdp.terminal] = 1 / len(actions)
+        for action, column in zip(actions.tolist(), chances.T, strict=True):
+            columns[f"probability of {mdp.action_names.label(action)}"] = column
     if solution.policies is not None:
         # A categorical cell takes a byte or two, where an object takes eight or more.
         codes, labels = pd.factorize(labels_of(mdp.action_names, np.arange(mdp.n_actions)))

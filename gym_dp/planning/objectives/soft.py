@@ -11,7 +11,7 @@ import numpy as np
 from gym_dp.adapters.from_env import Source, as_mdp
 from gym_dp.engine import Candidate, Evaluation, Improvement, Solution, Start, Steps, Sweep, drive
 from gym_dp.engine.bellman import largest
-from gym_dp.engine.criteria.soft import SoftDiscounted, entropy_bonus, soft_backup
+from gym_dp.engine.criteria.soft import SoftDiscounted, check_counts_entropy, entropy_bonus, soft_backup
 from gym_dp.engine.driver.settings import Settings
 from gym_dp.engine.greedy import padded_values
 from gym_dp.engine.options import check_objectives, refuse_beside
@@ -102,6 +102,7 @@ def evaluate_policy(source: Source, policy: Agent, *, temperature: float, **opti
 
     check_objectives(options | {"temperature": temperature}, "evaluate_policy", ["temperature"])
     mdp = as_mdp(source).replace(gamma=options.get("gamma"))
+    check_counts_entropy(mdp)
     table = read_policy(mdp, policy, source)
     live = np.repeat(~mdp.terminal, np.diff(mdp.first_pair))
     reward = mdp.rows.reward + live * entropy_bonus(pair_weights(mdp, table), temperature)
