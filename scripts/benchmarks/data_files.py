@@ -89,4 +89,6 @@ READERS = {".csv": transition_table, ".map": game_map, ".racetrack": racetrack}
 
 
 def model_files(folder: Path) -> list[Path]:
-    return sorted(path for path in folder.glob("*/*") if path.suffix in READERS and path.stem != "index")
+    """CRAAM's tables are left out: they are tiny, and need a discount."""
+    found = (path for path in folder.glob("*/*") if path.parent.name != "craam")
+    return sorted(path for path in found if path.suffix in READERS and path.stem != "index")

@@ -203,13 +203,13 @@ def test_no_initial_values_means_zero_as_for_a_planner():
 
 @pytest.mark.parametrize("run", [dp.q_learning, dp.simulate])
 def test_a_compiled_run_lets_go_of_its_generator(run, monkeypatch):
-    given, unused = np.random.default_rng(0), np.random.default_rng(0)
+    twins = [np.random.default_rng(0), np.random.default_rng(0)]
     env = gym.make("DPGrid-v0", layout="random", size=70, max_steps=50)
     with monkeypatch.context() as patch:
-        patch.setattr(np.random, "default_rng", lambda _: given)
+        patch.setattr(np.random, "default_rng", lambda _: twins[0])
         run(env, episodes=20)
-    assert given.random() != unused.random()
-    assert sys.getrefcount(given) == sys.getrefcount(unused)
+    assert twins[0].random() != twins[1].random()
+    assert len(set(map(sys.getrefcount, twins))) == 1
 
 
 @pytest.mark.parametrize("learner", EVERY_LOOP)

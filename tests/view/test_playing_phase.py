@@ -149,6 +149,16 @@ def test_visits_in_a_task_that_never_ends_are_those_of_one_episode(viewer):
     assert view.player.scene.numbers == pytest.approx([200 / 1.1, 20 / 1.1], abs=1)
 
 
+def test_visits_in_continuous_time_count_the_ticks(viewer):
+    mdp = dp.MDP.from_rates(
+        0, lambda _: ["wait"], lambda at, _: [(2.0, 1 - at, 1.0)], lambda *_: 0.0, discount_rate=0.1
+    )
+    view = viewer(mdp, view="visits")
+    view.draw()
+    one, other = view.player.scene.numbers
+    assert one == pytest.approx(other, abs=1) and one > 10
+
+
 def test_the_search_of_an_implicit_model_can_be_played(viewer):
     line = dp.ImplicitMDP(10, lambda n: [-1, 1], lambda n, step: [(1.0, n + step, -1.0, n + step == 13)])
     view = viewer(line, dp.rtdp(line, heuristic=lambda n: -abs(13 - n)))

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from gym_dp.adapters.from_env import step_limit
 from gym_dp.analysis.outcomes import outcomes
 from gym_dp.engine.building_blocks import greedy_policy
@@ -39,4 +41,6 @@ def _expected_visits(scene: Scene, timed: Solution | None, subject: Subject) -> 
     # A task that never ends would have nothing but infinities, so there the count is for one episode.
     endless = timed is None and mdp.known().rows.successor.max(initial=0) < mdp.n_states
     # Visits are not discounted, and with gamma 0 the return, which is not wanted, always exists.
-    return outcomes(mdp, policy, step_limit(subject.env) if endless else None, gamma=0.0).visits
+    # In continuous time they count the ticks of the clock, which are what the window plays.
+    ticking = replace(mdp.known(), event_rate=None)
+    return outcomes(ticking, policy, step_limit(subject.env) if endless else None, gamma=0.0).visits
