@@ -149,8 +149,8 @@ class Settler:
         self.order, self._cycles, size = parts.order, parts.cycles, len(parts.order)
         compactor = Compactor(problem, parts.order, keeps_scale=True)
         self.rows, self._scale, self._first_pair = compactor.rows(), compactor.scale, problem.rows.first_pair
-        self._sizes = parts.cycles[1::2] - parts.cycles[::2]
-        largest = int(self._sizes.max(initial=0))
+        sizes = parts.cycles[1::2] - parts.cycles[::2]
+        largest = int(sizes.max(initial=0))
         graph = Graph(self.rows.successor, np.empty(size, np.uint32), np.empty(size, np.uint32))
         self._room = Evaluator(
             graph,
@@ -158,7 +158,7 @@ class Settler:
             room_for_formulas(size, largest, problem.gamma, self._scale),
         )
         by_state = self.rows.first_pair[:-1].copy(), np.arange(size, dtype=np.uint32)
-        self._progress = Progress(np.zeros(4, np.int64), np.zeros(len(self._sizes), np.int64), *by_state)
+        self._progress = Progress(np.zeros(4, np.int64), np.zeros(len(sizes), np.int64), *by_state)
 
     def settle(self, rows: Rows, values: Floats, goal: float) -> Iterator[None]:
         """Solve `self.rows`, or a result of `with_rewards`, to a change of `goal`. It pauses now and then."""

@@ -1,7 +1,7 @@
 """Choosing a method from the model's structure, and from the progress made per unit of work.
 
 Each strategy either comes to its end or gives up early, leaving its values for the next. None of them is
-trusted: the driver proves the result in the same way whichever got there.
+trusted: a result counts only with a proof from `engine/proofs`, which checks it on the problem's own rows.
 """
 
 from __future__ import annotations

@@ -85,7 +85,7 @@ def reduce(problem: Problem, name: Callable[[int], str]) -> Reduction:
     """Analyse the loops of an undiscounted problem. `name` writes a state for an error message."""
     if not len(problem.states):
         return Reduction(problem, problem)
-    reduced, loops, parts = problem, None, None
+    reduced, loops = problem, None
     if problem.reward_range[1] >= 0:
         parts = components_of(problem, graph := graph_of(problem))
         inner, label = end_components(problem, problem.permitted & (problem.rows.reward >= 0), parts)

@@ -33,13 +33,13 @@ def from_rules(
     decide: Callable[[Any, Any], Any],
     chance: Callable[[Any], Iterable[Any]],
     *,
-    gamma: float = 1.0,
-    start: Start | None = None,
-    normalize: bool = False,
-    minimize: bool = False,
-    max_transitions: int | None = None,
-    threads: int | None = None,
-    progress: bool | None = None,
+    gamma: float,
+    start: Start | None,
+    normalize: bool,
+    minimize: bool,
+    max_transitions: int | None,
+    threads: int | None,
+    progress: bool | None,
 ) -> MDP:
     """See `MDP.from_rules`."""
     if not isinstance(states, Mapping):
