@@ -50,7 +50,7 @@ def step_limit(env: object) -> int | None:
     >>> step_limit(gym.make("FrozenLake-v1"))
     100
     """
-    if not is_environment(env):
+    if isinstance(env, Outline) or not is_environment(env):
         return None
     *wrappers, inner = layers(env)
     # An unwrapped environment's spec may name a limit that nothing enforces, so only the wrappers count.

@@ -29,6 +29,8 @@ def _holder(layer: Env) -> str | None:
     """The attribute in which a wrapper keeps what it wraps."""
     if isinstance(layer, gym.Wrapper):
         return "env"
+    if type(layer).__module__.startswith(("gym_dp.envs.", "gymnasium.envs.")):
+        return None
     inner = _unforwarded(layer, "env")
     if hasattr(inner, "step") or hasattr(inner, "P"):
         return "env"

@@ -64,6 +64,8 @@ def with_options_help(planner: Planner) -> Planner:
 
 def checked_options(options: Options, method: str, unused: Collection[str] = ()) -> Options:
     """The options that are not None. Refuses the misspelt, the impossible, and those of no use here."""
+    if not options:
+        return options
     given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
     known = list(Options.__annotations__)
     for name in options:
@@ -84,6 +86,8 @@ def checked_options(options: Options, method: str, unused: Collection[str] = ())
 
 def objectives_in(options: Mapping[str, Any]) -> list[str]:
     """The names of the options that ask for something other than the sum of the rewards."""
+    if PLANNERS_FOR.keys().isdisjoint(options):
+        return []
     criterion, temperature, limits = (options.get(name) for name in ("criterion", "temperature", "limits"))
     if criterion is not None:
         check_one_of("criterion", criterion, ("total", "average"))

@@ -141,7 +141,7 @@ class Problem(ABC):
     @property
     def largest_reward(self) -> float:
         """In size, whatever its sign."""
-        return max(map(abs, self.reward_range))
+        return float(max(-self._survey[0], self._survey[1]))
 
     @property
     def floor_reward(self) -> float:
@@ -276,4 +276,4 @@ def _mix(
 
 
 def state_list(flags: Flags) -> Indices:
-    return np.flatnonzero(flags).astype(np.uint32)
+    return flags.nonzero()[0].astype(np.uint32)

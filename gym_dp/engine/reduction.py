@@ -11,6 +11,8 @@ from gym_dp.engine.graph import Predecessors, predecessors
 from gym_dp.engine.problem import Problem
 from gym_dp.numerics.arrays import Flags, Floats, Indices
 
+NO_STATES = np.empty(0, np.uint32)
+
 
 @dataclass(eq=False)
 class Reduction:
@@ -20,7 +22,7 @@ class Reduction:
     """Its Bellman equation has one solution, which every method converges to."""
     original: Problem
     """The same states to solve for, but with the model's own pairs."""
-    hopeless: Indices = field(default_factory=lambda: np.empty(0, np.uint32))
+    hopeless: Indices = field(default_factory=lambda: NO_STATES)
     """The states worth `-inf`, which both leave out."""
     known_predecessors: Predecessors | None = None
     known_components: Components | None = None
@@ -34,7 +36,7 @@ class Reduction:
     @property
     def merged_states(self) -> Indices:
         """The states that share their value with others, or whose pairs were replaced."""
-        return np.empty(0, np.uint32)
+        return NO_STATES
 
     def leaders_of(self, states: Indices) -> Indices:
         """The state that chooses for each of these."""

@@ -129,7 +129,7 @@ class MDP(Outline):
 
             edited = turned(turned(self).replace(gamma=gamma, rewards=rewards, transitions=transitions))
             return edited.replace(start=start, measures=measures)
-        mdp = self._with_gamma(gamma)
+        mdp = self if gamma is None else self._with_gamma(gamma)
         if transitions is not None:
             from gym_dp.model.build.with_transitions import with_transitions
 
@@ -142,7 +142,7 @@ class MDP(Outline):
             from gym_dp.model.build.with_measures import with_measures
 
             mdp = with_measures(mdp, measures)
-        return Outline.replace(mdp, start=start)
+        return mdp if start is None else Outline.replace(mdp, start=start)
 
     def paying(self, reward: Floats) -> MDP:
         """The same states, terminal or not, with this expected reward for each pair."""

@@ -71,6 +71,12 @@ class Outline:
         """What the constructor was given."""
         return {field.name: getattr(self, field.name) for field in fields(self) if field.init}
 
+    def edited(self: Same, **changes: Any) -> Same:
+        """A copy with other fields, which are trusted to be frozen already. It forgets what was cached."""
+        copy, own = object.__new__(type(self)), self.__dict__
+        copy.__dict__.update({name: own[name] for name in self.__dataclass_fields__}, **changes)
+        return copy
+
     def signed(self, numbers: Numbers) -> Numbers:
         """Rewards as the user's numbers, or those as rewards: the one place where a value's sign turns."""
         return 0.0 - numbers if self.minimize else numbers
@@ -156,11 +162,11 @@ class Outline:
         """The same with another discount or start."""
         changes: dict[str, Any] = {}
         if gamma is not None and checked_gamma(gamma) != self.gamma:
-            changes["gamma"] = gamma
+            changes["gamma"] = float(gamma)
         if start is not None:
-            changes["start"] = start_distribution(start, self.state_names, self.terminal)
+            changes["start"] = frozen(start_distribution(start, self.state_names, self.terminal), np.float64)
             changes["start_samples"] = 0
-        return replace(self, **changes) if changes else self
+        return self.edited(**changes) if changes else self
 
     def __repr__(self) -> str:
         return (
@@ -177,6 +183,6 @@ def counted(count: int, noun: str) -> str:
 
 
 def checked_gamma(gamma: object) -> float:
-    if not isinstance(gamma, Real) or not 0 <= float(gamma) <= 1:
+    if not isinstance(gamma, (float, Real)) or not 0 <= float(gamma) <= 1:
         raise ModelError(f"gamma is {gamma!r}, but a discount must be a number from 0 to 1")
     return float(gamma)

@@ -11,7 +11,7 @@ import numpy as np
 from gym_dp.model.errors import ModelError
 from gym_dp.model.labels import Names
 from gym_dp.model.per_state import is_labelled, read_entries
-from gym_dp.numerics.arrays import Flags, Floats
+from gym_dp.numerics.arrays import Flags, Floats, every
 
 Start: TypeAlias = Hashable | Mapping[Any, float] | Floats
 """One state, or the probability of each in any form that `per_state` reads."""
@@ -24,7 +24,7 @@ ROUNDING_SLACK = 1e-12
 def start_distribution(start: Start | None, states: Names, terminal: Flags) -> Floats:
     """The probability of starting in each state; by default, uniform over those that are not terminal."""
     if start is None:
-        candidates = terminal if terminal.all() else ~terminal
+        candidates = terminal if every(terminal) else ~terminal
         return np.divide(candidates, np.count_nonzero(candidates), dtype=np.float64)
     try:
         weights = without_rounding_below_zero(_weights(start, states, terminal))

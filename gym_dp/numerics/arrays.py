@@ -17,22 +17,36 @@ ROUNDING = 2.0**-53
 
 def frozen(array: ArrayLike, dtype: DTypeLike) -> NDArray[Any]:
     """A contiguous read-only view, copied only if the type or the order requires it."""
-    view = np.ascontiguousarray(array, dtype=dtype).view()
-    view.flags.writeable = False
+    view = np.ascontiguousarray(array, dtype)
+    if view.flags.writeable:
+        (view := view.view()).setflags(write=False)
     return view
+
+
+def some(array: NDArray[Any]) -> bool:
+    """`any`, in a quarter of the time on a short array."""
+    return bool(np.count_nonzero(array))
+
+
+def every(array: NDArray[Any]) -> bool:
+    return bool(np.count_nonzero(array) == array.size)
 
 
 def offsets(counts: ArrayLike) -> Indices:
     """Where each run begins, and the last one ends, given the lengths of the runs."""
-    lengths = np.asarray(counts)
-    first = np.zeros(len(lengths) + 1, np.uint32)
-    np.cumsum(lengths, out=first[1:], dtype=np.uint32)
+    counts = np.asarray(counts)
+    first = np.zeros(len(counts) + 1, np.uint32)
+    np.add.accumulate(counts, out=first[1:], dtype=np.uint32)
     return first
+
+
+def lengths(first: Indices) -> Indices:
+    return first[1:] - first[:-1]
 
 
 def owners(first: Indices) -> Indices:
     """The run that each item belongs to: the state of each pair, or the pair of each outcome."""
-    return np.repeat(np.arange(len(first) - 1, dtype=np.uint32), np.diff(first))
+    return np.arange(len(first) - 1, dtype=np.uint32).repeat(lengths(first))
 
 
 def items_of(first: Indices, runs: NDArray[np.integer[Any]]) -> tuple[Indices, Integers]:
@@ -46,6 +60,8 @@ def items_of(first: Indices, runs: NDArray[np.integer[Any]]) -> tuple[Indices, I
 def run_sums(first: Indices, items: NDArray[Any]) -> Floats:
     """The sum of each run; 0 for an empty one."""
     filled = first[1:] > first[:-1]
+    if len(filled) and every(filled):
+        return np.add.reduceat(items, first[:-1], dtype=np.float64)
     sums = np.zeros(len(filled))
     if len(items):
         sums[filled] = np.add.reduceat(items, first[:-1][filled], dtype=np.float64)

@@ -10,7 +10,7 @@ import numpy as np
 
 from gym_dp.numerics.arrays import Floats, Indices, owners
 from gym_dp.numerics.elimination import banded_order
-from gym_dp.numerics.jit import kernel
+from gym_dp.numerics.jit import helper, kernel
 from gym_dp.numerics.krylov import Krylov
 from gym_dp.numerics.threads import ENTRIES_PER_PIECE, ThreadOwned, interruptibly
 
@@ -52,6 +52,26 @@ def relax(matrix: Matrix, b: Floats, old: Floats, new: Floats) -> float:
         change = max(change, abs(value - old[row]))
         new[row] = value
     return change
+
+
+@helper
+def solve_in_place(system: Floats) -> None:
+    """Gaussian elimination for a dominant diagonal. The last column holds b, and in the end x."""
+    size = len(system)
+    for pivot in range(size):
+        end = size
+        while end > pivot + 1 and system[pivot, end - 1] == 0:
+            end -= 1
+        for row in range(pivot + 1, size):
+            if system[row, pivot] != 0:
+                factor = system[row, pivot] / system[pivot, pivot]
+                for column in range(np.uint64(pivot + 1), np.uint64(end)):
+                    system[row, column] -= factor * system[pivot, column]
+                system[row, size] -= factor * system[pivot, size]
+    for row in range(size - 1, -1, -1):
+        system[row, size] /= system[row, row]
+        for earlier in range(row):
+            system[earlier, size] -= system[earlier, row] * system[row, size]
 
 
 def dense(matrix: Matrix) -> Floats:

@@ -6,7 +6,7 @@ import os
 import threading
 import weakref
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cached_property, partial
 from itertools import pairwise
 from typing import TYPE_CHECKING, Generic, TypeVar
 
@@ -38,8 +38,12 @@ class Workers:
     """Threads that belong to one run, so that a fork or another thread's run never meets them."""
 
     def __init__(self, threads: int | None = None) -> None:
-        self.threads = threads or available_cores()
+        self._wanted = threads
         self._pool: ThreadPoolExecutor | None = None
+
+    @cached_property
+    def threads(self) -> int:
+        return self._wanted or available_cores()
 
     def __enter__(self) -> Workers:
         return self

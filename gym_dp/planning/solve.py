@@ -5,12 +5,12 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from gym_dp.adapters.from_env import Source
-from gym_dp.engine import Options, Solution, Task, drive
+from gym_dp.engine import Options, Solution, Task
 from gym_dp.engine.options import with_options_help
 from gym_dp.planning.backward_induction import backward_induction
 from gym_dp.planning.objectives import with_objectives
 from gym_dp.planning.objectives.periods import is_by_period, plan_by_period
-from gym_dp.planning.strategies.in_turn import try_in_turn
+from gym_dp.planning.strategies.in_turn import solve_in_turn
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -34,5 +34,4 @@ def solve(source: Source, *, horizon: int | None = None, **options: Unpack[Optio
         return plan_by_period(source, horizon, options)
     if horizon is not None:
         return backward_induction(source, horizon, options)
-    task = Task("solve", source, options)
-    return drive(task, task.criterion, try_in_turn(task))
+    return solve_in_turn(Task("solve", source, options))

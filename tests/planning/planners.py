@@ -29,6 +29,7 @@ VARIANTS = PLANNERS | {
 }
 
 STRATEGIES = [
+    "small_rounds",
     "by_components",
     "along_bands",
     "sweep_from_goals",
@@ -45,6 +46,7 @@ def force(patch, *strategies):
         "strategies_for",
         lambda task: [getattr(solve, name, None) or getattr(by_components, name) for name in strategies],
     )
+    patch.setattr(solve, "is_small", lambda task: False)
     patch.setattr(moving_window, "shallowest", lambda n_states: 0)
     patch.setattr(moving_window, "BLOCK", 2)
     patch.setattr(moving_window, "STRIDE", 1)

@@ -44,7 +44,8 @@ class ResidualBounds:
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
         self._steps = problem.most_steps
-        self._reward_error = float(np.max(problem.reward_error, initial=0.0))
+        error = problem.reward_error
+        self._reward_error = float(error.max(initial=0.0) if isinstance(error, np.ndarray) else error)
 
     @cached_property
     def _step_cost(self) -> tuple[float, float] | None:

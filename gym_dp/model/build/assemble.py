@@ -16,7 +16,18 @@ from gym_dp.model.layout import Layout
 from gym_dp.model.mdp import MDP
 from gym_dp.model.rows import MAX_OUTCOMES, MAX_STATES, expected_rewards, make_rows
 from gym_dp.model.start import ROUNDING_SLACK, SUM_TOLERANCE, Start, start_distribution
-from gym_dp.numerics.arrays import ROUNDING, Flags, Floats, Indices, Integers, offsets, run_sums
+from gym_dp.numerics.arrays import (
+    ROUNDING,
+    Flags,
+    Floats,
+    Indices,
+    Integers,
+    every,
+    lengths,
+    offsets,
+    run_sums,
+    some,
+)
 
 NEARLY_ONE = 0.02
 
@@ -127,7 +138,7 @@ def assemble(
     terminal = _terminal_states(pairs, first_pair, reward, outcome_reward)
 
     successor = pairs.next_state.astype(np.uint32)
-    if pairs.terminated is not None or terminal.any():
+    if pairs.terminated is not None or some(terminal):
         ends = terminal[pairs.next_state]
         if pairs.terminated is not None:
             ends |= pairs.terminated
@@ -154,32 +165,29 @@ def _check_entries(pairs: Pairs) -> None:
     if n_states > MAX_STATES or len(pairs.probability) > MAX_OUTCOMES:
         raise ModelError(f"a model holds at most {MAX_STATES:,} states and {MAX_OUTCOMES:,} transitions")
     next_state, probability = pairs.next_state, pairs.probability
-    if next_state.min(initial=0) < 0 or next_state.max(initial=0) >= n_states:
+    if some(next_state < 0) or some(next_state >= n_states):
         wrong = (next_state < 0) | (next_state >= n_states)
         pairs.refuse_first(wrong, "a next state", next_state, f"the states are 0 to {n_states - 1}")
-    least = probability.min(initial=0)
-    if not -ROUNDING_SLACK <= least <= probability.max(initial=0) < np.inf:
-        wrong = ~np.isfinite(probability) | (probability < -ROUNDING_SLACK)
-        pairs.refuse_first(wrong, "a probability", probability, "it must be from 0 to 1")
-    if least < 0:
+    if some(probability < 0) or not every(np.isfinite(probability)):
+        if some(wrong := ~np.isfinite(probability) | (probability < -ROUNDING_SLACK)):
+            pairs.refuse_first(wrong, "a probability", probability, "it must be from 0 to 1")
         pairs.probability = np.maximum(probability, 0.0)
-    if not np.isfinite(pairs.reward).all():
+    if not every(np.isfinite(pairs.reward)):
         pairs.refuse_first(~np.isfinite(pairs.reward), "a reward", pairs.reward, "it must be finite")
 
 
 def _normalise(pairs: Pairs, normalize: bool) -> None:
     with np.errstate(over="ignore"):
         total = run_sums(pairs.first_outcome, pairs.probability)
-    gap = np.abs(total - 1)
+    gap, counts = np.abs(total - 1), lengths(pairs.first_outcome)
+    # Sums that are 1 to within rounding keep their numbers; the error bounds allow for that.
+    if not some(rescale := gap > counts * ROUNDING):
+        return
     wrong = (total == 0) | np.isinf(total) if normalize else gap > SUM_TOLERANCE
     if wrong.any():
         pair = int(np.argmax(wrong))
         pairs.refuse(pair, wrong_sum(float(total[pair])) + _likely_cause(pairs, total, pair))
-    # Sums that are 1 to within rounding keep their numbers; the error bounds allow for that.
-    counts = np.diff(pairs.first_outcome)
-    rescale = gap > counts * ROUNDING
-    if rescale.any():
-        pairs.probability = pairs.probability / np.repeat(np.where(rescale, total, 1.0), counts)
+    pairs.probability = pairs.probability / np.repeat(np.where(rescale, total, 1.0), counts)
 
 
 def _likely_cause(pairs: Pairs, total: Floats, pair: int) -> str:
@@ -206,7 +214,7 @@ def wrong_sum(total: float) -> str:
 
 
 def _drop_impossible_outcomes(pairs: Pairs) -> None:
-    if pairs.probability.all():
+    if every(pairs.probability):
         return
     possible = pairs.probability > 0
     if len(pairs.reward) == len(possible):
@@ -233,6 +241,8 @@ def _pair_rewards(pairs: Pairs) -> tuple[Floats, Floats, float]:
 
 def _terminal_states(pairs: Pairs, first_pair: Indices, reward: Floats, outcome_reward: Floats) -> Flags:
     """States with no action, or whose every action stays there for reward 0."""
+    if every(reward):
+        return np.equal(first_pair[1:], first_pair[:-1])
     idle = (reward == 0) & (pairs.next_state[pairs.first_outcome[:-1]] == pairs.state)
     if idle.any():
         acts = pairs.next_state != np.repeat(pairs.state, np.diff(pairs.first_outcome))

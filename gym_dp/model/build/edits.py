@@ -12,7 +12,7 @@ from gym_dp.model.errors import ModelError
 from gym_dp.model.labels import quoted
 from gym_dp.model.layout import Cell, GridLayout
 from gym_dp.model.mdp import MDP
-from gym_dp.numerics.arrays import Flags, frozen, owners
+from gym_dp.numerics.arrays import Flags, every, frozen, owners
 
 EMPTY = frozen(np.empty(0), np.float64)
 
@@ -30,7 +30,7 @@ def pair_name(state: Hashable, action: Hashable) -> str:
 def with_idle_states_terminal(mdp: MDP) -> MDP:
     """A state whose every action stays there for reward 0 is terminal, as in a model that is built anew."""
     rows, n_states = mdp.rows, mdp.n_states
-    if rows.reward.all():
+    if every(rows.reward):
         return mdp
     state = owners(mdp.first_pair)
     stays = rows.successor[rows.by_pair(rows.first_outcome[:-1])] % n_states == state

@@ -25,7 +25,7 @@ from gym_dp.model.errors import ModelError
 from gym_dp.model.labels import Names
 from gym_dp.model.mdp import MDP
 from gym_dp.model.rows import MAX_STATES
-from gym_dp.numerics.arrays import Flags, Floats, Integers, items_of, owners
+from gym_dp.numerics.arrays import Flags, Floats, Integers, items_of, owners, some
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -105,8 +105,8 @@ def _only_reading(read: Callable[[str], MDP], shape: tuple[int, ...]) -> MDP:
     fitting = [axes for axes, (state, _, to) in AXES.items() if len(shape) != 3 or shape[state] == shape[to]]
     others = {}
     for axes in "ASS", "SSA":
-        with suppress(ModelError):
-            if axes in fitting:
+        if axes in fitting:
+            with suppress(ModelError):
                 others[axes] = read(axes)
     try:
         mdp = read("SAS")
@@ -156,7 +156,7 @@ def _every_pair(T: Any, R: Any, axes: str, illegal: float) -> Listed:
         # A state's own reward forbids no action, so there -inf is refused like any other infinity.
         if R.ndim == 2:
             forbidden = reward == illegal
-    row = np.flatnonzero(~forbidden)
+    row = (~forbidden).nonzero()[0]
     state, action = np.divmod(row, max(n_actions, 1))
     paid_by: Any = "outcome" if by_outcome else "row" if R.ndim == 2 else "state"
     return Listed(n_states, n_actions, rows, state, action, row, reward, paid_by)
@@ -199,13 +199,13 @@ def _model(listed: Listed, terminal: list[Any], labels: tuple[Labels, Labels], s
     state, row, reward = listed.state, listed.row, listed.reward
     first, next_state, probability = listed.rows
     n_rows, ended, by_outcome = len(first) - 1, ends[state], listed.paid_by == "outcome"
-    if ended.any() and by_outcome:
+    if some(ended) and by_outcome:
         first_kept, kept = items_of(first, row)
         _check_ignored_rewards(reward[kept], state[owners(first_kept)], ends, states)
-    elif ended.any() and listed.paid_by == "row":
+    elif some(ended) and listed.paid_by == "row":
         _check_ignored_rewards(reward[row], state, ends, states)
 
-    if ended.any() or not np.array_equal(row, np.arange(n_rows)):
+    if len(row) != n_rows or some(ended) or some(row != np.arange(n_rows)):
         # A terminal state's own rows are ignored: each gives way to an appended row that stays put.
         stays = np.count_nonzero(ended)
         first = np.append(first, first[-1] + np.arange(1, stays + 1, dtype=np.uint32))
@@ -260,7 +260,8 @@ def _terminal_flags(listed: list[Any], states: Names) -> Flags:
         )
     flags = np.zeros(states.count, bool)
     try:
-        flags[[states.number(state) for state in listed]] = True
+        for state in listed:
+            flags[states.number(state)] = True
     except ModelError as error:
         raise ModelError(f"terminal: {error}") from None
     return flags

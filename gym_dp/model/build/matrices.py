@@ -81,8 +81,11 @@ def compressed(T: Any) -> Compressed:
         matrix = T.tocsr()
         return Compressed(matrix.indptr.astype(np.uint32), matrix.indices, matrix.data.astype(np.float64))
     possible = T != 0
-    next_state = np.broadcast_to(np.arange(T.shape[-1], dtype=np.uint32), T.shape)[possible]
-    return Compressed(offsets(np.count_nonzero(possible, axis=-1).ravel()), next_state, T[possible])
+    columns = np.empty(T.shape, np.min_scalar_type(T.shape[-1]))
+    columns[...] = np.arange(T.shape[-1])
+    return Compressed(
+        offsets(np.add.reduce(possible, -1).ravel()), columns[possible].astype(np.uint32), T[possible]
+    )
 
 
 def entries(matrix: Any, row: NDArray[Any], next_state: NDArray[Any]) -> Floats:

@@ -17,7 +17,7 @@ from gym_dp.model.errors import ModelError
 from gym_dp.model.mdp import MDP
 from gym_dp.model.per_state import is_frame, is_labelled, number_of
 from gym_dp.model.rows import expected_rewards
-from gym_dp.numerics.arrays import Floats, items_of, owners
+from gym_dp.numerics.arrays import Floats, every, frozen, items_of, owners, some
 
 
 def with_rewards(mdp: MDP, given: Any) -> MDP:
@@ -44,7 +44,7 @@ def _all_replaced(mdp: MDP, given: Any) -> MDP:
         reward = table[state]
     elif table.ndim == 2:
         reward = table[state, action]
-        if mdp.terminal.any() and (ignored := table[mdp.terminal]).any():
+        if some(mdp.terminal) and (ignored := table[mdp.terminal]).any():
             # Where a terminal state has no action, its row is as unused as that of an illegal action.
             by_state = np.zeros(mdp.n_states)
             doubtful = np.where(outstanding(ignored, reward), ignored, 0.0)
@@ -57,16 +57,16 @@ def _all_replaced(mdp: MDP, given: Any) -> MDP:
         with np.errstate(invalid="ignore"):
             reward, error = expected_rewards(rows.first_outcome, rows.probability, paid)
         reward[pair[~np.isfinite(paid)]] = paid[~np.isfinite(paid)]
-    if not np.isfinite(reward).all():
+    if not every(np.isfinite(reward)):
         at = int(np.argmin(np.isfinite(reward)))
         _checked(reward[at].item(), mdp.state_names.label(state[at]), mdp.action_names.label(action[at]))
-    if (unpaid := mdp.terminal[state] & (reward != 0)).any():
+    if some(mdp.terminal) and some(unpaid := mdp.terminal[state] & (reward != 0)):
         by_state = np.zeros(mdp.n_states)
         by_state[state[unpaid]] = reward[unpaid]
         _refuse_terminal_rewards(mdp, by_state)
-    rows = rows._replace(reward=reward)
-    changed = replace(
-        mdp, rows=rows, outcome_reward=paid, payments=None, reward_error=error, other_rewards=None
+    rows, paid = rows._replace(reward=frozen(reward, np.float64)), frozen(paid, np.float64)
+    changed = mdp.edited(
+        rows=rows, outcome_reward=paid, payments=None, reward_error=error, other_rewards=None
     )
     return redrawn(with_idle_states_terminal(changed), mdp, None)
 

@@ -24,9 +24,11 @@ from gym_dp.numerics.arrays import Floats
 
 def is_by_period(source: Any) -> bool:
     """Whether this is a sequence of models. A list of anything else is a P table."""
+    if isinstance(source, Outline):
+        return False
     if isinstance(source, list | tuple):
         return any(isinstance(one, Outline) or is_environment(one) for one in source[:1])
-    if isinstance(source, Mapping | Outline | str | bytes | np.ndarray) or is_environment(source):
+    if isinstance(source, Mapping | str | bytes | np.ndarray) or is_environment(source):
         return False
     if hasattr(source, "__next__"):
         raise TypeError(

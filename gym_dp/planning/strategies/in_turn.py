@@ -6,13 +6,14 @@ trusted: a result counts only with a proof from `engine/proofs`, which checks it
 
 from __future__ import annotations
 
-from gym_dp.engine import Start, Steps, Task
+from gym_dp.engine import Solution, Start, Steps, Task, drive
 from gym_dp.numerics import linear
 from gym_dp.planning.strategies import Strategy
 from gym_dp.planning.strategies.by_components import along_bands, by_components_if_promising
 from gym_dp.planning.strategies.inexact_policy_iteration import inexact_policy_iteration
 from gym_dp.planning.strategies.modified_policy_iteration import modified_policy_iteration
 from gym_dp.planning.strategies.moving_window import sweep_from_goals
+from gym_dp.planning.strategies.small_models import is_small, needs_no_driver, small_rounds, solve_at_once
 
 
 def strategies_for(task: Task) -> list[Strategy]:
@@ -30,8 +31,18 @@ def strategies_for(task: Task) -> list[Strategy]:
     ]
 
 
-def try_in_turn(task: Task) -> Steps:
+def try_in_turn(task: Task, strategies: list[Strategy]) -> Steps:
     yield Start(task.values)
-    for strategy in strategies_for(task):
+    for strategy in strategies:
         if (yield from strategy(task)):
             return
+
+
+def solve_in_turn(task: Task) -> Solution:
+    first: list[Strategy] = []
+    if is_small(task):
+        if not needs_no_driver(task):
+            first = [small_rounds]
+        elif (solution := solve_at_once(task)) is not None:
+            return solution
+    return drive(task, task.criterion, try_in_turn(task, first + strategies_for(task)))

@@ -10,7 +10,6 @@ from gym_dp.engine.improvement import rounds
 from gym_dp.engine.steps import Method
 from gym_dp.numerics import linear
 from gym_dp.planning.strategies import Attempt
-from gym_dp.planning.strategies.dense_rounds import dense_rounds
 
 ROUGHNESS = 0.15
 """An evaluation stops at this share of the last improvement's gain."""
@@ -18,8 +17,6 @@ ROUGHNESS = 0.15
 
 def inexact_policy_iteration(task: Task) -> Attempt:
     yield Method("policy iteration")
-    if linear.is_small(len(task.problem.states)) and task.max_sweeps is None:
-        yield from dense_rounds(task)
     problem, values, precision = task.problem_to_improve, task.values, np.inf
     choice = task.bounds.greedy_choice(values, task.workers)
     problem.make_proper(choice)
