@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gym_dp.engine.bands import improve_along_band
 from gym_dp.engine.bellman import backup, q_value
 from gym_dp.engine.compact import Compactor
 from gym_dp.engine.components import (
@@ -24,12 +25,14 @@ from gym_dp.engine.components import (
     search_from,
 )
 from gym_dp.engine.problem import Problem
-from gym_dp.engine.substitution import Formulas, improve_along_band, room_for_formulas, solve_component
+from gym_dp.engine.substitution import Formulas, room_for_formulas, solve_component
 from gym_dp.model.rows import Rows
 from gym_dp.numerics.arrays import ROUNDING, Floats, Indices, Integers, frozen
 from gym_dp.numerics.jit import helper, kernel, prefetch
 
 SWEEPS_PER_ROUND = 3
+FAST = 0.15
+"""While each sweep cuts the change to this share, sweeps are cheaper than an evaluation."""
 MOST_SWEEPS = 300
 WORK_PER_CALL = 10_000_000
 # The entries of `Progress.at`. The sweeps are those of the present component.
@@ -40,6 +43,10 @@ class Progress(NamedTuple):
     at: Integers
     sweeps: Integers
     """By component of two or more states."""
+    changes: Floats
+    """The largest of the last sweep, and of the one before."""
+    focus: Integers
+    """For `improve_along_band`."""
     choice: Indices
     states: Indices
     """0, 1, 2 and so on."""
@@ -55,17 +62,18 @@ class Evaluator(NamedTuple):
 
 
 @helper
-def _improve(rows: Rows, states: Indices, values: Floats, choice: Indices, goal: float) -> tuple[bool, bool]:
-    """Sweep in place. Returns whether any value moved by more than `goal`, and whether any choice did."""
-    moved = switched = False
+def _improve(rows: Rows, states: Indices, values: Floats, choice: Indices, goal: float) -> tuple[float, bool]:
+    """Sweep in place. Returns the largest change beyond `goal`, or 0, and whether any choice changed."""
+    largest, switched = 0.0, False
     for state in states:
         value, best = backup(rows, 1.0, state, values)
         margin = goal + 8 * ROUNDING * abs(value)
-        moved |= not abs(value - values[state]) <= margin
+        if not abs(value - values[state]) <= margin:
+            largest = max(largest, abs(value - values[state]), margin)
         if best != choice[state] and value > q_value(rows, 1.0, choice[state], values) + margin:
             choice[state], switched = best, True
         values[state] = value
-    return moved, switched
+    return largest, switched
 
 
 @helper
@@ -107,7 +115,8 @@ def _advance(
 
     `as_band` is true or None, which is a type of its own, so that only the method in use is compiled.
     """
-    at, choice, until = progress.at, progress.choice, progress.at[WORK] + WORK_PER_CALL
+    at, choice, changes = progress.at, progress.choice, progress.changes
+    until = at[WORK] + WORK_PER_CALL
     while at[POSITION] < len(choice) and at[WORK] < until:
         begin, cycle = at[POSITION], 2 * at[CYCLE]
         end = np.int64(cycles[cycle]) if cycle < len(cycles) else len(choice)
@@ -119,23 +128,35 @@ def _advance(
             continue
         end = np.int64(cycles[cycle + 1])
         states, sweeps = progress.states[begin:end], at[SWEEPS]
-        is_evaluated = as_band is not None or (sweeps > 0 and sweeps % SWEEPS_PER_ROUND == 0)
+        is_slow = not changes[0] < FAST * changes[1]
+        is_evaluated = as_band is not None or (sweeps > 0 and sweeps % SWEEPS_PER_ROUND == 0 and is_slow)
+        if as_band is not None and not sweeps:
+            progress.focus[0], progress.focus[1] = begin, end
         if is_evaluated:
             if as_band is None:
                 work = _evaluate(rows, states, values, choice, room)
             else:
                 work = improve_along_band(
-                    rows, choice, states, sweeps % 2 == 1, room.parts, values, room.formulas, goal
+                    rows,
+                    choice,
+                    states,
+                    sweeps % 2 == 1,
+                    progress.focus,
+                    room.parts,
+                    values,
+                    room.formulas,
+                    goal,
                 )
             for state in states:  # The next component gets the same labels.
                 room.parts.label[state] = OUTSIDE
             if work < 0 or sweeps > MOST_SWEEPS:
                 return False
             at[WORK] += work
-        moved, switched = _improve(rows, states, values, choice, goal)
+        change, switched = _improve(rows, states, values, choice, goal)
+        changes[0], changes[1] = change, changes[0]
         at[SWEEPS] += 1
         at[WORK] += rows.first_outcome[rows.first_pair[end]] - rows.first_outcome[rows.first_pair[begin]]
-        if not moved or (is_evaluated and not switched):
+        if not change or (is_evaluated and not switched):
             progress.sweeps[at[CYCLE]] = at[SWEEPS]
             at[POSITION], at[CYCLE], at[SWEEPS] = end, at[CYCLE] + 1, 0
     return True
@@ -158,7 +179,13 @@ class Settler:
             room_for_formulas(size, largest, problem.gamma, self._scale),
         )
         by_state = self.rows.first_pair[:-1].copy(), np.arange(size, dtype=np.uint32)
-        self._progress = Progress(np.zeros(4, np.int64), np.zeros(len(sizes), np.int64), *by_state)
+        self._progress = Progress(
+            np.zeros(4, np.int64),
+            np.zeros(len(sizes), np.int64),
+            np.zeros(2),
+            np.zeros(2, np.int64),
+            *by_state,
+        )
 
     def settle(self, rows: Rows, values: Floats, goal: float) -> Iterator[None]:
         """Solve `self.rows`, or a result of `with_rewards`, to a change of `goal`. It pauses now and then."""

@@ -14,7 +14,7 @@ import numpy as np
 from gym_dp.engine.bellman import q_value
 from gym_dp.engine.components import CUT, Components
 from gym_dp.model.rows import Rows
-from gym_dp.numerics.arrays import ROUNDING, Floats, Indices
+from gym_dp.numerics.arrays import Floats, Indices
 from gym_dp.numerics.jit import helper
 
 LEAST_ESCAPE = 1e-25
@@ -23,8 +23,6 @@ TERMS_PER_STATE = 40
 SPARE_TERMS = 500_000
 WORK_PER_STATE = 400
 SPARE_WORK = 20_000_000
-WIDEST_BAND = 16
-HUB = 200
 
 
 class Formulas(NamedTuple):
@@ -89,7 +87,7 @@ def _add_formula(out: Formulas, count: int, state: int, factor: float) -> int:
 
 
 @helper
-def _write(
+def write_formula(
     rows: Rows, pair: int, state: int, parts: Components, values: Floats, out: Formulas, size: int
 ) -> tuple[int, int]:
     """Write a state's formula after the first `size` terms. Returns the new size, and the work done."""
@@ -153,9 +151,9 @@ def solve_component(
             if (parts.mark[state] == CUT) == writing_cuts:
                 if size + cuts >= len(out.term) or work > WORK_PER_STATE * len(states) + SPARE_WORK:
                     return -1
-                size, done = _write(rows, choice[state], state, parts, values, out, size)
+                size, done = write_formula(rows, choice[state], state, parts, values, out, size)
                 work += done
-    _substitute_back(out, cuts, values)
+    substitute_back(out, 0, cuts, values)
     for state in states:
         if parts.mark[state] != CUT:
             values[state] = q_value(rows, 1.0, choice[state], values)
@@ -163,7 +161,7 @@ def solve_component(
 
 
 @helper
-def _value_by_formula(out: Formulas, state: int, values: Floats) -> float:
+def value_by_formula(out: Formulas, state: int, values: Floats) -> float:
     value = out.constant[state]
     for at in range(out.begin[state], out.end[state]):
         value += out.weight[at] * values[out.cut[out.term[at]]]
@@ -171,53 +169,7 @@ def _value_by_formula(out: Formulas, state: int, values: Floats) -> float:
 
 
 @helper
-def _substitute_back(out: Formulas, cuts: int, values: Floats) -> None:
-    for number in range(cuts - 1, -1, -1):
-        values[out.cut[number]] = _value_by_formula(out, out.cut[number], values)
-
-
-@helper
-def improve_along_band(
-    rows: Rows,
-    choice: Indices,
-    states: Indices,
-    backwards: bool,
-    parts: Components,
-    values: Floats,
-    out: Formulas,
-    goal: float,
-) -> int:
-    """Choose each state's pair as it is eliminated, and then solve. Returns the work; -1 if too much.
-
-    A pair is judged with the exact response of all the states before it. So one pass carries an improvement
-    along a whole chain, where policy iteration would move it by one state in each round.
-    """
-    cuts = size = work = 0
-    for listing_hubs in range(2):  # A hub goes last, or its many terms would spread to every later formula.
-        for at in range(len(states)):
-            state = states[len(states) - 1 - at if backwards else at]
-            outcomes = (
-                rows.first_outcome[rows.first_pair[state + 1]] - rows.first_outcome[rows.first_pair[state]]
-            )
-            if (outcomes > HUB + len(states) // 100) == listing_hubs:
-                out.number[state], out.cut[cuts], parts.mark[state], parts.label[state] = cuts, state, CUT, 0
-                cuts += 1
-    for number in range(cuts):
-        state, best, best_pair = out.cut[number], -np.inf, choice[out.cut[number]]
-        if (
-            size + cuts >= len(out.term)
-            or size > WIDEST_BAND * (number + HUB)
-            or work > WORK_PER_STATE * cuts
-        ):
-            return -1
-        for pair in range(rows.first_pair[state], rows.first_pair[state + 1]):
-            if rows.reward[pair] > -np.inf:
-                work += _write(rows, pair, state, parts, values, out, size)[1]
-                value = _value_by_formula(out, state, values)
-                value += (goal + 8 * ROUNDING * abs(value)) * (pair == choice[state])
-                if value > best:
-                    best, best_pair = value, np.uint32(pair)
-        choice[state] = best_pair
-        size = _write(rows, best_pair, state, parts, values, out, size)[0]
-    _substitute_back(out, cuts, values)
-    return work
+def substitute_back(out: Formulas, first: int, cuts: int, values: Floats) -> None:
+    """The values of the cut states from the number `first` on."""
+    for number in range(cuts - 1, first - 1, -1):
+        values[out.cut[number]] = value_by_formula(out, out.cut[number], values)
