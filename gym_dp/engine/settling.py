@@ -193,10 +193,10 @@ class Settler:
         while self.done < len(self.order) and _advance(rows, self._cycles, values, goal, *how):
             yield
 
-    def with_rewards(self, rewards: Floats, extra: float = 0.0) -> Rows:
-        """`rows` for other rewards of the problem's pairs. `extra` is paid on each move to another state."""
+    def with_rewards(self, rewards: Floats) -> Rows:
+        """`rows` for other rewards of the problem's pairs."""
         compact = np.empty(len(self.rows.reward))
-        _gather_rewards(self._first_pair, rewards, self.order, self._scale, extra, compact)
+        _gather_rewards(self._first_pair, rewards, self.order, self._scale, compact)
         return self.rows._replace(reward=frozen(compact, np.float64))
 
     @property
@@ -211,14 +211,14 @@ class Settler:
 
 @kernel
 def _gather_rewards(
-    first_pair: Indices, rewards: Floats, order: Indices, scale: Floats, extra: float, compact: Floats
+    first_pair: Indices, rewards: Floats, order: Indices, scale: Floats, compact: Floats
 ) -> None:
     at, final = np.uint32(0), len(order) - 1
     for position in range(len(order)):
         prefetch(first_pair, order[min(position + 24, final)])
         prefetch(rewards, first_pair[order[min(position + 12, final)]])
         for pair in range(first_pair[order[position]], first_pair[order[position] + 1]):
-            compact[at] = rewards[pair] * scale[at] + extra if scale[at] > 0 else -np.inf
+            compact[at] = rewards[pair] * scale[at] if scale[at] > 0 else -np.inf
             at = np.uint32(at + 1)
 
 

@@ -10,9 +10,7 @@ import gym_dp as dp
 from gym_dp.engine import Task
 from gym_dp.engine.components import CUT, components_of, graph_of
 from gym_dp.engine.criteria import problem_of
-from gym_dp.engine.proofs.enclosure import remainder
 from gym_dp.engine.proofs.margins import prove_by_margins
-from gym_dp.engine.settling import Settler
 from scripts.benchmarks import cliffs, families
 
 
@@ -48,20 +46,15 @@ def fair_walk(size):
 
 
 @pytest.mark.parametrize("error", [1e-9, -1e-9, 0.3, -0.3])
-def test_margins_cover_a_smooth_error_that_hardly_shows_in_a_sweep(error):
+@pytest.mark.parametrize(("share", "covers"), [(1.1, True), (0.9, False)])
+def test_margins_must_cover_a_smooth_error_that_hardly_shows_in_a_sweep(error, share, covers):
     task, place = Task("test", fair_walk(300), {}), np.arange(300) / 300
+    margins = task.problem.zero_values()
     task.values[:300] = place + error * np.sin(np.pi * place)
-    settler = Settler(task.problem, components_of(task.problem, graph_of(task.problem)), as_band=False)
-    proof = prove_by_margins(remainder(task.problem, task.values), settler, 1e-14, task.workers)
-    assert abs(error) <= proof.bound <= 3 * abs(error)
-
-
-def test_margins_that_are_too_small_prove_nothing(monkeypatch):
-    task = Task("test", fair_walk(300), {})
-    settler = Settler(task.problem, components_of(task.problem, graph_of(task.problem)), as_band=False)
-    write_back = settler.write_back
-    monkeypatch.setattr(settler, "write_back", lambda found, margins: write_back(found * 0.9, margins))
-    assert prove_by_margins(remainder(task.problem, task.values), settler, 1e-14, task.workers) is None
+    margins[:300] = share * abs(error) * np.sin(np.pi * place)
+    proof = prove_by_margins(task.problem, task.values, margins, task.workers)
+    assert (proof is not None) == covers
+    assert proof is None or proof.bound == pytest.approx(share * abs(error))
 
 
 def test_a_walk_of_a_billion_steps_is_proven_without_the_fallback():

@@ -34,10 +34,10 @@ class Work:
         return self._whole_sweeps * len(self._every_state) + self._other_backups + tallied
 
     def backup_counts(self, n_states: int) -> Integers:
-        counts = np.zeros(n_states, np.int64)
+        counts = (
+            np.zeros(n_states, np.int64) if self._tally is None else self._tally.by_state[:n_states].copy()
+        )
         if self._whole_sweeps:
-            counts[self._every_state] = self._whole_sweeps
+            counts[self._every_state] += self._whole_sweeps
         counts[: len(self._by_state)] += self._by_state
-        if self._tally is not None:
-            counts += self._tally.by_state[:n_states]
         return counts

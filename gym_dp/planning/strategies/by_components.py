@@ -15,17 +15,19 @@ from gym_dp.engine.components import (
     shape_of,
 )
 from gym_dp.engine.improvement import HOPELESS_STEPS
-from gym_dp.engine.proofs.enclosure import LIKELY_STEPS, remainder
-from gym_dp.engine.proofs.margins import prove_by_margins
+from gym_dp.engine.proofs.enclosure import remainder
+from gym_dp.engine.proofs.margins import find_margins, prove_by_margins
 from gym_dp.engine.proofs.residual import SAFETY
 from gym_dp.engine.settling import Settler
 from gym_dp.engine.steps import Method, Steps, Tally, Update
-from gym_dp.numerics.arrays import ROUNDING
+from gym_dp.numerics.arrays import ROUNDING, Floats
 from gym_dp.planning.strategies import Attempt
 
 NARROW_ROWS = 2.0
 """With at most this many outcomes to a pair on average, a policy's graph is nearly a forest."""
 FEW_CUTS = 64
+LIKELY_STEPS = 1e4
+"""A first guess at the longest expected episode. A wrong one costs a correction, never the proof."""
 
 
 def by_components_if_promising(task: Task) -> Attempt:
@@ -75,26 +77,26 @@ def _settle(task: Task, parts: Components, *, as_band: bool) -> Attempt:
     has_quick_proof = task.theta is not None or task.bounds.horizon(0.0) < np.inf
     if has_quick_proof and task.accepts(proof := task.bounds.prove(task.values, task.workers)):
         yield Candidate(task.values, proof=proof)
-    yield from _prove(task, settler, goal)
+    yield from _prove(task, settler, found, goal)
     return True
 
 
-def _prove(task: Task, settler: Settler, goal: float) -> Steps:
+def _prove(task: Task, settler: Settler, found: Floats, goal: float) -> Steps:
     """By margins. Where episodes are so long that the last digits add up, after a correction."""
-    rest = remainder(task.problem, task.values, task.workers)
-    if (proof := prove_by_margins(rest, settler, goal, task.workers)) is None:
+    if (margins := find_margins(task.problem, settler, settler.rows, found, goal)) is None:
         return
-    if task.accepts(proof):
+    proof = prove_by_margins(task.problem, task.values, margins, task.workers)
+    if proof is not None and task.accepts(proof):
         yield Candidate(task.values, proof=proof)
-    goal *= min(task.tol / proof.bound, 1.0) / 100
-    found, correction = np.zeros(len(settler.order) + 1), rest.zero_values()
-    for _ in settler.settle(settler.with_rewards(rest.rows.reward), found, goal):
+    rest = remainder(task.problem, task.values, task.workers)
+    goal = (goal + ROUNDING * largest(task.values)) * min(task.tol / (largest(margins) or 1.0), 1.0) / 100
+    rows, found, correction = settler.with_rewards(rest.rows.reward), np.zeros(len(found)), rest.zero_values()
+    for _ in settler.settle(rows, found, goal):
         yield Update(task.values)
     settler.write_back(found, correction)
     # It is proven apart from the values, since adding it to them rounds much of it away.
-    if (
-        proof := prove_by_margins(remainder(rest, correction, task.workers), settler, goal, task.workers)
-    ) is not None:
+    margins = find_margins(rest, settler, rows, found, goal)
+    if margins is not None and (proof := prove_by_margins(rest, correction, margins, task.workers)):
         task.values += correction
         lost = 2 * ROUNDING * largest(task.values)
         proof = proof._replace(bound=(proof.bound + lost) * SAFETY, residual=proof.residual + 2 * lost)
