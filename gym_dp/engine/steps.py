@@ -128,4 +128,8 @@ class Method(NamedTuple):
     name: str
 
 
+class HandOver(Method):
+    """The planner has given up, and what follows finishes the run for it."""
+
+
 Steps: TypeAlias = Iterator[Update | Method]

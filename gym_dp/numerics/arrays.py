@@ -32,6 +32,12 @@ def every(array: NDArray[Any]) -> bool:
     return bool(np.count_nonzero(array) == array.size)
 
 
+def distinct(numbers: NDArray[Any]) -> NDArray[Any]:
+    """`np.unique`, by sorting, which for integers is several times faster than its hashing."""
+    numbers = np.sort(numbers)
+    return np.append(numbers[:1], numbers[1:][numbers[1:] != numbers[:-1]])
+
+
 def offsets(counts: ArrayLike) -> Indices:
     """Where each run begins, and the last one ends, given the lengths of the runs."""
     counts = np.asarray(counts)

@@ -30,7 +30,7 @@ LARGEST_UNCOMPILED_ARRAY = 12_000
 SECONDS_BEFORE_LOADING_NUMBA = 0.25
 SECONDS_ONCE_NUMBA_IS_LOADED = 0.02
 
-_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
+_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 _helpers: set[Callable[..., Any]] = set()
 _registered: set[Callable[..., Any]] = set()
 _compilations: list[object] = []

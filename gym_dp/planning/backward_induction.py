@@ -11,7 +11,7 @@ from gym_dp.adapters.from_env import Source, as_mdp
 from gym_dp.engine import Options, Solution, Start, Steps, back_up, drive
 from gym_dp.engine.criteria.horizon import FiniteHorizon
 from gym_dp.engine.driver.settings import Settings
-from gym_dp.engine.greedy import actions_of, pair_values
+from gym_dp.engine.greedy import pair_values
 from gym_dp.engine.steps import Proof, Update
 from gym_dp.model.limits import checked_count
 from gym_dp.model.mdp import MDP
@@ -24,11 +24,14 @@ def induce(settings: Settings, criterion: FiniteHorizon, arrays: Floats, policie
     """V with k steps left is a two-array sweep of V with k - 1 left. The two `arrays` take turns."""
     problem, choice, proof = criterion.problem, criterion.problem.first_choice(), Proof(0.0, 0.0)
     yield Start(arrays[0], choice, proof=proof)
+    change = np.inf
     for steps_left in range(1, len(policies) + 1):
         later, values = arrays[(steps_left - 1) % 2], arrays[steps_left % 2]
-        change = back_up(problem, problem.states, later, values, choice, settings.workers)
-        criterion.wait(later, values)
-        policies[steps_left - 1] = actions_of(criterion.mdp, choice)
+        if change or criterion.has_waiting:  # Otherwise both arrays already hold the values for good.
+            change = back_up(problem, problem.states, later, values, choice, settings.workers)
+            criterion.wait(later, values)
+            actions = criterion.actions_of(choice)
+        policies[steps_left - 1] = actions
         proof = criterion.one_step_more(proof, later, change)
         work: dict[str, Any] = {"sweeps": 1, "states": problem.states, "fraction": steps_left / len(policies)}
         yield Update(values, choice, change, phase="sweep", proof=proof, **work)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
@@ -13,11 +13,16 @@ from gym_dp.engine.chain import occupancy
 from gym_dp.engine.compact import Compactor, matrix_of
 from gym_dp.engine.options import Options, with_options_help
 from gym_dp.engine.solution import Solution
+from gym_dp.engine.steps import Method
 from gym_dp.model.policies import pair_weights
 from gym_dp.numerics.arrays import owners
 from gym_dp.numerics.linear import sparse
-from gym_dp.numerics.threads import interruptibly
 from gym_dp.planning.objectives import with_objectives
+from gym_dp.planning.objectives.programs import BY_PIVOTS, solved, unit_of, uses_highs
+from gym_dp.planning.strategies import Strategy
+from gym_dp.planning.strategies.by_components import along_bands, by_components_if_promising
+from gym_dp.planning.strategies.in_turn import try_in_turn
+from gym_dp.planning.strategies.inexact_policy_iteration import inexact_policy_iteration
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -25,7 +30,6 @@ if TYPE_CHECKING:
 
 def solve_program(task: Task) -> Steps:
     """HiGHS works to a tolerance of its own, so the driver may have to finish the run."""
-    from scipy.optimize import linprog
     from scipy.sparse import eye_array
 
     yield Start(task.values)
@@ -35,20 +39,30 @@ def solve_program(task: Task) -> Steps:
         permitted = np.flatnonzero(rows.reward > -np.inf)
         # One constraint for each pair: γ Σ p(s′ | s, a) V(s′) - V(s) ≤ -r(s, a)
         matrix, reward = (sparse(matrix_of(rows)) - own)[permitted], rows.reward[permitted]
-        unit = float(np.median(np.abs(reward[reward != 0]))) if reward.any() else 1.0
-        result = interruptibly(
-            lambda: linprog(np.ones(len(states)), matrix, -reward / unit, bounds=(None, None))
-        )
+        unit = unit_of(reward)
+        result = solved(np.ones(len(states)), A_ub=matrix, b_ub=-reward / unit, bounds=(None, None))
         if result.success:
             task.values[states] = result.x * unit
     yield Candidate(task.values, change=largest(task.values), phase="solution")
 
 
+def pivot(task: Task) -> Steps:
+    """Each of these is policy iteration. They differ in the order in which they take the states."""
+    yield Method(BY_PIVOTS)
+    strategies: list[Strategy] = [by_components_if_promising, along_bands] * (task.problem.rows.row is None)
+    steps = try_in_turn(task, [*strategies, inexact_policy_iteration])
+    yield from (step for step in steps if not isinstance(step, Method))
+
+
 @with_objectives
 @with_options_help
-def linear_program(source: Source, **options: Unpack[Options]) -> Solution:
-    """Minimise Σ V(s) subject to V(s) ≥ r(s, a) + γ Σ p(s′ | s, a) V(s′) for every pair, with HiGHS.
+def linear_program(
+    source: Source, *, method: Literal["auto", "highs", "pivots"] = "auto", **options: Unpack[Options]
+) -> Solution:
+    """Minimise Σ V(s) subject to V(s) ≥ r(s, a) + γ Σ p(s′ | s, a) V(s′) for every pair.
 
+    `"highs"` gives the program to HiGHS. `"pivots"` is the simplex method with a pivot in every state at
+    once, which is policy iteration. `"auto"` takes that above 2,000 states or 200,000 transitions.
     `solution.occupancy` solves the dual for the start distribution: how often each action is taken in
     each state, discounted.
 
@@ -58,6 +72,7 @@ def linear_program(source: Source, **options: Unpack[Options]) -> Solution:
     ([18.348624, 16.513761], 10.0)
     """
     task = Task("linear program", source, options, unused=("theta", "max_sweeps", "initial_values"))
-    solution = drive(task, task.criterion, solve_program(task))
+    steps = solve_program(task) if uses_highs(task.problem, method) else pivot(task)
+    solution = drive(task, task.criterion, steps)
     solution.visits = occupancy(task.mdp, pair_weights(task.mdp, solution.policy))
     return solution

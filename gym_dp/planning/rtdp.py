@@ -30,6 +30,7 @@ from gym_dp.model.values import Values
 from gym_dp.numerics.draws import Draws, can_step, draw, no_draws, stocked
 from gym_dp.numerics.jit import helper, kernel
 from gym_dp.numerics.stack import push, top
+from gym_dp.planning.strategies.in_turn import take_over
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -83,6 +84,8 @@ def search_by_trials(settings: Settings, space: Space) -> Steps:
         elif (work := int(space.search.work[0])) >= milestone:
             milestone, theta = work + min(work, 500_000), max(theta, space.least_threshold())
             if not space.is_getting_on():
+                if isinstance(settings, Task):
+                    yield from take_over(settings)
                 return
 
 

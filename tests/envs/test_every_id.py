@@ -117,7 +117,8 @@ def test_the_values_solve_the_bellman_equation_of_P(env_id):
 def test_making_it_is_silent_and_loads_nothing_heavy(env_id):
     program = (
         f"import sys, gymnasium; env = gymnasium.make('gym_dp:{env_id}'); env.reset(); env.step(0); "
-        "print(*{'scipy', 'numba', 'pandas', 'pygame', 'matplotlib', 'rich', 'joblib'} & set(sys.modules))"
+        "print(*{'scipy', 'numba', 'pandas', 'pygame', 'matplotlib', 'rich', 'joblib', 'gym_dp.engine'} "
+        "& set(sys.modules))"
     )
     run = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True)
     # Jack's 194,481 transitions are merged by a kernel, which solving them would load anyway.

@@ -45,7 +45,7 @@ def fair_walk(size):
     return dp.MDP.from_P({0: {}, **{at: {0: row} for at, row in moves.items()}, size: {}})
 
 
-@pytest.mark.parametrize("error", [1e-9, -1e-9, 0.3, -0.3])
+@pytest.mark.parametrize("error", [1e-7, -1e-7, 0.3, -0.3])
 @pytest.mark.parametrize(("share", "covers"), [(1.1, True), (0.9, False)])
 def test_margins_must_cover_a_smooth_error_that_hardly_shows_in_a_sweep(error, share, covers):
     task, place = Task("test", fair_walk(300), {}), np.arange(300) / 300

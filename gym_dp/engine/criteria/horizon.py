@@ -16,7 +16,7 @@ from gym_dp.engine.steps import Proof, Update
 from gym_dp.model.matching import is_solution
 from gym_dp.model.mdp import MDP
 from gym_dp.model.values import Values, read_values
-from gym_dp.numerics.arrays import Floats
+from gym_dp.numerics.arrays import Floats, Indices
 
 
 def check_has_steps(mdp: MDP) -> None:
@@ -53,6 +53,9 @@ class FiniteHorizon(Criterion):
         self.payments = payments = final_payments(mdp, 0.0 if final is None else final)
         self.final_values = np.append(payments, np.where(mdp.terminal, payments, 0.0))
         self._waiting = np.flatnonzero(np.tile(mdp.terminal & (payments != 0), 2))
+        self.has_waiting = bool(len(self._waiting))
+        self._actionless = np.flatnonzero(np.diff(mdp.first_pair) == 0)
+        self._action = np.append(mdp.pair_action, 0).astype(np.min_scalar_type(mdp.n_actions))
 
     @property
     def mdp(self) -> MDP:
@@ -61,6 +64,12 @@ class FiniteHorizon(Criterion):
     def wait(self, later: Floats, values: Floats) -> None:
         """An episode that has ended in a terminal state waits there for its payment."""
         values[self._waiting] = self.problem.gamma * later[self._waiting]
+
+    def actions_of(self, choice: Indices) -> NDArray[Any]:
+        """In the smallest type that holds them, since there is a policy for every step."""
+        actions = self._action.take(choice)
+        actions[self._actionless] = 0
+        return actions
 
     def one_step_more(self, proof: Proof, later: Floats, change: float) -> Proof:
         """From the proof for the `later` values, that for their backup."""

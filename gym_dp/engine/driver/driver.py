@@ -19,7 +19,7 @@ from gym_dp.engine.driver.settings import Settings
 from gym_dp.engine.driver.stopping import StoppingRule, Verdict
 from gym_dp.engine.driver.work import Work
 from gym_dp.engine.solution import Solution
-from gym_dp.engine.steps import Backups, Method, Steps, Update
+from gym_dp.engine.steps import Backups, HandOver, Method, Steps, Update
 from gym_dp.model.errors import PrecisionWarning
 from gym_dp.numerics.linear import is_small
 
@@ -33,7 +33,7 @@ def drive(settings: Settings, criterion: Criterion, steps: Steps) -> Solution:
     watching: dict[str, Any] = {
         key: given for key, given in settings.options.items() if key in Watching.__optional_keys__
     }
-    methods, last, handed_over = [], None, False
+    methods, last, handed_over, finisher = [], None, False, FALLBACK
 
     def publish(step: Update) -> None:
         if step.phase and listeners.present and (listeners.wants_backups or not isinstance(step, Backups)):
@@ -44,7 +44,11 @@ def drive(settings: Settings, criterion: Criterion, steps: Steps) -> Solution:
     with settings.workers, Listeners(settings.method, **watching) as listeners:
         for step in steps:
             if isinstance(step, Method):
-                methods.append(step.name)
+                work.close_tally()
+                if isinstance(step, HandOver):
+                    handed_over, finisher = True, step.name
+                elif not handed_over:
+                    methods.append(step.name)
                 continue
             work.count(last := step)
             verdict = rule.judge(step, work.sweeps, prover)
@@ -66,8 +70,8 @@ def drive(settings: Settings, criterion: Criterion, steps: Steps) -> Solution:
         solution = _solution(settings, criterion, last, verdict, work, prover)
 
     solution.method = ", then ".join(methods) or settings.method
-    if handed_over and (methods or [settings.method])[-1] != FALLBACK:
-        solution.method += f", finished by {FALLBACK}"
+    if handed_over and (methods or [settings.method])[-1] != finisher:
+        solution.method += f", finished by {finisher}"
     solution.handed_over, solution.history = handed_over, listeners.history
     if verdict is Verdict.STALLED:
         warn_of_precision(settings, solution.error_bound)

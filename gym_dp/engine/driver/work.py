@@ -28,6 +28,14 @@ class Work:
             np.add.at(self._by_state, step.states, step.times)
             self._other_backups += step.times * len(step.states)
 
+    def close_tally(self) -> None:
+        """Another method begins, whose tally starts from 0."""
+        if self._tally is not None:
+            self._other_backups += self._tally.backups
+            self._by_state, self._tally = self.backup_counts(len(self._tally.by_state)), None
+            self._other_backups += self._whole_sweeps * len(self._every_state)
+            self._whole_sweeps = 0
+
     @property
     def backups(self) -> int:
         tallied = 0 if self._tally is None else self._tally.backups
@@ -39,5 +47,5 @@ class Work:
         )
         if self._whole_sweeps:
             counts[self._every_state] += self._whole_sweeps
-        counts[: len(self._by_state)] += self._by_state
+        counts[: len(self._by_state)] += self._by_state[:n_states]
         return counts

@@ -12,30 +12,44 @@ from gym_dp.engine.problem import Problem
 from gym_dp.engine.steps import Proof
 from gym_dp.engine.sweeps import back_up
 from gym_dp.model.errors import ModelError
-from gym_dp.model.rows import Rows
+from gym_dp.model.rows import Rows, outcomes_of
 from gym_dp.numerics.arrays import ROUNDING, Floats, Indices
 from gym_dp.numerics.jit import kernel
 from gym_dp.numerics.threads import Workers
 
 SAFETY = 1 + 1e-9
 """Covers the rounding in a bound's own few operations."""
+LEFT_FREE, ENTERED_FREE = 1, 2
 
 
 @kernel
-def _cost_and_bonus(rows: Rows, states: Indices, largest_reward: float) -> tuple[float, float]:
-    """The least cost of a pair that cannot end, and the charge for ending that brings the rest up to it."""
-    cost, bonus = largest_reward, 0.0
+def _cost_and_bonus(
+    rows: Rows, states: Indices, largest_reward: float, roles: np.ndarray
+) -> tuple[float, float]:
+    """The least cost of a pair that cannot end, and the charge for ending that brings the rest up to it.
+
+    A free step that no other can follow takes over half the cost of the step before it.
+    """
+    cost, bonus, has_free_steps = largest_reward, 0.0, False
     for state in states:
         for pair in range(rows.first_pair[state], rows.first_pair[state + 1]):
             if -rows.reward[pair] < cost and ending_chance(rows, pair) == 0:
-                cost = -rows.reward[pair]
-                if cost <= 0:
+                if rows.reward[pair] < 0:
+                    cost = -rows.reward[pair]
+                    continue
+                roles[state], has_free_steps = roles[state] | LEFT_FREE, True
+                is_chained = roles[state] != LEFT_FREE
+                begin, end = outcomes_of(rows, pair)
+                for outcome in range(begin, end):
+                    roles[rows.successor[outcome]] |= ENTERED_FREE
+                    is_chained |= roles[rows.successor[outcome]] != ENTERED_FREE
+                if is_chained or rows.reward[pair] > 0:
                     return 0.0, 0.0
     for state in states:
         for pair in range(rows.first_pair[state], rows.first_pair[state + 1]):
-            if rows.reward[pair] + cost > 0:
+            if rows.reward[pair] + cost > 0 and ending_chance(rows, pair) > 0:
                 bonus = max(bonus, (rows.reward[pair] + cost) / ending_chance(rows, pair))
-    return cost, bonus
+    return (cost / 2, bonus + cost / 2) if has_free_steps else (cost, bonus)
 
 
 class ResidualBounds:
@@ -57,7 +71,8 @@ class ResidualBounds:
             return None
         if problem.reward_range[0] > 0:  # Then every policy ends, and a value is a count of steps, or more.
             return problem.reward_range[0], 0.0
-        cost, bonus = _cost_and_bonus(problem.rows, problem.states, problem.largest_reward or 1.0)
+        roles = np.zeros(2 * problem.n_states, np.uint8)
+        cost, bonus = _cost_and_bonus(problem.rows, problem.states, problem.largest_reward or 1.0, roles)
         return (float(cost), float(bonus) * SAFETY) if cost > 0 else None
 
     def horizon(self, size: float) -> float:

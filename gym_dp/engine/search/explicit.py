@@ -20,6 +20,8 @@ FIRST_THRESHOLD = 1e-3
 """As a share of the largest reward. Most residuals end far below it, so the proof is tried early."""
 PATIENCE = 10_000
 """After about this many backups for each visited state, trials are given up."""
+MOST_SWEEPS, SPARE_TRANSITIONS = 20, 600_000_000
+"""And once they have cost this many sweeps of the whole model, and a few seconds besides."""
 
 
 class ExplicitSpace(Space):
@@ -59,9 +61,10 @@ class ExplicitSpace(Space):
 
     def is_getting_on(self) -> bool:
         backups, counts = self.tally()
-        return self._task.max_sweeps is not None or backups <= PATIENCE * (
-            500 + int(np.count_nonzero(counts))
-        )
+        problem, visited = self._task.problem, int(np.count_nonzero(counts))
+        swept = backups / max(len(problem.states), 1)
+        is_cheap = swept <= MOST_SWEEPS + SPARE_TRANSITIONS / max(problem.n_transitions, 1)
+        return self._task.max_sweeps is not None or (is_cheap and backups <= PATIENCE * (500 + visited))
 
     def prove(self, threshold: float) -> Proof:
         task, search = self._task, self.search

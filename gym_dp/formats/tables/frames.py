@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gym_dp.analysis.choices import runners_up
 from gym_dp.formats.tables.headings import OTHER_REWARDS, Chosen
 from gym_dp.model.axes import AxisNames
 from gym_dp.model.coordinates import coordinates_of
@@ -95,6 +94,8 @@ def to_frame(solution: Solution, *, runner_up: bool = False) -> pd.DataFrame:
     if solution.relative_values is not None:
         columns["relative_value"] = solution.relative_values
     if runner_up:
+        from gym_dp.analysis.choices import runners_up
+
         second, margin = runners_up(solution)
         others = labels_of(mdp.action_names, np.maximum(second, 0))
         columns["runner_up"] = pd.Series(np.where(second < 0, np.array(None), others), dtype=object)

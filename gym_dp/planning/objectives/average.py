@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -24,7 +25,7 @@ from gym_dp.model.policies import pair_weights, read_policy
 from gym_dp.numerics.arrays import Floats, Indices
 from gym_dp.numerics.linear import is_small
 from gym_dp.planning.objectives.periods import refuse_time_limit
-from gym_dp.planning.objectives.programs import balance, solved, unit_of
+from gym_dp.planning.objectives.programs import BY_PIVOTS, balance, solved, unit_of, uses_highs
 
 AVERAGE = 'criterion="average"'
 MOST_POLICY_SWEEPS = 60
@@ -194,9 +195,11 @@ def policy_iteration(
     return task.run(iterate_policies(task, task.choice.copy() if policy is None else task.read(policy)))
 
 
-def linear_program(source: Source, **options: Any) -> Solution:
+def linear_program(source: Source, *, method: str = "auto", **options: Any) -> Solution:
     task = AverageTask("linear program", source, options, unused=["theta", "max_sweeps", "initial_values"])
-    return task.run(solve_program(task))
+    if uses_highs(task.problem, method):
+        return task.run(solve_program(task))
+    return task.run(chain([Method(BY_PIVOTS)], iterate_policies(task, task.choice)))
 
 
 def evaluate_policy(source: Source, policy: Agent, *, method: str = "auto", **options: Any) -> Solution:

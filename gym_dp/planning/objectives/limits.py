@@ -21,6 +21,7 @@ from gym_dp.engine.chain import policy_values, reached_chain
 from gym_dp.engine.criteria.soft import as_table
 from gym_dp.engine.driver.driver import warn_of_precision
 from gym_dp.engine.driver.settings import Settings
+from gym_dp.engine.options import refuse_beside
 from gym_dp.model.errors import ModelError, PrecisionWarning
 from gym_dp.model.labels import quoted, suggestion
 from gym_dp.model.mdp import MDP
@@ -196,4 +197,9 @@ def _checked(mdp: MDP, limits: Any) -> dict[str, float]:
     return {name: float(most) for name, most in limits.items()}
 
 
-VERSIONS: dict[str, Callable[..., Solution]] = {"solve": solve, "linear_program": solve}
+def linear_program(source: Source, *, method: str = "auto", **options: Any) -> Solution:
+    refuse_beside("limits", method=None if method in ("auto", "highs") else method)
+    return solve(source, **options)
+
+
+VERSIONS: dict[str, Callable[..., Solution]] = {"solve": solve, "linear_program": linear_program}

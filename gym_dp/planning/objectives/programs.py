@@ -6,12 +6,23 @@ from typing import Any
 
 import numpy as np
 
+from gym_dp.engine.options import check_one_of
 from gym_dp.engine.problem import Problem
 from gym_dp.numerics.arrays import Floats, Integers
 from gym_dp.numerics.threads import interruptibly
 
 SMALLEST_ENTRY = 1e-9
 UNBOUNDED, NUMERICAL_TROUBLE = 3, 4
+MOST_STATES, MOST_TRANSITIONS = 2_000, 200_000
+"""Beyond either, HiGHS can take many seconds."""
+BY_PIVOTS = "linear program, by block pivots (policy iteration)"
+
+
+def uses_highs(problem: Problem, method: str) -> bool:
+    """Otherwise block pivots: a basis of the dual is a policy, and all its better columns enter at once."""
+    check_one_of("method", method, ("auto", "highs", "pivots"))
+    suits = len(problem.states) <= MOST_STATES and problem.n_transitions <= MOST_TRANSITIONS
+    return method == "highs" or (method == "auto" and suits)
 
 
 def balance(problem: Problem) -> tuple[Integers, Any, Any]:

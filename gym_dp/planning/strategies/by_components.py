@@ -26,6 +26,7 @@ from gym_dp.planning.strategies import Attempt
 NARROW_ROWS = 2.0
 """With at most this many outcomes to a pair on average, a policy's graph is nearly a forest."""
 FEW_CUTS = 64
+PESSIMISM = 1000
 LIKELY_STEPS = 1e4
 """A first guess at the longest expected episode. A wrong one costs a correction, never the proof."""
 
@@ -61,6 +62,10 @@ def _settle(task: Task, parts: Components, *, as_band: bool) -> Attempt:
     found, counts = np.zeros(len(order) + 1), np.zeros(problem.n_states, np.int64)
     if not task.starts_from_zero:
         found[:-1] = task.values[order]
+    elif len(order) and not as_band:  # From low values, the first policy heads for the end.
+        usual = np.sort(problem.rows.reward[:: len(problem.rows.reward) // 64 + 1])
+        cost = min(max(usual[len(usual) // 2], problem.floor_reward), 0.0)
+        found[:-1] = cost * min(PESSIMISM, problem.most_steps)
     goal = min(task.wanted_residual(0.0), task.tol / LIKELY_STEPS) / 8
     for _ in settler.settle(settler.rows, found, goal):
         yield Update(task.values, fraction=settler.done / len(found))

@@ -6,7 +6,10 @@ trusted: a result counts only with a proof from `engine/proofs`, which checks it
 
 from __future__ import annotations
 
+from itertools import islice
+
 from gym_dp.engine import Solution, Start, Steps, Task, drive
+from gym_dp.engine.steps import HandOver
 from gym_dp.numerics import linear
 from gym_dp.planning.strategies import Strategy
 from gym_dp.planning.strategies.by_components import along_bands, by_components_if_promising
@@ -36,6 +39,12 @@ def try_in_turn(task: Task, strategies: list[Strategy]) -> Steps:
     for strategy in strategies:
         if (yield from strategy(task)):
             return
+
+
+def take_over(task: Task) -> Steps:
+    """Finish the run of a planner that has given up."""
+    yield HandOver("solve")
+    yield from islice(try_in_turn(task, strategies_for(task)), 1, None)
 
 
 def solve_in_turn(task: Task) -> Solution:

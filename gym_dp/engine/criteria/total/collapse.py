@@ -11,7 +11,7 @@ from gym_dp.engine.bellman import ending_chance, q_value
 from gym_dp.engine.graph import steer
 from gym_dp.engine.problem import Problem
 from gym_dp.model.rows import Rows, make_rows
-from gym_dp.numerics.arrays import Flags, Floats, Indices, Integers, items_of
+from gym_dp.numerics.arrays import Flags, Floats, Indices, Integers, distinct, items_of
 from gym_dp.numerics.jit import kernel
 
 LAST, ALONE = 2**32 - 2, 2**32 - 1
@@ -35,7 +35,7 @@ class Collapse(NamedTuple):
 
     @property
     def leaders(self) -> Indices:
-        return np.unique(self.leader[self.members])
+        return np.asarray(self.members[self.leader[self.members] == self.members])
 
     def expand(self, original: Problem, choice: Indices, values: Floats | None = None) -> Indices:
         """A choice for the original problem that earns the same: walk to the chosen exit and take it."""
@@ -48,7 +48,7 @@ class Collapse(NamedTuple):
         if values is not None:
             exits = np.concatenate([self._equal_endings(original, source, values), exits])
         expanded[doors := original.states_of(exits)] = exits
-        steer(original.with_states(self.members), expanded, self.members, self.inner, np.unique(doors))
+        steer(original.with_states(self.members), expanded, self.members, self.inner, distinct(doors))
         return expanded
 
     def _equal_endings(self, original: Problem, source: np.ndarray, values: Floats) -> np.ndarray:

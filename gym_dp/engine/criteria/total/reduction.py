@@ -26,7 +26,7 @@ from gym_dp.engine.problem import Problem, state_list
 from gym_dp.engine.reduction import Reduction
 from gym_dp.model.errors import UnboundedError
 from gym_dp.model.rows import make_rows
-from gym_dp.numerics.arrays import Flags, Floats, Indices, items_of, offsets
+from gym_dp.numerics.arrays import Flags, Floats, Indices, distinct, items_of, offsets
 
 # A loop counts as breaking even if it loses less than this share of the rewards that pass through it.
 BREAK_EVEN = 1e-11
@@ -89,7 +89,7 @@ def reduce(problem: Problem, name: Callable[[int], str]) -> Reduction:
     if problem.reward_range[1] >= 0:
         parts = components_of(problem, graph := graph_of(problem))
         inner, label = end_components(problem, problem.permitted & (problem.rows.reward >= 0), parts)
-        members = np.unique(problem.states_of(pairs := np.flatnonzero(inner))).astype(np.uint32)
+        members = distinct(problem.states_of(pairs := np.flatnonzero(inner))).astype(np.uint32)
         if len(gaining := pairs[problem.rows.reward[pairs] > 0]):
             raise unbounded(name(int(problem.states_of(gaining)[0])), "gains reward")
         if len(members):
