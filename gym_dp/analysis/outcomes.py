@@ -12,9 +12,8 @@ import numpy as np
 from gym_dp.adapters.from_env import Source, as_mdp, step_limit
 from gym_dp.analysis.cases import occupancy_within, variance_in_all, variance_within
 from gym_dp.analysis.stationary import endless_shares
+from gym_dp.analysis.whereabouts import Passage, Whereabouts, from_start
 from gym_dp.engine.chain import (
-    Approximate,
-    expected_visits,
     occupancy,
     policy_values,
     reached_chain,
@@ -25,7 +24,6 @@ from gym_dp.engine.chain import (
 from gym_dp.engine.criteria import kind_of_problem
 from gym_dp.engine.criteria.horizon import check_has_steps
 from gym_dp.engine.forward import within
-from gym_dp.engine.problem import Problem
 from gym_dp.engine.text import MOST_WORK, within_limit
 from gym_dp.model.labels import for_output, printable
 from gym_dp.model.limits import checked_count
@@ -34,7 +32,7 @@ from gym_dp.model.mdp import MDP
 from gym_dp.model.outline import counted
 from gym_dp.model.policies import pair_weights, read_policy, read_schedule
 from gym_dp.model.values import read_values
-from gym_dp.numerics.arrays import Floats, owners, run_sums
+from gym_dp.numerics.arrays import Floats, owners
 from gym_dp.planning.objectives.periods import is_by_period
 
 
@@ -49,12 +47,9 @@ class Outcomes:
     """The expected cost, in a model of costs."""
     ending_probability: float
     """The probability that the episode terminates."""
-    final_states: Floats
-    """(S,): the probability of terminating in each state."""
     expected_length: float
     """The number of steps; `inf` if the episode may go on for ever."""
-    visits: Floats
-    """(S,): how often the agent acts in each state; `inf` on a loop that it never leaves."""
+    whereabouts: Whereabouts | Passage
     horizon: int | None
     gamma: float
     mdp: MDP
@@ -67,6 +62,16 @@ class Outcomes:
     """The policy for each step in turn. The last one goes on."""
     criterion: str = "total"
     """Or "average", for a solution of that kind. Then the return is NaN, and the measures are averages."""
+
+    @property
+    def final_states(self) -> Floats:
+        """(S,): the probability of terminating in each state."""
+        return self.whereabouts.final_states
+
+    @property
+    def visits(self) -> Floats:
+        """(S,): how often the agent acts in each state; `inf` on a loop that it never leaves."""
+        return self.whereabouts.visits
 
     @cached_property
     def average(self) -> float:
@@ -208,9 +213,8 @@ def _within(mdp: MDP, policies: list[Any], horizon: int, payments: Floats | None
     total, final, visits, still_in = found
     if payments is not None:
         total += mdp.gamma**horizon * float(payments @ (still_in + final * mdp.terminal))
-    result = Outcomes(
-        total, min(float(final.sum()), 1.0), final, float(visits.sum()), visits, horizon, mdp.gamma, mdp
-    )
+    ended, length = min(float(final.sum()), 1.0), float(visits.sum())
+    result = Outcomes(total, ended, length, Whereabouts(final, visits), horizon, mdp.gamma, mdp)
     paid = None if payments is None else mdp.signed(payments)
     return replace(result, final_payments=paid, schedule=policies)
 
@@ -220,45 +224,20 @@ def _in_all(mdp: MDP, policy: Any, on_average: bool) -> Outcomes:
     reached = reached_chain(mdp, weights)
     expected_return = np.nan
     if not on_average:
-        expected_return = reported("the return", _from_start(mdp, *policy_values(mdp, reached, weights)))
+        expected_return = reported("the return", from_start(mdp, *policy_values(mdp, reached, weights)))
 
     chain = kind_of_problem(1.0)(reached.rows, 1.0, reached.states, roundings=reached.roundings)
     recurrent = chain.recurrent_states()
     passing = without(chain, recurrent)
     # Solving backwards recovers lost digits, which solving forwards cannot, so the totals come from there.
     if recurrent.any():
-        ending = _from_start(mdp, *totals(passing.with_rewards(chain.ending_probability)))
+        ending = from_start(mdp, *totals(passing.with_rewards(chain.ending_probability)))
         length, ended = (
             np.inf,
             min(reported("the chance of ending", ending) + float(mdp.start @ mdp.terminal), 1.0),
         )
     else:
-        steps = _from_start(mdp, *totals(passing.with_rewards(np.ones(len(chain.rows.reward)))))
+        steps = from_start(mdp, *totals(passing.with_rewards(np.ones(len(chain.rows.reward)))))
         length, ended = reported("the length", steps), 1.0
-    visits = expected_visits(passing, mdp.start)
-    final = _final_states(mdp, chain, passing, visits)
-    final *= ended / (final.sum() or 1.0)
-    visits[recurrent] = np.inf
-    return Outcomes(expected_return, ended, final, length, visits, None, mdp.gamma, mdp)
-
-
-def _from_start(mdp: MDP, values: Floats, errors: Floats) -> Approximate:
-    starts = np.flatnonzero(mdp.start)
-    with np.errstate(over="ignore", invalid="ignore"):
-        return Approximate(
-            float(mdp.start[starts] @ values[starts]), float(mdp.start[starts] @ errors[starts])
-        )
-
-
-def _final_states(mdp: MDP, chain: Problem, passing: Problem, visits: Floats) -> Floats:
-    rows, final = chain.rows, mdp.start * mdp.terminal
-    state = chain.pair_state[owners(rows.first_outcome)]
-    endings = np.flatnonzero((rows.successor >= mdp.n_states) & passing.is_live[state])
-    ends_in = rows.successor[endings] - mdp.n_states
-    if not np.isinf(visits).any():
-        return final + np.bincount(ends_in, visits[state[endings]] * rows.probability[endings], mdp.n_states)
-    # The visits are beyond float64, but the chance of each ending is not.
-    for target in np.unique(ends_in).tolist():
-        paid = run_sums(rows.first_outcome, rows.probability * (rows.successor == mdp.n_states + target))
-        final[target] += reported("where they end", _from_start(mdp, *totals(passing.with_rewards(paid))))
-    return np.asarray(final)
+    passage = Passage(mdp, replace(chain, last_system=[]), recurrent, ended)
+    return Outcomes(expected_return, ended, length, passage, None, mdp.gamma, mdp)

@@ -62,7 +62,7 @@ def totals(chain: Problem) -> tuple[Floats, Floats]:
     values, choice = chain.zero_values(), chain.first_choice()
     if not len(chain.states):
         return values, values.copy()
-    if evaluate_choice(chain, choice, values, 0.0):
+    if evaluate_choice(chain, choice, values, 1e-13 * chain.largest_reward):
         wanted = 1e-3 * ACCURATE * max(largest(values), min(chain.largest_reward, 1.0))
         bound = ResidualBounds(chain).prove(values, ONE_THREAD).bound
         if bound > wanted:

@@ -161,6 +161,8 @@ class LinearSystem:
     def _is_time_to_factorise(self) -> bool:
         if self._factorised or self._passes <= PASSES_BEFORE_FACTORISING:
             return False
+        if self._passes * self._pass_cost <= min(self._size**3 / 50, 400 * self._pass_cost):
+            return False  # Whatever the shape, which takes some time to find.
         return self._passes * self._pass_cost > self._factor_cost
 
     def _by_krylov(self, b: Floats, x: Floats, precision: float, budget: int) -> Floats:

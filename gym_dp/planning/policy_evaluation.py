@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import partial
+from itertools import islice
 from typing import TYPE_CHECKING, Literal
 
 from gym_dp.adapters.from_env import Source
@@ -10,12 +11,14 @@ from gym_dp.engine import Backups, Candidate, Options, Solution, Start, Steps, S
 from gym_dp.engine.bellman import q_value
 from gym_dp.engine.operators import evaluate
 from gym_dp.engine.options import check_one_of, with_options_help
+from gym_dp.engine.steps import Method
 from gym_dp.model.agents import Agent
 from gym_dp.model.rows import Rows
 from gym_dp.numerics.arrays import Floats, Indices
 from gym_dp.numerics.jit import kernel
 from gym_dp.numerics.threads import ONE_THREAD
 from gym_dp.planning.objectives import with_objectives
+from gym_dp.planning.strategies.in_turn import strategies_for_policy, try_in_turn
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -64,6 +67,13 @@ def evaluate_exactly(task: Task) -> Steps:
     yield Candidate(task.values, change=change, phase="evaluation")
 
 
+def evaluate_quickly(task: Task) -> Steps:
+    """A policy's chain is a model with one action, so `solve`'s methods apply."""
+    steps = try_in_turn(task, strategies_for_policy(task))
+    yield from (step for step in steps if not isinstance(step, Method))
+    yield from islice(evaluate_exactly(task), 1, None)
+
+
 @with_objectives
 @with_options_help
 def evaluate_policy(
@@ -76,8 +86,8 @@ def evaluate_policy(
     """The values of a policy: the solution of V(s) = Σₐ π(a | s) Σ p(s′, r | s, a) [r + γ V(s′)].
 
     `policy` is (S,) actions, (S, A) probabilities, a dict or Series by label, a `Solution`, or a function.
-    `"exact"` solves the linear system, and the other two apply the equation as an update. `"auto"` is
-    `"exact"`, or `"two-array"` if `theta` or `max_sweeps` asks for sweeps.
+    `"exact"` solves the linear system, and the other two apply the equation as an update. `"auto"` solves
+    the system in the quickest way, or is `"two-array"` if `theta` or `max_sweeps` asks for sweeps.
 
     >>> import gymnasium as gym
     >>> import gym_dp as dp
@@ -88,12 +98,12 @@ def evaluate_policy(
     check_one_of("method", method, ("auto", "exact", "two-array", "in-place"))
     if policy is None:
         raise TypeError("evaluate_policy needs a policy; dp.uniform_policy gives the random one")
-    if method == "auto":
+    if is_free := method == "auto":
         by_sweeps = options.get("theta") is not None or options.get("max_sweeps") is not None
         method = "two-array" if by_sweeps else "exact"
     task = Task(f"policy evaluation ({method})", source, options, policy=policy)
     assert task.criterion.evaluated is not None
     if method == "exact":
-        return drive(task, task.criterion, evaluate_exactly(task))
+        return drive(task, task.criterion, evaluate_quickly(task) if is_free else evaluate_exactly(task))
     steps = evaluate_iteratively(task, task.criterion.evaluated.weights, in_place=method == "in-place")
     return drive(task, task.criterion, steps)

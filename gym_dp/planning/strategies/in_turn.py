@@ -34,6 +34,17 @@ def strategies_for(task: Task) -> list[Strategy]:
     ]
 
 
+def strategies_for_policy(task: Task) -> list[Strategy]:
+    """Those worth trying before a policy's linear system. A random policy heads for no goal."""
+    assert task.criterion.evaluated is not None
+    if linear.is_small(len(task.problem.states)):
+        return []
+    is_random = bool((task.criterion.evaluated.weights % 1).any())
+    if not task.problem.can_end:
+        return [by_components_if_promising, modified_policy_iteration]
+    return [by_components_if_promising] if is_random else [by_components_if_promising, sweep_from_goals]
+
+
 def try_in_turn(task: Task, strategies: list[Strategy]) -> Steps:
     yield Start(task.values)
     for strategy in strategies:
