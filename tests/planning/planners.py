@@ -26,6 +26,7 @@ VARIANTS = PLANNERS | {
     "first actions": _from_first_actions,
     "given order": _backwards,
     "guided": _guided,
+    "pivots": partial(dp.linear_program, method="pivots"),
 }
 
 STRATEGIES = [

@@ -4,7 +4,8 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from scipy.sparse import csgraph
+from scipy.sparse import csgraph, eye_array
+from scipy.sparse.linalg import spsolve
 
 import gym_dp as dp
 from gym_dp.engine import Task
@@ -81,3 +82,17 @@ def test_values_near_a_million_are_corrected_to_the_tolerance():
 def test_the_passes_over_a_chain_do_not_grow_with_its_length(family, gamma):
     solution = dp.solve(build(family(30_000, gamma, 0)))
     assert solution.sweeps < 15 and solution.converged and not solution.handed_over
+
+
+@pytest.mark.parametrize("mirrored", [False, True])
+def test_a_boundary_layer_settles_in_a_few_passes(mirrored):
+    model = cliffs.long_queue(size := 30_000, 0.99999, 0)
+    T, R = model.T, model.R
+    if mirrored:
+        T, R = T[np.arange(3 * size)[::-1]][:, np.arange(size)[::-1]], R[::-1, ::-1]
+    solution = dp.solve(dp.MDP.from_arrays(T, R, gamma=model.gamma))
+    assert solution.sweeps < 10 and solution.converged and not solution.handed_over
+    taken = np.arange(size) * 3 + solution.policy
+    exact = spsolve((eye_array(size) - model.gamma * T[taken]).tocsc(), R.ravel()[taken])
+    assert solution.values == pytest.approx(exact, rel=1e-9)
+    assert ((R + model.gamma * (T @ exact).reshape(R.shape)).max(axis=1) - exact).max() < 1e-7

@@ -59,7 +59,7 @@ maze = gym.make("DPGrid-v0", layout="maze", size=101)
 made, factorise = [], linear.LinearSystem._factorise
 linear.LinearSystem._factorise = lambda self: made.append(0) or factorise(self)
 for _ in range(30):
-    dp.evaluate_policy(maze, dp.uniform_policy(maze), tol=1.0)
+    dp.evaluate_policy(maze, dp.uniform_policy(maze), method="exact", tol=1.0)
     print(int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize())
 assert len(made) >= 30
 """

@@ -10,6 +10,7 @@ from scipy.optimize import linprog
 import gym_dp as dp
 from gym_dp.engine.driver.proving import Prover
 from gym_dp.numerics import linear
+from gym_dp.planning.strategies import in_turn
 from scripts.benchmarks import families
 from tests.planning.planners import VARIANTS, force
 from tests.planning.test_solve import assert_optimal, build
@@ -28,6 +29,7 @@ TOO_LARGE = "lake", "maze", "4x3"
 @pytest.fixture(autouse=True)
 def no_fallback(monkeypatch):
     monkeypatch.setattr(Prover, "fall_back", lambda *_: pytest.fail("the run was handed over"))
+    monkeypatch.setattr(in_turn, "HandOver", lambda *_: pytest.fail("the run was handed over"))
 
 
 @pytest.mark.parametrize(

@@ -59,7 +59,7 @@ def test_the_bound_holds_at_every_step_from_any_start(table, gamma, data):
         truth = oracle.optimal_values(table, gamma)
     except oracle.Unbounded:
         return
-    name = data.draw(st.sampled_from(sorted(set(VARIANTS) - {"linear_program", "brute_force"})))
+    name = data.draw(st.sampled_from(sorted(set(VARIANTS) - {"linear_program", "pivots", "brute_force"})))
     initial = data.draw(st.lists(st.integers(-9, 9), min_size=len(table), max_size=len(table)))
     rule = data.draw(
         st.sampled_from([{}, {"theta": 0.01}, {"max_sweeps": 0}, {"max_sweeps": 3}, {"tol": 0.5}])

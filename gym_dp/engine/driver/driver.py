@@ -33,7 +33,8 @@ def drive(settings: Settings, criterion: Criterion, steps: Steps) -> Solution:
     watching: dict[str, Any] = {
         key: given for key, given in settings.options.items() if key in Watching.__optional_keys__
     }
-    methods, last, handed_over, finisher = [], None, False, FALLBACK
+    methods: list[str] = []
+    last, handed_over, finisher = None, False, FALLBACK
 
     def publish(step: Update) -> None:
         if step.phase and listeners.present and (listeners.wants_backups or not isinstance(step, Backups)):
@@ -47,7 +48,7 @@ def drive(settings: Settings, criterion: Criterion, steps: Steps) -> Solution:
                 work.close_tally()
                 if isinstance(step, HandOver):
                     handed_over, finisher = True, step.name
-                elif not handed_over:
+                elif not handed_over and step.name not in methods[-1:]:
                     methods.append(step.name)
                 continue
             work.count(last := step)

@@ -59,10 +59,7 @@ def take_over(task: Task) -> Steps:
 
 
 def solve_in_turn(task: Task) -> Solution:
-    first: list[Strategy] = []
-    if is_small(task):
-        if not needs_no_driver(task):
-            first = [small_rounds]
-        elif (solution := solve_at_once(task)) is not None:
-            return solution
+    first: list[Strategy] = [small_rounds] if is_small(task) else []
+    if first and needs_no_driver(task) and (solution := solve_at_once(task)) is not None:
+        return solution
     return drive(task, task.criterion, try_in_turn(task, first + strategies_for(task)))
