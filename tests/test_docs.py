@@ -19,7 +19,7 @@ from gym_dp.view.window.display import SCREEN_VARIABLES
 
 ROOT = Path(__file__).resolve().parent.parent
 DOCS = ROOT / "docs"
-PAGES = [ROOT / "README.md", *sorted(DOCS.glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted(DOCS.rglob("*.md"))]
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 FOUND_A_DIFFERENCE = 1
 MACHINE = """state,action,next_state,probability,reward
@@ -27,6 +27,10 @@ new,run,worn,1,10
 worn,run,worn,1,2
 worn,service,new,1,-3
 """
+
+
+def name_of(page):
+    return page.relative_to(ROOT).as_posix()
 
 
 def text_of(page):
@@ -80,10 +84,10 @@ def script():
     return runpy.run_path(str(ROOT / "scripts" / "draw_pictures.py"))
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if program_of(page)], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [page for page in PAGES if program_of(page)], ids=name_of)
 def test_python_blocks_run(page, empty_folder):
     run = run_checking_comments(program_of(page))
-    assert run.returncode == 0, f"line numbers are those of {page.name}\n{run.stderr[-3000:]}"
+    assert run.returncode == 0, f"line numbers are those of {name_of(page)}\n{run.stderr[-3000:]}"
 
 
 @pytest.mark.parametrize(
@@ -123,7 +127,7 @@ def test_commands_work(command, empty_folder, capsys):
     assert printed.out or len(list(empty_folder.iterdir())) > 1
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_links_lead_somewhere(page):
     prose, broken = re.sub(r"`[^`]*`", "", prose_of(page)), []
     for link in re.findall(r'(?:\]\(|\b(?:src|href)=")([^)"\s]+)', prose):
