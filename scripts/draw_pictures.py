@@ -23,8 +23,16 @@ from gym_dp.view.window.playback.subject import subject_of
 from gym_dp.view.window.screen import Screen
 
 DOCS = Path(__file__).resolve().parent.parent / "docs"
-PAGES = "tutorial.md", "assignment.md", "gallery.md", "objectives.md", "plots.md", "decisions.md"
-ILLUSTRATION = re.compile(r"^!\[.*\]\(pictures/(.+)\)\n*", re.MULTILINE)
+PAGES = (
+    "tutorial.md",
+    "assignment.md",
+    "gallery.md",
+    "plots.md",
+    "rules.md",
+    "decisions.md",
+    "reference/objectives.md",
+)
+ILLUSTRATION = re.compile(r"^!\[.*\]\((?:\.\./)?pictures/(.+)\)\n*", re.MULTILINE)
 DOTS_PER_INCH = 100
 GIF_SIZE = 800, 480
 GIF_MAP = [
