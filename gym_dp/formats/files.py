@@ -5,11 +5,11 @@ from __future__ import annotations
 import errno
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from gym_dp.formats.tables.headings import REQUIRED, Chosen, positions
+from gym_dp.formats.tables.headings import REQUIRED, Chosen, Measures, positions
 from gym_dp.model.errors import ModelError
 from gym_dp.model.labels import suggestion
 from gym_dp.model.mdp import MDP
@@ -19,7 +19,7 @@ from gym_dp.model.start import Start
 
 if TYPE_CHECKING:
     from gym_dp.engine.solution import Solution
-    from gym_dp.formats.tables.columns import Table
+    from gym_dp.formats.tables.table import Table
 
 MODEL_SUFFIXES = (".npz", ".csv", ".tsv")
 SOLUTION_SUFFIXES = (*MODEL_SUFFIXES, ".xlsx", ".html")
@@ -70,7 +70,7 @@ def _read_transitions(
     columns: Chosen | None = None,
     normalize: bool = False,
     minimize: bool | None = None,
-    measures: Sequence[str] = (),
+    measures: Measures = (),
     discount_rate: float | None = None,
     **options: Any,
 ) -> MDP:
@@ -115,7 +115,8 @@ def load(
     `sheet=` in place of `encoding=`. A map or a track takes the arguments of its environment.
 
     A table's `cost` is minimised if it has no `reward`, and so is its `reward` with `minimize=True`.
-    `measures=["spend"]` keeps further columns. With `discount_rate=`, it is a table of rates.
+    `measures=["spend"]` keeps further columns, and `measures={"spend": "Parts ($)"}` renames them too. With
+    `discount_rate=`, it is a table of rates.
 
     >>> import pathlib, tempfile
     >>> with tempfile.TemporaryDirectory() as folder:

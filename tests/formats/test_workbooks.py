@@ -162,3 +162,34 @@ def test_a_discount_is_not_guessed_to_be_gamma(saved, name):
     assert [dp.load(path, columns={"gamma": heading}).gamma for heading in (name, None)] == [0.1, 1]
     assert dp.load(path, gamma=0.9).gamma == 0.9
     assert dp.load(saved(Model=[[*HEADER, name], [*ROWS[0], None, 0.1], ROWS[1], [*ROWS[2], 0.2]])).gamma == 1
+
+
+@pytest.mark.parametrize(
+    "names", [("Wear", "Next wear"), ("Current grade", "Next grade"), ("From condition", "To condition")]
+)
+def test_the_state_may_go_by_a_name_of_its_own(saved, names):
+    header = [names[0], "Action", names[1], *HEADER[3:]]
+    assert_is_the_machine(dp.load(saved(Model=[header, *ROWS])))
+    assert_is_the_machine(dp.load(saved(Model=[header, *ROWS]), columns={"state": names[0]}))
+
+
+def test_a_state_of_two_parts_is_not_taken_for_either(saved):
+    header = ["Wear", "Action", "Next wear", *HEADER[3:], "Age", "Next age"]
+    with pytest.raises(dp.ModelError, match='no column "state"'):
+        dp.load(saved(Model=[header, *ROWS]))
+
+
+def test_footnotes_are_skipped_but_no_half_written_row_and_no_discount(saved):
+    assert_is_the_machine(dp.load(saved(Model=[HEADER, *ROWS, [], ["Notes"], ["Prices of 2024, with tax."]])))
+    for below in [["3"]], [[], ["3", "run"]], [[], ["gamma: 0.9"]], [[], ["Discounted at 5%"]]:
+        with pytest.raises(dp.ModelError, match="is empty; every row needs"):
+            dp.load(saved(Model=[HEADER, *ROWS, *below]))
+
+
+def test_a_measure_may_be_renamed(saved):
+    rows = [["Parts and labour ($)", *HEADER], *([4 * at, *row] for at, row in enumerate(ROWS))]
+    mdp = dp.load(saved(Model=rows), measures={"spend": "Parts and labour"}, start="1")
+    # The first state is left after four steps on average, each spending 0.25 * 4.
+    assert dp.outcomes(mdp, dp.solve(mdp)).measures == {"spend": pytest.approx(4 + 8)}
+    with pytest.raises(dp.ModelError, match=r'no column "budget"; it has .*"Parts and labour \(\$\)"'):
+        dp.load(saved(Model=rows), measures=["budget"])

@@ -40,6 +40,10 @@ def label_in(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 
+def word_in(cell: object) -> str:
+    return str(cell).strip().casefold()
+
+
 def bare(name: object) -> str:
     """Only the letters and digits of a name, in lower case."""
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", str(name)).casefold()))

@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from itertools import zip_longest
 
 from gym_dp.formats.maps.lines import NUMBER, PADDING, parse_number
-from gym_dp.formats.tables.columns import Column, Table, numbers
 from gym_dp.formats.tables.headings import Chosen, column_name, is_discount, positions
+from gym_dp.formats.tables.numbers import numbers
+from gym_dp.formats.tables.table import Column, Table
 from gym_dp.model.errors import ModelError
 from gym_dp.model.labels import quoted
 from gym_dp.model.outline import checked_gamma

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gym_dp.formats.tables.headings import OTHER_REWARDS, Chosen
+from gym_dp.formats.tables.headings import OTHER_REWARDS, Chosen, Measures
 from gym_dp.model.axes import AxisNames
 from gym_dp.model.coordinates import coordinates_of
 from gym_dp.model.labels import Names
@@ -21,7 +20,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from gym_dp.engine.solution import Solution
-    from gym_dp.formats.tables.columns import Table
+    from gym_dp.formats.tables.table import Table
 
 MOST_CELLS = 100_000_000
 MOST_STEPS = 100_000
@@ -36,7 +35,7 @@ def from_frame(
     start: Start | None = None,
     normalize: bool = False,
     minimize: bool | None = None,
-    measures: Sequence[str] = (),
+    measures: Measures = (),
 ) -> MDP:
     """See `MDP.from_frame`."""
     import pandas as pd
@@ -56,7 +55,7 @@ def from_log(log: Any, **options: Any) -> MDP:
 
 
 def table_of(frame: pd.DataFrame) -> Table:
-    from gym_dp.formats.tables.columns import Table
+    from gym_dp.formats.tables.table import Table
 
     flat = frame.reset_index(allow_duplicates=True) if any(frame.index.names) else frame
     return Table(flat, list(flat.columns), "the table", "row", lambda row: frame.index[row])

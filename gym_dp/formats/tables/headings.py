@@ -11,6 +11,8 @@ from gym_dp.model.errors import ModelError
 
 Chosen: TypeAlias = Mapping[str, object]
 """The argument `columns=`: a column's heading in this table, or None if the table has no such column."""
+Measures: TypeAlias = Sequence[str] | Mapping[str, str]
+"""The argument `measures=`: headings, or a name for each."""
 
 REQUIRED = ("state", "action", "next_state", "probability", "reward")
 LOGGED = ("state", "action", "next_state", "reward")
@@ -38,6 +40,7 @@ _OTHER_NAMES = _by_heading(
     probability="p pr probabilities transitionprobability",
     reward="r rewards",
 )
+_NOW_AND_THEN = ("", "next"), ("current", "next"), ("from", "to")
 _UNIT = re.compile(r"[(\[\uff08][^(\[\uff08]*$")
 _PRIME = re.compile(r"^\s*(\w+)['′\u2019]")
 
@@ -76,4 +79,22 @@ def positions(headings: Sequence[object], chosen: Chosen) -> dict[str, list[int]
                 found.setdefault(names[spelling], []).append(at)
     if not found.get("reward") and "cost" not in chosen:
         found["cost"] = [at for at, spelling in enumerate(spellings) if spelling in ("cost", "costs")]
+    if "next_state" not in found and len(pairs := _before_and_after(spellings, found)) == 1:
+        found["state"], found["next_state"] = ([at] for at in pairs[0])
     return {name: ats for name, ats in found.items() if ats}
+
+
+def _before_and_after(spellings: list[str], found: dict[str, list[int]]) -> list[tuple[int, int]]:
+    """The headings that call the state by a name of their own, such as "wear" and "next wear"."""
+    taken = {at for ats in found.values() for at in ats}
+    free = [at for at, spelling in enumerate(spellings) if spelling and at not in taken]
+    after: dict[str, list[int]] = {}
+    for at in free:
+        after.setdefault(spellings[at], []).append(at)
+    return [
+        (at, next_at)
+        for at in found.get("state", free)
+        for now, then in _NOW_AND_THEN
+        if spellings[at].startswith(now)
+        for next_at in after.get(then + spellings[at].removeprefix(now), ())
+    ]

@@ -11,10 +11,12 @@ import numpy as np
 import pandas as pd
 
 from gym_dp.formats.files import read_table
-from gym_dp.formats.tables.columns import Table, find_columns, numbers
+from gym_dp.formats.tables.columns import find_columns
 from gym_dp.formats.tables.discount import read_gamma
 from gym_dp.formats.tables.frames import table_of
 from gym_dp.formats.tables.headings import LOGGED, Chosen
+from gym_dp.formats.tables.numbers import numbers
+from gym_dp.formats.tables.table import Table
 from gym_dp.formats.tables.transitions import (
     filled_columns,
     number_labels,

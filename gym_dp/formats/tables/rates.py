@@ -8,11 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from gym_dp.formats.tables.columns import Table, find_columns, numbers
+from gym_dp.formats.tables.columns import find_columns
 from gym_dp.formats.tables.discount import sets_gamma
 from gym_dp.formats.tables.headings import OPTIONAL, Chosen, positions, spelling_of
 from gym_dp.formats.tables.measures import split_off
+from gym_dp.formats.tables.numbers import numbers
 from gym_dp.formats.tables.slips import check_next_states
+from gym_dp.formats.tables.table import Table
 from gym_dp.formats.tables.transitions import filled_columns, number_labels, read_start, with_objective
 from gym_dp.model.errors import ModelError
 from gym_dp.model.mdp import MDP

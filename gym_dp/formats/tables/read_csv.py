@@ -11,10 +11,10 @@ from pathlib import Path
 import pandas as pd
 
 from gym_dp.formats.tables.cells import label_in
-from gym_dp.formats.tables.columns import Table
 from gym_dp.formats.tables.frames import MOST_CELLS
 from gym_dp.formats.tables.header import MOST_LINES_ABOVE_HEADER, TOP_ROWS, named_columns, no_header
 from gym_dp.formats.tables.headings import LOGGED, REQUIRED, Chosen, column_name
+from gym_dp.formats.tables.table import Table
 from gym_dp.model.errors import ModelError
 
 MOST_BYTES = 2**30

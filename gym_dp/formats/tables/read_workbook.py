@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import posixpath
 import re
 import warnings
 import zipfile
@@ -19,9 +20,9 @@ import pandas as pd
 from openpyxl.utils.cell import range_boundaries
 
 from gym_dp.formats.tables.cells import label_in
-from gym_dp.formats.tables.columns import Table
 from gym_dp.formats.tables.header import MOST_LINES_ABOVE_HEADER, TOP_ROWS, named_columns, no_header
 from gym_dp.formats.tables.headings import Chosen, column_name, positions
+from gym_dp.formats.tables.table import Table
 from gym_dp.model.errors import ModelError
 from gym_dp.model.labels import quoted
 
@@ -31,6 +32,7 @@ MOST_ROWS = 2**20
 MOST_COLUMNS = 1000
 MOST_CELLS = 20_000_000
 _AS_CSV = 'save the sheet as "CSV UTF-8"'
+_LINK_ID = "{http://schemas.openxmlformats.org/officeDocument/2006/relationships}id"
 _NOT_PLAIN = re.compile(rb"""mergeCell|[<:]f[ >/]|t=["']e["']""")
 
 
@@ -51,7 +53,7 @@ def read_workbook(path: Path, chosen: Chosen, sheet: str | int | None, decimal: 
         used = sorted(at for ats in positions(headings, chosen).values() for at in ats)
         top = [list(map(str, row)) for row in _top_rows(header.sheet, TOP_ROWS)]
         # The reader that streams a sheet tells neither of merged cells nor of formulas that have no result.
-        xml = archive.read(header.sheet._worksheet_path)
+        xml = _sheet_xml(archive, header.sheet.title)
         if _NOT_PLAIN.search(xml):
             elements = ElementTree.fromstring(xml)
             never_opened = b'fullCalcOnLoad="1"' in archive.read("xl/workbook.xml")
@@ -80,6 +82,15 @@ def _opened(path: Path) -> Iterator[tuple[Any, zipfile.ZipFile]]:
             raise ModelError(
                 f"{path} is not a workbook, or is damaged or has a password ({error!r:.100}); {_AS_CSV}"
             ) from None
+
+
+def _sheet_xml(archive: zipfile.ZipFile, title: str) -> bytes:
+    """The workbook lists its sheets, each with the id of a link to the part that holds its cells."""
+    sheets = ElementTree.fromstring(archive.read("xl/workbook.xml")).iterfind("{*}sheets/{*}sheet")
+    link_id = next(sheet.get(_LINK_ID) for sheet in sheets if sheet.get("name") == title)
+    links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
+    target = next(link.attrib["Target"] for link in links if link.get("Id") == link_id)
+    return archive.read(posixpath.normpath(posixpath.join("/xl", target)).lstrip("/"))
 
 
 def _find_sheet(path: Path, sheets: list[Any], chosen: Chosen, wanted: str | int | None) -> _Header:

@@ -7,7 +7,7 @@ import re
 import numpy as np
 
 from gym_dp.formats.tables.cells import bare, shortened
-from gym_dp.formats.tables.columns import Column
+from gym_dp.formats.tables.table import Column
 from gym_dp.model.labels import Names, quoted, suggestion
 from gym_dp.numerics.arrays import Flags, Integers
 

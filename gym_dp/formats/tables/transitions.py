@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain
 from typing import Any
@@ -11,11 +10,13 @@ from typing import Any
 import numpy as np
 
 from gym_dp.formats.tables.cells import bare
-from gym_dp.formats.tables.columns import Column, Table, find_columns, numbers
+from gym_dp.formats.tables.columns import find_columns
 from gym_dp.formats.tables.discount import read_gamma
-from gym_dp.formats.tables.headings import OTHER_REWARDS, Chosen
+from gym_dp.formats.tables.headings import OTHER_REWARDS, Chosen, Measures
 from gym_dp.formats.tables.measures import by_pair, split_off
+from gym_dp.formats.tables.numbers import numbers
 from gym_dp.formats.tables.slips import check_next_states, check_unreached_states
+from gym_dp.formats.tables.table import Column, Table
 from gym_dp.model.build.assemble import from_outcomes
 from gym_dp.model.build.costs import checked_minimize
 from gym_dp.model.errors import ModelError
@@ -24,6 +25,7 @@ from gym_dp.model.mdp import MDP
 from gym_dp.numerics.arrays import Flags, Floats, Integers
 
 _DECORATION = re.compile(r"[-=_:]*|(#|```).*")
+_STATES_A_DISCOUNT = re.compile(r"^(?=.*\d).*(gamma|γ|discount)", re.IGNORECASE | re.DOTALL)
 _WHOLE = re.compile(r"(-?\d+)(\.0+|,0)?")
 
 
@@ -32,7 +34,7 @@ def model_of(
     chosen: Chosen,
     normalize: bool,
     minimize: bool | None = None,
-    measures: Sequence[str] = (),
+    measures: Measures = (),
     gamma: float | None = None,
 ) -> MDP:
     """Check a table and build its model."""
@@ -96,6 +98,7 @@ def filled_columns(
     """Only the rows that hold a transition, each with the needed cells and a reward or a cost."""
     needed = needed + [name for name in ("reward", "cost") if name in columns]
     kept = _holds_a_transition([columns[name] for name in needed])
+    kept[_footnotes_begin(table, [columns[name] for name in needed], kept) :] = False
     if not kept.any():
         raise ModelError(f"{table.source} has a header but no transitions")
     columns = {name: column.only(kept) for name, column in columns.items()}
@@ -129,6 +132,20 @@ def _holds_a_transition(columns: list[Column]) -> Flags:
         total &= next_state.empty()
         total &= state.where(lambda cell: bare(cell) in ("total", "sum"))
     return ~(ruled | comment | total)
+
+
+def _footnotes_begin(table: Table, columns: list[Column], kept: Flags) -> int:
+    """Footnotes are the last rows of a file: set apart from the table, and with one cell each."""
+    filled = sum((~column.empty()).astype(np.int8) for column in columns) * kept
+    full, notes = np.flatnonzero(filled > 1), np.flatnonzero(filled == 1)
+    if table.tidy is None or not len(full) or not len(notes := notes[notes > full[-1]]):
+        return len(kept)
+    last_line, first_note = table.place_of(int(full[-1])), table.place_of(int(notes[0]))
+    texts = (str(column.cells[code]) for column in columns for code in column.codes[notes])
+    # A discount that was written below the table must not be dropped.
+    if first_note == last_line + 1 or any(map(_STATES_A_DISCOUNT.search, texts)):
+        return len(kept)
+    return int(notes[0])
 
 
 def spelt_alike(state: Column, next_state: Column) -> dict[str, Column]:

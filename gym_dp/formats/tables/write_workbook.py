@@ -10,6 +10,7 @@ import numpy as np
 import openpyxl
 import pandas as pd
 from openpyxl.cell import WriteOnlyCell
+from openpyxl.utils import get_column_letter
 
 from gym_dp.model.labels import printable
 
@@ -27,6 +28,9 @@ def write_workbook(frame: pd.DataFrame, file: BinaryIO) -> None:
     book = openpyxl.Workbook(write_only=True)
     sheet = book.create_sheet("policy")
     sheet.freeze_panes = "A2"
+    for column, (heading, top) in enumerate(frame.head(100).items(), 1):
+        longest = max(map(len, [str(heading), *(text for text in top if isinstance(text, str))]))
+        sheet.column_dimensions[get_column_letter(column)].width = min(max(longest + 2, 12), 50)
 
     def cell(value: Any) -> Any:
         if value is None or value is pd.NA or value != value:
