@@ -37,6 +37,8 @@ def explain(solution: Solution, state: Hashable) -> str:
     mdp = solution.mdp.replace(gamma=solution.gamma)
     number = _number_of(mdp, state)
     name, held = _state(mdp, number), float(solution.values[number])
+    if solution.implicit:
+        return for_output(_searched(solution, number))
     if mdp.terminal[number]:
         return for_output(f"V({name}) = {figure(held)}. The state is terminal: nothing follows.")
     if not isinstance(mdp, MDP):
@@ -189,6 +191,20 @@ def _learned(solution: Solution, state: int) -> str:
         lines += [
             f"Q({name}, {_action(mdp, at)}) = {figure(table[state, at])}" for at in mdp.legal_actions(state)
         ]
+    return "\n".join([*lines, f"V({name}) = {figure(solution.values[state])}"])
+
+
+def _searched(solution: Solution, state: int) -> str:
+    """The explored part ends where the search stopped, so sums over its outcomes would be wrong."""
+    mdp, name = solution.mdp, _state(solution.mdp, state)
+    if mdp.terminal[state]:
+        return f"The search did not go on from {name}: it ends the episode, or the policy never leads there."
+    q_values = solution.q_by_pair[mdp.first_pair[state] : mdp.first_pair[state + 1]]
+    lines = ["These are from a search, with the heuristic for the states that it did not explore.", ""]
+    lines += [
+        f"Q({name}, {_action(mdp, action)}) = {figure(q_value)}"
+        for action, q_value in zip(mdp.legal_actions(state), q_values, strict=True)
+    ]
     return "\n".join([*lines, f"V({name}) = {figure(solution.values[state])}"])
 
 

@@ -43,6 +43,11 @@ def regret(
     >>> round(regret(gym.make("RecyclingRobot-v0"), lambda state: 1), 4)
     8.3486
     """
+    if isinstance(policy, Solution) and policy.implicit and source is policy.mdp:
+        raise ValueError(
+            "regret needs the whole model, but this is only the explored part of an ImplicitMDP; "
+            "dp.MDP.from_function lists the whole, if it is small enough"
+        )
     if criterion is None and is_solution(policy) and gamma is None and horizon is None:
         criterion = policy.criterion
     if objectives_in({"criterion": criterion}):

@@ -101,7 +101,6 @@ def test_an_average_of_jacks_kind_has_a_heat_map():
     [
         ("soft", dp.Solution.rules, "temperature"),
         ("soft horizon", dp.Solution.rules, "temperature"),
-        ("limits", dp.Solution.rules, "limits"),
         ("periods", partial(dp.outcomes, model()), "each period"),
         ("periods", lambda _: dp.sensitivity([model(), model()], 0, 0.9), "periods"),
         ("average", lambda _: dp.sensitivity(model(), 0, 0.9, criterion="average"), "average"),

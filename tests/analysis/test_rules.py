@@ -104,11 +104,23 @@ def test_a_policy_with_no_short_form_says_so():
     assert np.array_equal(rules(solution, most=441).policy, solution.policy)
 
 
-def test_an_evaluation_keeps_its_own_policy_and_a_random_one_is_refused():
+def test_an_evaluation_keeps_its_own_policy_and_its_chances():
     robot = gym.make("RecyclingRobot-v0")
     assert str(rules(dp.evaluate_policy(robot, [1, 1]))) == "always: wait"
-    with pytest.raises(ValueError, match="at random"):
-        rules(dp.evaluate_policy(robot, dp.uniform_policy(robot)))
+    mixed = dp.evaluate_policy(robot, [[0.25, 0.75, 0], [0, 0, 1]])
+    assert str(rules(mixed)) == "high: wait (75%) or search (25%)\nlow: recharge"
+    assert not rules(dp.evaluate_policy(robot, dp.uniform_policy(robot)), most=1).is_short
+
+
+def test_a_mixture_parts_a_rule_that_follows_an_axis():
+    gambler = gym.make("Gambler-v0", goal=12).mdp
+    stakes = np.eye(gambler.n_actions)[
+        [gambler.legal_actions(state)[-1] if 0 < state < 12 else 0 for state in range(13)]
+    ]
+    stakes[3] = (stakes[1] + stakes[3]) / 2
+    lines = str(rules(dp.evaluate_policy(gambler, stakes))).splitlines()
+    assert "capital 3: stake 1 (50%) or stake 3 (50%)" in lines
+    assert lines[0] == "capital 1 to 2, 4 to 6: stake = capital"
 
 
 def test_a_state_off_the_axes_gets_a_rule_too():

@@ -20,7 +20,7 @@ from gym_dp.model.coordinates import Coordinates, coordinates_of, numbers_in, on
 from gym_dp.model.limits import checked_count
 from gym_dp.model.mdp import MDP
 from gym_dp.model.outline import counted
-from gym_dp.numerics.arrays import Flags, Integers, owners
+from gym_dp.numerics.arrays import Flags, Floats, Integers, owners
 
 MOST_RANGES = 40
 MOST_DECISIONS = 20_000_000
@@ -31,7 +31,8 @@ def rules(solution: Solution, most: int = MOST_RANGES) -> Rules:
     """The policy as at most `most` ranges of the states' axes, and of the steps left under a horizon.
 
     The rules of an optimal solution may take any action that ties for the best, which keeps them few. Those
-    of any other take the policy's own. They say nothing of terminal or hopeless states.
+    of any other take the policy's own, with their chances where it chooses at random. They say nothing of
+    terminal or hopeless states.
 
     >>> import gymnasium as gym
     >>> import gym_dp as dp
@@ -39,7 +40,8 @@ def rules(solution: Solution, most: int = MOST_RANGES) -> Rules:
     high: search
     low: recharge
     """
-    most, mdp, own = checked_count("most", most, 1), solution.mdp, _actions_of(solution)
+    most, mdp = checked_count("most", most, 1), solution.mdp
+    own, mixtures = _actions_of(solution)
     if own.size > MOST_DECISIONS:
         raise ValueError(
             f"rules cover at most {MOST_DECISIONS:,} decisions, and this policy has {own.size:,}; "
@@ -50,9 +52,9 @@ def rules(solution: Solution, most: int = MOST_RANGES) -> Rules:
     wanted[-1] = has_choice(solution)
     if solution.by_period:
         wanted &= ~(mdp.terminal & ~own.any(axis=0) & _only_waits(solution))
-    pinned = np.full(own.shape, not _is_optimal(solution))
+    pinned = np.full(own.shape, len(mixtures) > 0 or not _is_optimal(solution))
     for repairs in range(MOST_REPAIRS + 1):
-        found = _covering(solution, *_acceptable(solution, own, wanted, pinned), most)
+        found = _covering(solution, *_acceptable(solution, own, wanted, pinned), mixtures, most)
         if found is None:
             return Rules(
                 (),
@@ -68,26 +70,25 @@ def rules(solution: Solution, most: int = MOST_RANGES) -> Rules:
     note = f"No advice for {counted(left_out, 'state')}: hopeless, or not searched." * bool(left_out)
     if not wanted.any() and not note:
         note = "There is nothing to decide."
+    if len(mixtures):
+        return Rules(tuple(listed), solution.policy, note)
     return Rules(tuple(listed), policy if solution.policies is not None else policy[0], note)
 
 
-def _actions_of(solution: Solution) -> NDArray[Any]:
-    """A row for each number of steps left, or just one."""
+def _actions_of(solution: Solution) -> tuple[NDArray[Any], Floats]:
+    """A row for each number of steps left, or just one; and the mixtures of actions, numbered after them."""
     policy = solution.policy
     if solution.temperature:
         raise ValueError(
-            "rules give one action for each state, but with a temperature the policy chooses at random; "
+            "a policy with a temperature has no rules, since it chooses at random in every state; "
             "solve without it, or list the probabilities with to_frame()"
         )
-    if solution.policies is not None:
-        return solution.policies
-    if policy.ndim == 2 and (random := (np.count_nonzero(policy, axis=1) > 1) & has_choice(solution)).any():
-        raise ValueError(
-            "rules give one action for each state, but this policy chooses at random"
-            f"{' to meet its limits' * bool(solution.limits)}, as in state "
-            f"{solution.mdp.state_names.show(int(random.argmax()))}; to_frame() lists its probabilities"
-        )
-    return (policy if policy.ndim == 1 else policy.argmax(axis=1))[None]
+    if policy.ndim == 1:
+        return policy[None] if solution.policies is None else solution.policies, np.empty((0, 0))
+    actions, random = policy.argmax(axis=1), (np.count_nonzero(policy, axis=1) > 1) & has_choice(solution)
+    mixtures, which = np.unique(policy[random], axis=0, return_inverse=True)
+    actions[random] = solution.mdp.n_actions + which.ravel()
+    return actions[None], mixtures
 
 
 def _only_waits(solution: Solution) -> Flags:
@@ -117,9 +118,11 @@ def _acceptable(solution: Solution, own: Integers, wanted: Flags, pinned: Flags)
 
 
 def _covering(
-    solution: Solution, decisions: Integers, actions: Integers, most: int
+    solution: Solution, decisions: Integers, actions: Integers, mixtures: Floats, most: int
 ) -> tuple[list[Rule], Integers] | None:
     """The rules, and the action that they take at each decision. States off the axes go by their labels."""
+    if len(mixtures) > most:
+        return None
     mdp, by_label = solution.mdp, one_axis(solution.mdp)
     by_axes = found if (found := coordinates_of(mdp)).is_dense else by_label
     placed = by_axes.places[decisions % mdp.n_states, 0] >= 0
@@ -131,7 +134,7 @@ def _covering(
         if solution.horizon:
             coordinates = coordinates.over_time(range(1, solution.horizon + 1))
         coordinates = _rising(coordinates)
-        options, places = Options(mdp, coordinates), coordinates.places[decisions[part]]
+        options, places = Options(mdp, coordinates, mixtures), coordinates.places[decisions[part]]
         sets = np.zeros(coordinates.shape, object)
         np.bitwise_or.at(sets, tuple(places.T), options.sets(actions[part], places))
         sets[sets == 0] = ANY

@@ -1,4 +1,4 @@
-"""What a rule can say to do: one action, or an amount that follows an axis, as in "order up to 11"."""
+"""What a rule can say to do: an action, a mixture of actions, or an amount that follows an axis."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from gym_dp.model.coordinates import STEPS_LEFT, Coordinates, action_axis, numbers_in, spaced, written
 from gym_dp.model.outline import Outline
-from gym_dp.numerics.arrays import Integers
+from gym_dp.numerics.arrays import Floats, Integers
 
 MOST_LEVELS = 4000
 
@@ -26,13 +26,14 @@ class Form(NamedTuple):
 
 
 class Options:
-    """Numbered with the plain actions first, so that those are preferred."""
+    """Numbered with the plain actions and their mixtures first, so that those are preferred."""
 
-    def __init__(self, mdp: Outline, found: Coordinates) -> None:
+    def __init__(self, mdp: Outline, found: Coordinates, mixtures: Floats) -> None:
         self.name, amounts = action_axis(mdp)
         self.texts = written(mdp.action_labels or range(mdp.n_actions))
         self.are_numbers = amounts is not None or mdp.action_labels is None
-        self.count, self.forms = mdp.n_actions, list[Form]()
+        self.mixtures = mixtures
+        self.count, self.forms = mdp.n_actions + len(mixtures), list[Form]()
         if amounts is None or not _are_whole(amounts):
             self.texts = self.texts if amounts is None else written(amounts.tolist())
             return
@@ -49,8 +50,13 @@ class Options:
 
     def that_give(self, actions: Integers, places: Integers) -> list[Integers]:
         """The options that come to these actions at these places: an array for each kind of option."""
+        is_plain = actions < len(self.texts)
         return [actions] + [
-            first + self.amounts[actions] - slope * values[places[:, axis]] - least
+            np.where(
+                is_plain,
+                first + self.amounts[actions * is_plain] - slope * values[places[:, axis]] - least,
+                actions,
+            )
             for _, axis, values, slope, least, first in self.forms
         ]
 
@@ -65,6 +71,10 @@ class Options:
     def advice(self, option: int) -> str:
         if option < len(self.texts):
             return f"{spaced(self.name)} {self.texts[option]}" if self.are_numbers else self.texts[option]
+        if option < len(self.texts) + len(self.mixtures):
+            chances = self.mixtures[option - len(self.texts)]
+            taken = sorted(np.flatnonzero(chances).tolist(), key=lambda action: -chances[action])
+            return " or ".join(f"{self.advice(action)} ({100 * chances[action]:.4g}%)" for action in taken)
         form = next(form for form in reversed(self.forms) if option >= form.first_option)
         level, name = option - form.first_option + form.least, spaced(self.name)
         if form.slope > 0:

@@ -29,7 +29,7 @@ class Rules:
 
     rules: tuple[Rule, ...]
     policy: NDArray[Any] | None
-    """The actions that the rules take, shaped like `Solution.policy`, or under a horizon like `policies`."""
+    """What the rules do, shaped like `Solution.policy`, or under a horizon like `policies`."""
     note: str = ""
 
     @property
