@@ -24,6 +24,9 @@ _GYMNASIUM_COLOURS = re.compile(r"^\x1b\[\d+m(?:WARN: )?(.*)\x1b\[0m$", re.DOTAL
 _AS_TYPED: dict[str, str | Callable[[re.Match[str]], str]] = {
     "normalize=True": "--normalize",
     r"its model is \.mdp": "gym-dp solve takes --gamma and --start to plan on its model again",
+    r'^.* no (?:option|argument) "(criterion|temperature|limit|reach|avoid|then|final|horizon)".*': (
+        r"--\1 is an option of gym-dp solve; there, --out plan.npz saves the plan for gym-dp watch"
+    ),
     r"; it takes [\w, ]+$": r"\g<0>. An option of the planner goes after --with",
     r"=\(row, column\)": "=ROW,COLUMN",
     r"\b(columns|legend)=(\{.*?\})": lambda found: f"{found[1]}={shlex.quote(found[2])}",

@@ -7,6 +7,7 @@ import numpy as np
 import typer
 
 from gym_dp.cli import report
+from gym_dp.cli.options import Json
 from gym_dp.cli.settings import split, value_of
 from gym_dp.cli.sources import Opened
 from gym_dp.formats.files import MODEL_SUFFIXES
@@ -24,7 +25,7 @@ def estimate(
     ] = None,
     gamma: Annotated[float | None, typer.Option(help="The model's discount; 1 by default.")] = None,
     start: Annotated[str | None, typer.Option(help="The start state.")] = None,
-    json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    json: Json = False,
     out: Annotated[
         Path | None,
         typer.Option("--out", "--save", metavar="FILE", help="Write the model (.npz, .csv, .tsv)."),

@@ -8,7 +8,7 @@ import typer
 
 from gym_dp.adapters.from_env import as_mdp
 from gym_dp.cli.settings import split, value_of
-from gym_dp.cli.sources import Opened, state_named
+from gym_dp.cli.sources import Opened, is_table, state_named
 
 Criterion = Annotated[str | None, typer.Option(help="total, or average for the long-run reward per step.")]
 Temperature = Annotated[float | None, typer.Option(help="Solve the soft Bellman equation.")]
@@ -59,10 +59,10 @@ def for_reader(
     """The words, and what these options ask of a table's reader."""
     names, settings = split(words)
     more = ["minimize=true"] * minimize + [f"discount_rate={discount_rate!r}"] * (discount_rate is not None)
-    is_table = any(name.lower().endswith((".csv", ".tsv", ".txt", ".xlsx", ".xlsm")) for name in names)
-    if more and not is_table:
+    has_table = any(map(is_table, names))
+    if more and not has_table:
         raise ValueError("--minimize and --discount-rate are for a transition table in a file")
-    if limits and is_table and "measures" not in settings:
+    if limits and has_table and "measures" not in settings:
         more.append(f"measures={list(limits)!r}")
     return [*words, *more]
 

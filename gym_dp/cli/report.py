@@ -6,6 +6,7 @@ import inspect
 import json
 import math
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
     from gym_dp.engine.solution import Solution
 
 MOST_ROWS_PRINTED = 200
+TABLE_TARGETS = ".csv", ".tsv", ".xlsx", ".html"
+PLOT_TARGETS = ".png", ".svg", ".pdf"
 
 
 def say(text: object) -> None:
@@ -110,23 +113,20 @@ def comparison(runs: pd.DataFrame) -> str:
     )
 
 
-def write_runs(runs: pd.DataFrame, target: Path) -> None:
+def write_table(table: pd.DataFrame, target: Path) -> None:
     from gym_dp.formats.tables.write_table import write_frame
 
     with replacing(target) as file:
-        write_frame(runs, file, target.suffix.lower())
+        write_frame(table, file, target.suffix.lower())
     note(f"Wrote {target}")
 
 
-def plot_runs(runs: pd.DataFrame, target: Path) -> None:
-    """The regret of each setting, or else what its policy earns; or their course if there are checkpoints."""
+def write_plot(draw: Callable[..., object], target: Path, height: float) -> None:
+    """`draw` takes `ax=`."""
     from matplotlib.figure import Figure
 
-    from gym_dp.view import plot_comparison
-
-    figure = Figure(figsize=(8, 4.5), dpi=150, layout="constrained")
-    score = "regret" if runs["regret"].notna().any() else "test_return"
-    plot_comparison(runs, "backups" if "checkpoint" in runs else None, score, ax=figure.add_subplot())
+    figure = Figure(figsize=(8, height), dpi=150, layout="constrained")
+    draw(ax=figure.add_subplot())
     with replacing(target) as file:
         figure.savefig(file, format=target.suffix[1:].lower())
     note(f"Wrote {target}")

@@ -1,5 +1,6 @@
 """The command that finds where the optimal policy changes."""
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
@@ -12,9 +13,9 @@ from gym_dp.adapters.from_env import as_mdp
 from gym_dp.cli import report
 from gym_dp.cli.endless import check_discount
 from gym_dp.cli.objectives import Criterion
+from gym_dp.cli.options import Jobs, Json, Normalize
 from gym_dp.cli.settings import split, value_of
-from gym_dp.cli.sources import open_all
-from gym_dp.formats.atomic import replacing
+from gym_dp.cli.sources import Opened, open_all
 from gym_dp.model.mdp import MDP
 from gym_dp.numerics.arrays import owners
 
@@ -36,10 +37,11 @@ def sensitivity(
     horizon: Annotated[int | None, typer.Option(help="Plan for this many steps.")] = None,
     criterion: Criterion = None,
     start: Annotated[str | None, typer.Option(help="The start state, from which losses count.")] = None,
+    normalize: Normalize = False,
     points: Annotated[int, typer.Option(help="At how many even steps to look.")] = 33,
     resolution: Annotated[float | None, typer.Option(help="How closely to find each switch.")] = None,
-    jobs: Annotated[int, typer.Option(help="How many processes; -1 for one on each core.")] = -1,
-    json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    jobs: Jobs = -1,
+    json: Json = False,
     out: Annotated[
         Path | None, typer.Option(help="Write the changes to a .csv, .tsv, .xlsx or .html.")
     ] = None,
@@ -56,10 +58,12 @@ def sensitivity(
         raise ValueError(
             f"{vary} is what varies, so it cannot be fixed too; --vary or --action picks another"
         )
-    make: Any = partial(_with_argument, names, settings, start, vary)
-    opened = open_all(names, settings | ({} if vary == "gamma" else {vary: low}), start, False)[0]
-    opened.check_target(out, (".csv", ".tsv", ".xlsx", ".html"))
-    opened.check_target(save, (".png", ".svg", ".pdf"))
+    greatest_gamma = high if vary == "gamma" and action is None else gamma
+    open_with = partial(open_all, names, start=start, normalize=normalize, gamma=greatest_gamma)
+    make: Any = partial(_with_argument, open_with, settings, vary)
+    (opened,) = open_with(settings | ({} if vary == "gamma" else {vary: low}))
+    opened.check_target(out, report.TABLE_TARGETS)
+    opened.check_target(save, report.PLOT_TARGETS)
     if action is not None:
         mdp = as_mdp(opened.source)
         number = mdp.action_names.number(action if mdp.action_names.has(action) else value_of(action))
@@ -67,7 +71,7 @@ def sensitivity(
     if vary == "gamma":
         make = opened.source
     if horizon is None and criterion != "average":
-        check_discount(opened.source, high if vary == "gamma" else gamma)
+        check_discount(opened.source, greatest_gamma)
     study = gym_dp.sensitivity(
         make,
         low,
@@ -89,15 +93,15 @@ def sensitivity(
     else:
         report.say(repr(study).replace("to_frame()", "--out"))
     if out is not None:
-        report.write_runs(study.to_frame(), out)
+        report.write_table(study.to_frame(), out)
     if save is not None:
-        _save_plot(study, save)
+        report.write_plot(partial(gym_dp.plot_sensitivity, study), save, height=5.5)
 
 
 def _with_argument(
-    names: list[str], settings: dict[str, Any], start: str | None, name: str, value: float
+    open_with: Callable[..., list[Opened]], settings: dict[str, Any], name: str, value: float
 ) -> Any:
-    return open_all(names, settings | {name: value}, start, False)[0].source
+    return open_with(settings | {name: value})[0].source
 
 
 def _with_price(mdp: MDP, action: int, price: float) -> MDP:
@@ -105,13 +109,3 @@ def _with_price(mdp: MDP, action: int, price: float) -> MDP:
     label = mdp.action_names.label(action)
     live = np.asarray(states[~mdp.terminal[states]]).tolist()
     return mdp.replace(rewards={(mdp.state_names.label(state), label): price for state in live})
-
-
-def _save_plot(study: Any, target: Path) -> None:
-    from matplotlib.figure import Figure
-
-    figure = Figure(figsize=(8, 5.5), dpi=150, layout="constrained")
-    gym_dp.plot_sensitivity(study, figure.add_subplot())
-    with replacing(target) as file:
-        figure.savefig(file, format=target.suffix[1:].lower())
-    report.note(f"Wrote {target}")

@@ -16,7 +16,7 @@ from gymnasium.envs.registration import load_env_creator
 from gym_dp.adapters.from_env import as_mdp, step_limit
 from gym_dp.cli.settings import split, value_of
 from gym_dp.envs import TabularEnv
-from gym_dp.formats.files import check_suffix, load
+from gym_dp.formats.files import TABLE_SUFFIXES, check_suffix, load
 from gym_dp.model.errors import ModelError
 from gym_dp.model.labels import quoted, suggestion
 from gym_dp.model.layout import Cell, GridLayout
@@ -27,7 +27,7 @@ _OPTIONS = (
     *("--planner", "--with", "--gamma", "--horizon", "--tol", "--start", "--normalize", "--json"),
     *("--out", "--save", "--episodes", "--every", "--view", "--steps", "--seed", "--seeds", "--jobs"),
     *("--like", "--seconds", "--checkpoints", "--test-episodes", "--criterion", "--temperature"),
-    *("--minimize", "--limit", "--reach", "--avoid", "--then", "--final", "--discount-rate"),
+    *("--minimize", "--limit", "--reach", "--avoid", "--then", "--final", "--discount-rate", "--rules"),
 )
 
 
@@ -67,7 +67,9 @@ class Opened:
             raise ValueError(f"{target} is the file that is being read; write to another")
 
 
-def open_one(words: Iterable[str], start: str | None, normalize: bool, seed: int | None) -> Opened:
+def open_one(
+    words: Iterable[str], start: str | None, normalize: bool, seed: int | None, gamma: float | None = None
+) -> Opened:
     names, settings = split(words)
     if seed is not None and "layout" in settings:
         from gym_dp.envs.grid.mazes import RANDOM_LAYOUTS
@@ -78,16 +80,24 @@ def open_one(words: Iterable[str], start: str | None, normalize: bool, seed: int
         raise ValueError(
             f"unexpected {quoted(names[1])}: give one id or file, and its arguments as name=value"
         )
-    return open_all(names, settings, start, normalize)[0]
+    return open_all(names, settings, start, normalize, gamma)[0]
 
 
-def open_all(names: list[str], settings: dict[str, Any], start: str | None, normalize: bool) -> list[Opened]:
+def open_all(
+    names: list[str], settings: dict[str, Any], start: str | None, normalize: bool, gamma: float | None = None
+) -> list[Opened]:
+    """A table is read with the `gamma` that will be used, which settles any doubt about its own."""
     if not names:
         raise ValueError("name an environment or a file, such as DPGrid-v0; gym-dp list shows the ids")
     if normalize:
         settings = settings | {"normalize": True}
-    opened = [_open(name, settings) for name in names]
+    opened = [_open(name, settings, gamma) for name in names]
     return opened if start is None else [_started(one, start) for one in opened]
+
+
+def is_table(name: str) -> bool:
+    """A name that ends in .txt may also be a map's."""
+    return name.lower().endswith((*TABLE_SUFFIXES, ".txt"))
 
 
 def _started(opened: Opened, text: str) -> Opened:
@@ -105,10 +115,10 @@ def _started(opened: Opened, text: str) -> Opened:
     return replace(opened, source=TabularEnv(restarted, max_steps=step_limit(opened.source)))
 
 
-def _open(name: str, settings: dict[str, Any]) -> Opened:
+def _open(name: str, settings: dict[str, Any], gamma: float | None = None) -> Opened:
     if not Path(name).is_file() and not re.search(r"\.\w+$|\\|^\.*/", name):
         return Opened(name, _make(name, settings), settings)
-    loaded = load(name, **settings)
+    loaded = load(name, **{"gamma": gamma if is_table(name) else None, **settings})
     if isinstance(loaded, MDP):
         return Opened(name, loaded, settings)
     if loaded.implicit:

@@ -48,6 +48,7 @@ _TABLES: dict[str, Callable[..., Table]] = {
     ".xlsx": _sheet_table,
     ".xlsm": _sheet_table,
 }
+TABLE_SUFFIXES = tuple(_TABLES)
 
 
 def read_table(

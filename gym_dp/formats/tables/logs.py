@@ -45,7 +45,7 @@ def from_log(
 ) -> EstimatedMDP:
     """See `MDP.from_log`."""
     if isinstance(log, str | os.PathLike):
-        table = read_table(log, columns or {}, options)
+        table = read_table(log, columns or {}, options, ("minimize",))
     elif not isinstance(log, pd.DataFrame | Sequence | Iterator):
         raise TypeError(
             f"expected an environment, or moves in a DataFrame, a list or a file, not {type(log).__name__}"
