@@ -80,8 +80,10 @@ def test_an_optimal_one_and_its_rules_earn_its_value(kind):
     earned = found.average if kind == "average" else found.expected_return
     assert earned == pytest.approx(solution.start_value, abs=1e-5)
     assert dp.regret(solution.mdp, solution) == 0
-    own = solution.policies if solution.horizon else solution.policy
-    assert (solution.mdp.terminal | (solution.rules().policy == own)).all()
+    if solution.horizon:
+        assert np.array_equal(solution.rules().policy, solution.policies)
+    else:
+        assert dp.regret(solution.mdp, solution.rules().policy, criterion=solution.criterion) == 0
 
 
 @pytest.mark.parametrize("kind", ["limits", "random", "learned", "temperature"])
