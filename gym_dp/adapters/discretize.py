@@ -10,16 +10,26 @@ import gymnasium as gym
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from gym_dp.adapters.wrappers import known_change, layers, library_name
 from gym_dp.model.numbering import Numbering
 from gym_dp.model.rows import MAX_STATES
+
+COMPONENTS = {
+    "CartPoleEnv": ("cart position", "cart velocity", "pole angle", "pole angular velocity"),
+    "MountainCarEnv": ("position", "velocity"),
+    "Continuous_MountainCarEnv": ("position", "velocity"),
+    "PendulumEnv": ("cos angle", "sin angle", "angular velocity"),
+    "AcrobotEnv": ("cos 1", "sin 1", "cos 2", "sin 2", "angular velocity 1", "angular velocity 2"),
+}
+"""What Gymnasium's own environments observe, which their spaces do not say."""
 
 
 class Bins(gym.spaces.Discrete):
     """A `Discrete` space that remembers which real values its elements stand for."""
 
-    def __init__(self, numbering: Numbering) -> None:
+    def __init__(self, numbering: Numbering, names: Sequence[str] = ()) -> None:
         super().__init__(numbering.count)
-        self.numbering = numbering
+        self.numbering, self.names = numbering, tuple(names)
 
 
 class Discretize(gym.ObservationWrapper[Any, Any, Any], gym.utils.RecordConstructorArgs):
@@ -30,7 +40,8 @@ class Discretize(gym.ObservationWrapper[Any, Any, Any], gym.utils.RecordConstruc
     planned through this wrapper acts on the raw observations too.
 
     `edges` instead lists, for each component, where its bins meet, as `np.digitize` takes them: n edges make
-    n + 1 bins, and a value on an edge belongs to the bin above.
+    n + 1 bins, and a value on an edge belongs to the bin above. `names` are the components' names in plots
+    and tables; those of Gymnasium's classic control problems are known.
 
     >>> env = Discretize(gym.make("MountainCar-v0"), bins=(20, 10))
     >>> int(env.observation_space.n), env.observation([-1.2, 0.07])
@@ -45,8 +56,11 @@ class Discretize(gym.ObservationWrapper[Any, Any, Any], gym.utils.RecordConstruc
         low: ArrayLike | None = None,
         high: ArrayLike | None = None,
         edges: Sequence[ArrayLike] | None = None,
+        names: Sequence[str] | None = None,
     ) -> None:
-        gym.utils.RecordConstructorArgs.__init__(self, bins=bins, low=low, high=high, edges=edges)
+        gym.utils.RecordConstructorArgs.__init__(
+            self, bins=bins, low=low, high=high, edges=edges, names=names
+        )
         gym.ObservationWrapper.__init__(self, env)
         space = env.observation_space
         if not isinstance(space, gym.spaces.Box):
@@ -54,10 +68,20 @@ class Discretize(gym.ObservationWrapper[Any, Any, Any], gym.utils.RecordConstruc
         if (bins is None) == (edges is None) or (edges is not None and (low is not None or high is not None)):
             raise TypeError("Discretize needs either bins=, perhaps with low= and high=, or edges= alone")
         self.numbering = _equal_bins(space, bins, low, high) if edges is None else _given_bins(space, edges)
-        self.observation_space = Bins(self.numbering)
+        self.observation_space = Bins(self.numbering, _names(env, names, space.low.size))
 
     def observation(self, observation: Any) -> int:
         return self.numbering.number(observation)
+
+
+def _names(env: gym.Env[Any, Any], given: Sequence[str] | None, components: int) -> Sequence[str]:
+    if given is None:
+        altered = any(known_change(layer) == "observations" for layer in layers(env))
+        known = COMPONENTS.get(library_name(type(env.unwrapped)) or "", ())
+        return () if altered or len(known) != components else known
+    if isinstance(given, str) or not len(given) == len(set(map(str, given))) == components:
+        raise ValueError(f"names is {given!r:.80}, but must list {components} names that differ")
+    return list(map(str, given))
 
 
 def _equal_bins(space: gym.spaces.Box, bins: Any, low: ArrayLike | None, high: ArrayLike | None) -> Numbering:

@@ -12,10 +12,12 @@ import gymnasium as gym
 import numpy as np
 
 from gym_dp.adapters.changing import change_of
+from gym_dp.adapters.discretize import Bins
 from gym_dp.adapters.from_env import Source, as_mdp, claimed_model, stated_gamma
 from gym_dp.adapters.table_limits import numberings
 from gym_dp.adapters.trust import Trust, trust_in
 from gym_dp.adapters.wrappers import known_change, layers
+from gym_dp.model.coordinates import observed_axes
 from gym_dp.model.errors import ModelError
 from gym_dp.model.labels import Names
 from gym_dp.model.layout import AxesLayout
@@ -56,9 +58,17 @@ def _from_spaces(env: gym.Env[Any, Any]) -> Outline:
         start=np.full(n_states, 1 / n_states),
         state_names=_names("state", observations),
         action_names=_names("action", actions),
+        layout=_named_bins(env.observation_space),
         observation_numbering=None if observations.is_plain else observations,
         action_numbering=None if actions.is_plain else actions,
     )
+
+
+def _named_bins(space: gym.Space[Any]) -> AxesLayout | None:
+    if not isinstance(space, Bins) or not space.names:
+        return None
+    axes = zip(observed_axes(space.numbering), space.names, strict=True)
+    return AxesLayout(tuple(axis._replace(name=name) for axis, name in axes))
 
 
 def _with_inner_names(spaces: Outline, env: gym.Env[Any, Any]) -> Outline:

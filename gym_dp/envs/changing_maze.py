@@ -104,13 +104,18 @@ class ChangingMazeEnv(gym.Env[Any, Any]):
 
 
 def _common_outline(before: GridEnv, after: GridEnv) -> Outline:
-    """Its picture has the walls that never move."""
+    """Its picture has what never changes, and marks the walls that move."""
     one, other = ((env.grid.cells.shape, env.grid.moves, env.grid.gamma) for env in (before, after))
     if one != other:
         raise ModelError(
             f"both maps need the same size, moves and gamma, but before has {one} and after {other}"
         )
-    mdp, cells = before.mdp, before.grid.cells
+    mdp, first, later = before.mdp, before.grid.cells, after.grid.cells
+    cells = np.select(
+        [first == later, first == Cell.WALL, later == Cell.WALL],
+        [first, Cell.OPENING, Cell.CLOSING],
+        Cell.FLOOR,
+    )
     spaces = Outline(
         first_pair=mdp.first_pair,
         pair_action=mdp.pair_action,
@@ -119,8 +124,6 @@ def _common_outline(before: GridEnv, after: GridEnv) -> Outline:
         state_names=mdp.state_names,
         action_names=mdp.action_names,
         gamma=mdp.gamma,
-        layout=replace(
-            before.grid.layout, cells=np.where(cells == after.grid.cells, cells, np.uint8(Cell.FLOOR))
-        ),
+        layout=replace(before.grid.layout, cells=cells.astype(np.uint8)),
     )
     return as_observed(spaces, mdp.legal & ~spaces.terminal[:, None], mdp.start)

@@ -74,10 +74,12 @@ def coordinates_of(mdp: Outline) -> Coordinates:
         return _row_by_row(names.axes, names.count)
     unlabelled = numbering and (numbering.form == "bins" or (not names.labels and len(numbering.sizes) > 1))
     if numbering and unlabelled and numbering.count == names.count:
-        return _row_by_row(_observed_axes(numbering), names.count)
-    if (found := _of_tuple_labels(names)) is not None:
-        return _named(found, [axis.name for axis in layout.axes]) if isinstance(layout, AxesLayout) else found
-    return one_axis(mdp)
+        found: Coordinates | None = _row_by_row(observed_axes(numbering), names.count)
+    else:
+        found = _of_tuple_labels(names)
+    if found is None:
+        return one_axis(mdp)
+    return _named(found, [axis.name for axis in layout.axes]) if isinstance(layout, AxesLayout) else found
 
 
 def one_axis(mdp: Outline) -> Coordinates:
@@ -160,7 +162,7 @@ def _taxi_axes(layout: TaxiLayout) -> tuple[Axis, ...]:
     return _counting("row", height), _counting("column", width), *riders
 
 
-def _observed_axes(numbering: Numbering) -> tuple[Axis, ...]:
+def observed_axes(numbering: Numbering) -> tuple[Axis, ...]:
     """A bin goes by its centre."""
     axes = []
     for at, size in enumerate(numbering.sizes):
@@ -189,13 +191,14 @@ def _of_tuples(labels: Sequence[Hashable], length: int) -> Coordinates:
         at: label for at, label in enumerate(labels) if isinstance(label, tuple) and len(label) == length
     }
     axes, places = [], np.full((len(labels), length), -1, np.int64)
+    fields = getattr(next(iter(whole.values()), ()), "_fields", ())
     for at, column in enumerate(zip(*whole.values(), strict=True)):
         values = list(dict.fromkeys(column))
         if numbers_in(values) is not None or all(isinstance(value, bool) for value in values):
             values.sort(key=float)
         position = {value: place for place, value in enumerate(values)}
         places[list(whole), at] = [position[value] for value in column]
-        axes.append(Axis(f"state[{at}]", tuple(values)))
+        axes.append(Axis(fields[at] if fields else f"state[{at}]", tuple(values)))
     return Coordinates(tuple(axes), places)
 
 

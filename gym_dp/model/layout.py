@@ -30,6 +30,10 @@ class Cell(IntEnum):
     HOLE = 7
     """Entering it ends the episode in failure, as on FrozenLake."""
     JUMP = 8
+    OPENING = 9
+    """A wall at first, and floor once the maze has changed."""
+    CLOSING = 10
+    """Floor at first, and a wall once the maze has changed."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,6 +7,7 @@ from gymnasium.utils.env_checker import check_env
 
 import gym_dp as dp
 from gym_dp.learning.loop.trust import trusted_change
+from gym_dp.model.layout import Cell
 
 WRAPS = [lambda env: env, gym.wrappers.RecordEpisodeStatistics]
 
@@ -75,3 +76,8 @@ def test_a_learners_limit_holds_on_both_roads(wrap):
     assert dp.sarsa(wrap(walled_in), episodes=1, max_steps=1200).steps == 1200
     with pytest.raises(TypeError, match="give it to the learner"):
         gym.make("ChangingMaze-v0", max_steps=5)
+
+
+def test_the_picture_marks_the_walls_that_move():
+    learned = dp.sarsa(gym.make("ChangingMaze-v0"), steps=5, seed=0)
+    assert learned.mdp.layout.cells[3].tolist() == [Cell.OPENING, *[Cell.WALL] * 7, Cell.CLOSING]

@@ -101,10 +101,10 @@ def test_bins_go_by_their_centres_and_the_window_turns_pages(viewer):
     cart = dp.Discretize(gym.make("CartPole-v1"), bins=(2, 2, 4, 5), low=-1, high=1)
     learned = dp.q_learning(cart, episodes=3, seed=0)
     table = TablePicture(learned.mdp).layout
-    assert (table.row_name, table.row_labels) == ("observation[2]", ("−0.75", "−0.25", "0.25", "0.75"))
+    assert (table.row_name, table.row_labels) == ("pole angle", ("−0.75", "−0.25", "0.25", "0.75"))
     view, seen = viewer(cart, learned), set()
     for _ in range(4):
-        seen |= {text for text in view.texts() if text.startswith("observation[0]")}
+        seen |= {text for text in view.texts() if text.startswith("cart position")}
         view.press("]")
     assert len(seen) == 4
 
@@ -128,3 +128,13 @@ def test_a_table_from_an_older_file_still_has_its_picture(tmp_path):
     layout = TableLayout(np.array([[[1, 0]]]), "row", ("only",), "charge", ("low", "high"))
     dp.solve(replace(gym.make("RecyclingRobot-v0").mdp, layout=layout)).save(Path(tmp_path, "old.npz"))
     assert written(dp.load(tmp_path / "old.npz"))["policy"] == {("low", "only"): "R", ("high", "only"): "S"}
+
+
+def test_bins_take_the_names_given_and_none_that_a_wrapper_may_have_made_wrong():
+    car = gym.make("MountainCar-v0")
+    turned = gym.wrappers.TransformObservation(car, np.negative, car.observation_space)
+    for names, column in (None, "observation[1]"), (["left", "drift"], "drift"):
+        learned = dp.q_learning(dp.Discretize(turned, bins=3, names=names), steps=3, seed=0)
+        assert TablePicture(learned.mdp).layout.column_name == column
+    with pytest.raises(ValueError, match="must list 2 names"):
+        dp.Discretize(car, bins=3, names=["left"])

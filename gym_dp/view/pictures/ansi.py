@@ -23,6 +23,8 @@ SYMBOLS = {
     Cell.CLIFF: "C",
     Cell.HOLE: "X",
     Cell.JUMP: "J",
+    Cell.OPENING: ":",
+    Cell.CLOSING: ":",
 }
 
 

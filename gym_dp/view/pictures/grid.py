@@ -83,6 +83,9 @@ class GridPicture:
             board.stamp(wanted & ~priced, shape, 0.3 if board.pen.unit > 30 else 0.4, name)
         for centre in board.centres(cells == Cell.START).tolist():
             board.frame(centre, style.INK, "S" * tags)
+        for kind, tag in (Cell.OPENING, "opens"), (Cell.CLOSING, "shuts"):
+            for centre in board.centres(cells == kind).tolist():
+                board.frame(centre, style.WALL, tag * tags)
         penalties = cells == Cell.PENALTY
         for centre, reward in zip(
             board.centres(penalties).tolist(), rewards[penalties].tolist(), strict=True
