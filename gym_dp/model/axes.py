@@ -8,7 +8,8 @@ from collections.abc import Hashable
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from gym_dp.model.labels import Names, counts_up
+from gym_dp.model.errors import ModelError
+from gym_dp.model.labels import Names, counts_up, numbers_by_rounded, printable, quoted, rounded, suggestion
 
 
 class Axis(NamedTuple):
@@ -34,7 +35,10 @@ class AxisNames(Names):
 
     @cached_property
     def _positions(self) -> list[dict[Hashable, int]]:
-        return [{value: at for at, value in enumerate(axis.values)} for axis in self.axes]
+        return [
+            numbers_by_rounded(axis.values) | {value: at for at, value in enumerate(axis.values)}
+            for axis in self.axes
+        ]
 
     def label(self, number: int) -> Hashable:
         values: list[Hashable] = []
@@ -44,11 +48,15 @@ class AxisNames(Names):
         return tuple(values) if len(values) > 1 else values[0]
 
     def number(self, label: Hashable) -> int:
-        if len(self.axes) > 1 and isinstance(label, tuple) and len(label) == len(self.axes):
-            number: int | None = 0
-            for positions, value in zip(self._positions, label, strict=True):
-                at = positions.get(value) if isinstance(value, Hashable) else None
-                number = None if number is None or at is None else number * len(positions) + at
-            if number is not None:
-                return number
-        return super().number(label)
+        if not (isinstance(label, tuple) and len(label) == len(self.axes) > 1):
+            return super().number(label)
+        number = 0
+        for axis, positions, value in zip(self.axes, self._positions, label, strict=True):
+            at = positions.get(value, positions.get(rounded(value))) if isinstance(value, Hashable) else None
+            if at is None:
+                raise ModelError(
+                    f"there is no {self.kind} {quoted(label)}: {printable(axis.name)} has no value "
+                    f"{quoted(value)}{suggestion(value, axis.values)}"
+                )
+            number = number * len(axis.values) + at
+        return number

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass
-from typing import Any
+from functools import partial
+from typing import Any, TypeAlias
 
 from gym_dp.model.build.assemble import wrong_sum
 from gym_dp.model.build.from_table import is_outcome
@@ -15,18 +16,22 @@ from gym_dp.model.mdp import Outcome
 from gym_dp.model.outline import checked_gamma
 from gym_dp.model.start import ROUNDING_SLACK, SUM_TOLERANCE
 
+Actions: TypeAlias = Callable[[Any], Iterable[Hashable]] | Collection[Hashable]
+"""A function that lists the legal actions of a state, or the actions of every state."""
+
 
 @dataclass(frozen=True)
 class ImplicitMDP:
     """A model too large to enumerate, for `rtdp`. It takes the arguments of `MDP.from_function`.
 
-    >>> line = ImplicitMDP(0, lambda n: [-1, 1], lambda n, step: [(1.0, n + step, -1.0, n + step == 3)])
+    >>> line = ImplicitMDP(0, [-1, 1], lambda n, step: [(1.0, n + step, -1.0, n + step == 3)])
     >>> line.expand(2)
     {-1: [(1.0, 1, -1.0, False)], 1: [(1.0, 3, -1.0, True)]}
     """
 
     start: Hashable | Mapping[Any, float]
-    actions: Callable[[Any], Iterable[Hashable]]
+    actions: Any
+    """Given as `Actions`, and kept as a function of the state."""
     transitions: Callable[[Any, Any], Iterable[Outcome]]
     _: KW_ONLY
     gamma: float = 1.0
@@ -36,8 +41,17 @@ class ImplicitMDP:
 
     def __post_init__(self) -> None:
         checked_gamma(self.gamma)
-        if not isinstance(self.start, Hashable | Mapping):
-            raise ModelError(f"start is {self.start!r}, but a state must be hashable, such as a tuple")
+        if isinstance(self.start, range) or not isinstance(self.start, Hashable | Mapping):
+            raise ModelError(
+                f"start is {self.start!r:.60}, but must be one state, which is hashable, such as a tuple, or "
+                "{state: probability}. The other states are found from there"
+            )
+        if not callable(self.actions):
+            if isinstance(self.actions, str | Mapping) or not isinstance(self.actions, Collection):
+                raise ModelError(
+                    f"actions is {self.actions!r:.60}, but must be a list, or a function of the state"
+                )
+            object.__setattr__(self, "actions", partial(_everywhere, tuple(self.actions)))
 
     @property
     def start_probabilities(self) -> Mapping[Any, float]:
@@ -49,6 +63,10 @@ class ImplicitMDP:
             action: checked_outcomes(list(self.transitions(state, action)), state, action, self.normalize)
             for action in self.actions(state)
         }
+
+
+def _everywhere(actions: tuple[Hashable, ...], _state: Hashable) -> tuple[Hashable, ...]:
+    return actions
 
 
 def checked_outcomes(

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Hashable, Iterable, Sequence
 from functools import cached_property
 from numbers import Integral
+from typing import Any
 
 from gym_dp.model.errors import ModelError
 
@@ -49,6 +50,10 @@ class Names:
     def _numbers_by_text(self) -> dict[str, int]:
         return {str(label): number for number, label in enumerate(self.labels or ())}
 
+    @cached_property
+    def _numbers_by_rounded(self) -> dict[Hashable, int]:
+        return numbers_by_rounded(self.labels or ())
+
     def has(self, label: object) -> bool:
         """Whether this is one of the labels."""
         return isinstance(label, Hashable) and label in self._numbers
@@ -79,9 +84,25 @@ class Names:
                 return self._numbers[str(label)]
             if 0 <= int(label) < self.count and not self._some_look_like_numbers:
                 return int(label)
+        parts = label if isinstance(label, tuple) else (label,)
+        if any(isinstance(part, float) for part in parts) and rounded(label) in self._numbers_by_rounded:
+            return self._numbers_by_rounded[rounded(label)]
         if self.labels is None:
             raise ModelError(f"there is no {self.kind} {quoted(label)}: they are 0 to {self.count - 1}")
         raise ModelError(f"there is no {self.kind} {quoted(label)}{suggestion(label, self.labels)}")
+
+
+def rounded(label: Any) -> Any:
+    """Without the last digits of its floats, so that 0.30000000000000004 of `np.linspace` is 0.3."""
+    if isinstance(label, float):
+        return float(f"{label:.14g}")
+    return tuple(map(rounded, label)) if type(label) is tuple else label
+
+
+def numbers_by_rounded(labels: Sequence[Hashable]) -> dict[Hashable, int]:
+    """Empty if rounding would make two labels the same."""
+    numbers = {rounded(label): number for number, label in enumerate(labels)}
+    return numbers if len(numbers) == len(labels) else {}
 
 
 def quoted(label: object) -> str:
@@ -94,7 +115,7 @@ def quoted(label: object) -> str:
 
 def printable(label: object) -> str:
     """A label as text that cannot move the cursor or recolour a terminal."""
-    if (text := str(label)).isprintable():
+    if (text := str(rounded(label))).isprintable():
         return text
     return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in text)
 
@@ -108,8 +129,11 @@ def for_output(text: str) -> str:
     return text.translate(missing).encode(encoding, "backslashreplace").decode(encoding)
 
 
-def suggestion(wrong: object, known: Sequence[object]) -> str:
+def suggestion(wrong: object, known: Sequence[Any]) -> str:
     """ "; did you mean ...?" if one of the known names is close, otherwise nothing."""
+    if isinstance(wrong, float) and known and all(isinstance(name, float) for name in known):
+        nearest = min(known, key=lambda name: abs(name - wrong))
+        return f"; the nearest is {printable(nearest)}"
     nearby = {str(name)[:LONGEST_LABEL_SHOWN]: name for name in known[:10_000]}
     close = difflib.get_close_matches(str(wrong)[:LONGEST_LABEL_SHOWN], nearby, n=1)
     return f"; did you mean {quoted(nearby[close[0]])}?" if close else ""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import replace
 from typing import Any
 
@@ -25,6 +25,23 @@ def pair_key(key: Any) -> tuple[Hashable, Hashable]:
 
 def pair_name(state: Hashable, action: Hashable) -> str:
     return f"state {quoted(state)}, action {quoted(action)}"
+
+
+def ask_each_pair(mdp: MDP, function: Callable[[Any, Any], Any]) -> list[Any]:
+    """What a function of the labels gives for each pair. A terminal state is not asked about, and has 0."""
+    state = owners(mdp.first_pair)
+    labels = map(mdp.state_names.label, state.tolist()), map(mdp.action_names.label, mdp.pair_action.tolist())
+    asked = zip(*labels, mdp.terminal[state].tolist(), strict=True)
+    return [0.0 if ended else function(*pair) for *pair, ended in asked]
+
+
+def wrong_form(mdp: MDP, given: Any) -> ModelError:
+    """For what should have been a number for each pair."""
+    full = mdp.n_states, mdp.n_actions, mdp.n_states
+    return ModelError(
+        f"it must be an array of shape {full[:2]}, {full[:1]} or {full}, a dict by (state, action), or a "
+        f"function of those two; not {getattr(given, 'shape', type(given).__name__)}"
+    )
 
 
 def with_idle_states_terminal(mdp: MDP) -> MDP:

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from gym_dp.model.build.assemble import Pairs, assemble
 from gym_dp.model.build.from_table import number_actions
 from gym_dp.model.errors import ModelError
-from gym_dp.model.implicit import ImplicitMDP
+from gym_dp.model.implicit import Actions, ImplicitMDP
 from gym_dp.model.labels import Names, counts_up, in_natural_order, quoted
 from gym_dp.model.limits import checked_count
 from gym_dp.model.mdp import MDP, Outcome
@@ -30,7 +30,7 @@ _FLAGS = frozenset({False, True})
 
 def from_function(
     start: Hashable | Mapping[Any, float],
-    actions: Callable[[Any], Iterable[Hashable]],
+    actions: Actions,
     transitions: Callable[[Any, Any], Iterable[Outcome]],
     gamma: float,
     max_states: int,
@@ -38,11 +38,13 @@ def from_function(
 ) -> MDP:
     """See `MDP.from_function`. A state in which episodes only end is terminal, and is never asked about."""
     model = ImplicitMDP(start, actions, transitions, gamma=gamma, normalize=normalize)
-    pairs = explore(model, checked_count("max_states", max_states)).pairs()
+    way_on = "give the same functions to dp.ImplicitMDP and plan with dp.rtdp, which enumerates nothing"
+    pairs = explore(model, checked_count("max_states", max_states), way_on).pairs()
     return assemble(pairs, gamma=gamma, start=model.start_probabilities, normalize=normalize)
 
 
-def explore(model: ImplicitMDP, max_states: int) -> _Found:
+def explore(model: ImplicitMDP, max_states: int, way_on: str) -> _Found:
+    """`way_on` is the advice for a model with too many states."""
     found = _Found(model.start_probabilities)
     actions, transitions, waiting = model.actions, model.transitions, found.waiting
     block: list[Outcome] = []
@@ -60,8 +62,8 @@ def explore(model: ImplicitMDP, max_states: int) -> _Found:
         ends.clear()
         if len(found.met) > max_states:
             raise ModelError(
-                f"more than {max_states:,} states can be reached from the start. Raise max_states, or give "
-                "the same functions to dp.ImplicitMDP and plan with dp.rtdp, which enumerates nothing"
+                f"more than {max_states:,} states can be reached from the start. "
+                f"Raise max_states, or {way_on}"
             )
 
     for asked, state in enumerate(waiting, 1):

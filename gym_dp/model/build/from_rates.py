@@ -12,7 +12,7 @@ from gym_dp.model.build.assemble import assemble
 from gym_dp.model.build.edits import pair_name
 from gym_dp.model.build.from_function import explore
 from gym_dp.model.errors import ModelError
-from gym_dp.model.implicit import ImplicitMDP
+from gym_dp.model.implicit import Actions, ImplicitMDP
 from gym_dp.model.limits import checked_count
 from gym_dp.model.mdp import MDP, Outcome
 from gym_dp.numerics.arrays import owners, run_sums
@@ -20,7 +20,7 @@ from gym_dp.numerics.arrays import owners, run_sums
 
 def from_rates(
     start: Hashable | Mapping[Any, float],
-    actions: Callable[[Any], Iterable[Hashable]],
+    actions: Actions,
     rates: Callable[[Any, Any], Iterable[tuple[float, Any, float]]],
     reward_rate: Callable[[Any, Any], float] | None,
     discount_rate: float,
@@ -36,8 +36,7 @@ def from_rates(
 
     def events(state: Any, action: Any) -> Iterator[Outcome]:
         """The last is the tick at which nothing happens. For now it carries the reward rate."""
-        for event in _checked_events(rates(state, action), state, action):
-            yield (*event, False)
+        yield from _checked_events(rates(state, action), state, action)
         paid = 0.0 if reward_rate is None else reward_rate(state, action)
         if not _is_finite(paid):
             raise ModelError(
@@ -46,17 +45,16 @@ def from_rates(
         yield 1.0, state, paid, False
 
     model = ImplicitMDP(start, actions, events, normalize=True)
-    pairs = explore(model, checked_count("max_states", max_states)).pairs()
+    way_on = "bound the states, as by turning arrivals away from a full queue"
+    pairs = explore(model, checked_count("max_states", max_states), way_on).pairs()
     idle, rate, paid = pairs.first_outcome[1:] - 1, pairs.probability.copy(), pairs.reward.copy()
     running = paid[idle]
     rate[idle] = paid[idle] = 0.0
     busy = run_sums(pairs.first_outcome, rate)
     clock, gamma = _clock(float(busy.max(initial=0.0)) or 1.0, discount_rate)
     rate[idle] = clock - busy
-    pairs.probability, pairs.reward = (
-        rate / clock,
-        gamma * (paid + running[owners(pairs.first_outcome)] / clock),
-    )
+    pairs.probability = rate / clock
+    pairs.reward = gamma * (paid + running[owners(pairs.first_outcome)] / clock)
     return replace(assemble(pairs, gamma=gamma, start=model.start_probabilities), event_rate=clock)
 
 
@@ -76,10 +74,10 @@ def _clock(fastest: float, discount_rate: float) -> tuple[float, float]:
 
 
 def _is_finite(number: object) -> bool:
-    return isinstance(number, Real) and math.isfinite(number)
+    return isinstance(number, (float, int, Real)) and math.isfinite(number)
 
 
-def _checked_events(events: Any, state: Hashable, action: Hashable) -> Iterator[tuple[float, Any, float]]:
+def _checked_events(events: Any, state: Hashable, action: Hashable) -> Iterator[Outcome]:
     if not isinstance(events, Iterable):
         raise ModelError(f"rates gave {events!r:.60} for {pair_name(state, action)}, but must give a list")
     for event in events:
@@ -89,7 +87,7 @@ def _checked_events(events: Any, state: Hashable, action: Hashable) -> Iterator[
                 f"{pair_name(state, action)} has the event {event!r:.80}, but each must be "
                 "(rate, next_state, reward), with finite numbers and a rate from 0 up"
             )
-        yield event[0], event[1], event[2]
+        yield event[0], event[1], event[2], False
 
 
 def undiscounted(mdp: MDP, gamma: float) -> MDP:

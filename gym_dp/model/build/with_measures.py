@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from gym_dp.model.build.edits import pair_key, pair_name
+from gym_dp.model.build.edits import ask_each_pair, pair_key, pair_name, wrong_form
 from gym_dp.model.build.matrices import as_matrices, is_sparse
 from gym_dp.model.errors import ModelError
 from gym_dp.model.mdp import MDP
@@ -46,10 +46,7 @@ def _by_pair(mdp: MDP, given: Any) -> Any:
     if is_labelled(given):
         return _listed(mdp, given)
     if callable(given):
-        labels = map(mdp.state_names.label, state.tolist()), map(mdp.action_names.label, action.tolist())
-        return [
-            0.0 if ended else given(*pair) for *pair, ended in zip(*labels, mdp.terminal[state], strict=True)
-        ]
+        return ask_each_pair(mdp, given)
     table: Any = as_matrices(given.toarray() if is_sparse(given) else given, "it")
     shape, full = getattr(table, "shape", None), (mdp.n_states, mdp.n_actions, mdp.n_states)
     if shape == state.shape:
@@ -65,10 +62,7 @@ def _by_pair(mdp: MDP, given: Any) -> Any:
         pair = owners(rows.first_outcome)
         by_outcome = table[state[pair], action[pair], rows.successor % mdp.n_states]
         return run_sums(rows.first_outcome, rows.probability * by_outcome)
-    raise ModelError(
-        f"it must be an array of shape {full[:2]}, {full[:1]} or {full}, a dict by (state, action), or a "
-        f"function of those two; not {shape or type(given).__name__}"
-    )
+    raise wrong_form(mdp, table)
 
 
 def _listed(mdp: MDP, given: Any) -> list[Any]:

@@ -9,7 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from gym_dp.model.build.edits import EMPTY, pair_key, pair_name, redrawn, with_idle_states_terminal
+from gym_dp.model.build.edits import (
+    EMPTY,
+    ask_each_pair,
+    pair_key,
+    pair_name,
+    redrawn,
+    with_idle_states_terminal,
+    wrong_form,
+)
 from gym_dp.model.build.from_arrays import outstanding
 from gym_dp.model.build.matrices import as_matrices, is_sparse
 from gym_dp.model.build.with_transitions import with_outcomes
@@ -36,9 +44,7 @@ def with_rewards(mdp: MDP, given: Any) -> MDP:
 def _all_replaced(mdp: MDP, given: Any) -> MDP:
     rows, state, action, paid, error = mdp.rows, owners(mdp.first_pair), mdp.pair_action, EMPTY, 0.0
     if callable(given):
-        labels = map(mdp.state_names.label, state.tolist()), map(mdp.action_names.label, action.tolist())
-        asked = zip(*labels, mdp.terminal[state].tolist(), strict=True)
-        reward = np.array([0.0 if ended else _checked(given(*pair), *pair) for *pair, ended in asked])
+        reward = np.array(ask_each_pair(mdp, lambda *pair: _checked(given(*pair), *pair)))
     elif (table := _table(mdp, given)).ndim == 1:
         _refuse_terminal_rewards(mdp, table * mdp.terminal)
         reward = table[state]
@@ -75,10 +81,7 @@ def _table(mdp: MDP, given: Any) -> Floats:
     table = as_matrices(given.toarray() if is_sparse(given) else given, "it")
     full = mdp.n_states, mdp.n_actions, mdp.n_states
     if not isinstance(table, np.ndarray) or not table.ndim or table.shape != full[: table.ndim]:
-        raise ModelError(
-            f"it must be an array of shape {full[:2]}, {full[:1]} or {full}, a dict by (state, action), or a "
-            f"function of those two; not {getattr(given, 'shape', type(given).__name__)}"
-        )
+        raise wrong_form(mdp, given)
     return table
 
 

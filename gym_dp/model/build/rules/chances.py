@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from gym_dp.model.build.assemble import wrong_sum
 from gym_dp.model.build.rules.afterstates import Afterstates
 from gym_dp.model.build.rules.grid import OFF_THE_AXES, Grid
-from gym_dp.model.build.rules.job import PROBE, Column, Job, sample_of
+from gym_dp.model.build.rules.job import PROBE, Column, Job, on_arrays, sample_of
 from gym_dp.model.errors import ModelError
 from gym_dp.model.start import ROUNDING_SLACK, SUM_TOLERANCE
 from gym_dp.numerics.arrays import ROUNDING, Floats, Indices, Integers, offsets
@@ -147,14 +147,10 @@ class _Asker:
         lane = self.lanes.get(lane_number) or self.lanes.setdefault(
             lane_number, _Lane(self._states.names.count)
         )
-        yielded, numbers = self._chance(self._afterstates.take(rows)), np.empty(len(rows), np.int64)
-        if not isinstance(yielded, Iterable):
-            raise ModelError(
-                f"chance gave {yielded!r:.60}, but must yield (probability, next_state, reward, terminated)"
-            )
+        numbers = np.empty(len(rows), np.int64)
         lane.room_for(lane.items, len(rows))
         items = lane.room_for(0, len(rows))
-        for count, item in enumerate(yielded, 1):
+        for count, item in enumerate(self._yielded(self._afterstates.take(rows)), 1):
             if count > MOST_ITEMS:
                 raise ModelError(
                     f"chance yields more than {MOST_ITEMS:,} outcomes; gather its tail in the last one"
@@ -170,6 +166,14 @@ class _Asker:
                 wrong_sum(float(total[wrong.argmax()])).replace("{}", self._name(rows[wrong.argmax()]), 1)
             )
         return merged, patterns
+
+    def _yielded(self, afterstates: Any) -> Iterator[Any]:
+        with on_arrays("chance", "one argument, the afterstates"):
+            if not isinstance(items := self._chance(afterstates), Iterable):
+                raise ModelError(
+                    f"chance gave {items!r:.60}, but must yield (probability, next_state, reward, terminated)"
+                )
+            yield from items
 
     def _store(self, item: Any, rows: Integers, numbers: Integers, into: _Items) -> None:
         try:

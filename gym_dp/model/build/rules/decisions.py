@@ -9,7 +9,7 @@ import numpy as np
 
 from gym_dp.model.build.rules.afterstates import Afterstates, Batch, batch_of
 from gym_dp.model.build.rules.grid import Grid
-from gym_dp.model.build.rules.job import PROBE, Column, Job, sample_of
+from gym_dp.model.build.rules.job import PROBE, Column, Job, on_arrays, sample_of
 from gym_dp.model.errors import ModelError
 from gym_dp.numerics.arrays import Floats, Indices, Integers, offsets
 
@@ -49,9 +49,10 @@ def decisions_of(
     def call(numbers: Integers) -> tuple[Any, Floats]:
         count = len(numbers) * n_actions
         state = states.packed(np.repeat(column, n_actions) for column in states.columns(numbers))
-        return _checked(
-            decide(state, actions.packed(column[:count].copy() for column in action_columns)), count
-        )
+        action = actions.packed(column[:count].copy() for column in action_columns)
+        with on_arrays("decide", f"states, as in state.{states.names.axes[0].name}, and actions"):
+            answer = decide(state, action)
+        return _checked(answer, count)
 
     def ask(numbers: Integers, _: int = 0) -> _Block:
         count, (after, reward) = len(numbers) * n_actions, call(numbers)

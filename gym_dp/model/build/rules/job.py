@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
@@ -63,6 +64,21 @@ class Job:
                 f"these rules make {size} {what}, and max_transitions is {self.limit:,}. Use coarser axes, "
                 "or afterstates that more pairs have in common; or raise it, at about 20 bytes for each"
             )
+
+
+@contextmanager
+def on_arrays(rule: str, given: str) -> Iterator[None]:
+    """A rule that was written for one state at a time fails in NumPy's words, which do not say why."""
+    try:
+        yield
+    except ModelError:
+        raise
+    except (TypeError, ValueError) as error:
+        raise ModelError(
+            f'{rule} raised {type(error).__name__}("{error}"). It is given {given}, many at once in NumPy '
+            "arrays: write np.where for if, np.minimum for min, and np.log for math.log. "
+            "MDP.from_function takes one state at a time"
+        ) from error
 
 
 def sample_of(count: int, size: int = SAMPLE) -> Integers:
