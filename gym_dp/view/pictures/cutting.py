@@ -29,7 +29,7 @@ def along(scene: Scene, cut: Cut) -> Scene:
 
 
 def scene_of(solution: Solution, cut: Cut = WHOLE, *, spreads_time: bool = True) -> Scene:
-    """Time is fixed at the first step, unless the cut says otherwise or the states have only one axis."""
+    """Time is fixed at the first step, unless the cut names it or leaves at most one other axis open."""
     if not solution.horizon:
         return along(Scene.of(solution), cut)
     found = coordinates_of(solution.mdp)
@@ -37,7 +37,7 @@ def scene_of(solution: Solution, cut: Cut = WHOLE, *, spreads_time: bool = True)
     time = len(found.axes)
     at = {timed.find(axis): value for axis, value in (cut.at or {}).items()}
     x, y = (None if axis is None else timed.find(axis) for axis in cut[:2])
-    spread = time in (x, y) or (spreads_time and time - len(at.keys() - {time}) == 1 and solution.horizon > 1)
+    spread = time in (x, y) or (spreads_time and time - len(at.keys() - {time}) <= 1 and solution.horizon > 1)
     when = at.pop(time, None)
     if isinstance(when, list | range | np.ndarray):
         times = [1 + position_of(timed.axes[time], one) for one in when]

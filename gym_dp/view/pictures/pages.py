@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from gym_dp.model.coordinates import STEPS_LEFT, Coordinates, coordinates_of, nu
 from gym_dp.model.labels import quoted
 from gym_dp.model.layout import AxesLayout, TableLayout, TaxiLayout
 from gym_dp.model.outline import Outline
-from gym_dp.numerics.arrays import Integers
+from gym_dp.numerics.arrays import Floats, Integers
 
 MOST_SIDE_BY_SIDE = 3
 MOST_PANELS = 6
@@ -29,6 +30,14 @@ class Cut(NamedTuple):
 
 
 WHOLE = Cut()
+
+
+@dataclass(frozen=True, eq=False)
+class Table(TableLayout):
+    """One that was cut from the axes."""
+
+    column_numbers: Floats | None = None
+    """The columns' values, if they are numbers."""
 
 
 class Pages:
@@ -103,7 +112,7 @@ class Pages:
             raise ValueError(f"at= asks for {len(pages)} tables, but a picture has room for {MOST_PANELS}")
         return list(pages)
 
-    def table(self, pages: list[int]) -> TableLayout:
+    def table(self, pages: list[int]) -> Table:
         shape = len(pages), 1 if self.y is None else len(self.shown[self.y]), len(self.shown[self.x])
         if np.prod(shape, dtype=float) > MOST_CELLS:
             raise ValueError(
@@ -114,7 +123,8 @@ class Pages:
             here = np.flatnonzero(self.page_of == page)
             states[panel, 0 if self.y is None else self.ranks[here, self.y], self.ranks[here, self.x]] = here
         rows = ("", ("",)) if self.y is None else self._axis(self.y)
-        return TableLayout(states, *rows, *self._axis(self.x), tuple(map(self._name, pages)))
+        across = numbers_in([self.found.axes[self.x].values[at] for at in self.shown[self.x]])
+        return Table(states, *rows, *self._axis(self.x), tuple(map(self._name, pages)), column_numbers=across)
 
     def _axis(self, axis: int) -> tuple[str, tuple[str, ...]]:
         return spaced(self.found.axes[axis].name), tuple(self.texts[axis][at] for at in self.shown[axis])
@@ -129,16 +139,18 @@ def _shown(mdp: Outline, found: Coordinates, axis: int, live: Any) -> tuple[list
     """The positions on an axis that a picture shows, in order, and the text for every position."""
     (name, values), layout = found.axes[axis], mdp.layout
     texts = written(values, 3)
+    numbers = numbers_in(values)
+    if numbers is not None:
+        texts = [text.replace("-", "−") for text in texts]
     if isinstance(layout, AxesLayout) and axis < len(layout.axes) and layout.axes[axis].name == name:
         listed = layout.axes[axis].values
         for value, text in zip(listed, layout.texts[axis] if layout.texts else (), strict=False):
             if value in values:
                 texts[values.index(value)] = text
         return [values.index(value) for value in listed if value in values], texts
-    used, numbers = np.unique(found.places[live, axis]), numbers_in(values)
+    used = np.unique(found.places[live, axis])
     if numbers is None:
         return used.tolist(), texts
-    texts = [text.replace("-", "−") for text in texts]
     # Time runs from left to right, and so the steps left fall. Only the ends are trimmed of terminal states.
     order = np.argsort(-numbers if name == STEPS_LEFT else numbers)
     kept = np.flatnonzero(np.isin(order, used))

@@ -28,6 +28,8 @@ from gym_dp.view.pictures.scene import Scene, objective_in
 def history_of(solution: Solution) -> list[Step]:
     if not isinstance(solution, Solution):
         raise TypeError(f"{solution!r:.80} is not a Solution")
+    if solution.limits:
+        raise ValueError("a run with limits= is one linear program, which has no steps to draw; use plot()")
     if not solution.history:
         raise ValueError(f"this run of {solution.method} has no history: run it with record=True")
     return solution.history

@@ -45,6 +45,7 @@ def plot_solution(
 
     `x` and `y` choose two axes of the states, by name or position, for heat maps. `at` fixes others, as in
     `{"income": 2}`; a list of values gives a panel for each. Under a horizon, "steps left" is an axis too.
+    Without `y`, a few rows along a long axis are drawn as curves, if the actions are amounts.
 
     `step` draws that entry of the history instead. `limits` fixes the ends of the scale, so that pictures
     can be compared. A picture of several panels divides the room of `ax`, which becomes the first.
@@ -54,6 +55,7 @@ def plot_solution(
     >>> dp.solve(gym.make("Gambler-v0")).plot(show="policy").get_ylabel()
     'stake'
     """
+    from gym_dp.view.plots.curves import CurvePlot, suits_curves
     from gym_dp.view.plots.kinds import plot_for, shown
     from gym_dp.view.plots.maps import add_coordinates
     from gym_dp.view.plots.paper import add_key, new_axes
@@ -68,17 +70,16 @@ def plot_solution(
         bare = Scene(solution.mdp if isinstance(solution, Solution) else as_mdp(solution))
         scene, usual_title = along(bare, cut), ""
     elif isinstance(solution, Solution):
-        scene, usual_title = (
-            shown(_scene(solution, step, cut, show), show, limits),
-            _title(solution, step, cut),
-        )
+        scene = shown(_scene(solution, step, cut, show), show, limits)
+        usual_title = _title(solution, step, cut)
     else:
         raise TypeError(f"{solution!r:.80} is not a Solution; dp.solve gives one")
     if coordinates and (scene.table or not isinstance(scene.mdp.layout, GridLayout)):
         raise ValueError("coordinates numbers the rows and columns of a grid, but this picture is no grid")
     if show == "q":
         _check_q_values(scene)
-    plot = plot_for(scene.mdp, show, scene.table)(scene)
+    as_curves = y is None and picture_for(scene.mdp, scene.table) is TablePicture and suits_curves(scene)
+    plot = CurvePlot(scene) if as_curves else plot_for(scene.mdp, show, scene.table)(scene)
     title = usual_title if title is None else title
     if ax is None:
         ax = new_axes(plot.size())[0, 0]
