@@ -20,6 +20,8 @@ Kind = Literal["total", "one chain", "several chains"]
 
 NOISE = 1e-8
 """A state that is visited less than this is too near HiGHS's tolerance for its choice to mean anything."""
+RISE = 1e-6
+"""A share of a measure's usual size that is small, and yet well above HiGHS's tolerance."""
 
 
 class Optimum(NamedTuple):
@@ -99,6 +101,23 @@ class Frequencies:
         return Optimum(
             taken, resting, np.maximum(-result.ineqlin.marginals, 0.0) * self._units[0] / self._units[1:]
         )
+
+    def worth_of_more(self, most: Floats, found: Optimum) -> Floats:
+        """What raising each limit brings for each unit.
+
+        A policy chooses at random once for each limit that binds. With fewer such choices the best value has
+        a corner here, as at a limit of 0, and the prices may be any slope between its two sides'.
+        """
+        prices, binding = found.prices.copy(), np.flatnonzero(found.prices)
+        choices = run_sums(self._problem.rows.first_pair, found.taken > NOISE)
+        if np.maximum(choices - 1.0, 0).sum() >= len(binding):
+            return prices
+        for at in binding.tolist():
+            raised = most.copy()
+            raised[at] += RISE * max(self._units[1 + at], abs(most[at]))
+            if beyond := self.best(raised):
+                prices[at] = beyond.prices[at]
+        return prices
 
     def least(self, measure: int, most: Floats) -> float:
         """The least total of one measure, within the limits on those before it."""

@@ -93,6 +93,8 @@ class _Limited:
                 continue
             for noise in (NOISE, 0.0):  # A rare state may yet matter, if enough is at stake in it.
                 if solution := self.within_limits(program, found, noise):
+                    prices = program.worth_of_more(self.most, found) + 0.0
+                    solution.shadow_prices = dict(zip(self.limits, prices.tolist(), strict=True))
                     return solution
         if found is None:
             raise self.impossible(program)
@@ -102,11 +104,10 @@ class _Limited:
                 "raise them a little"
             )
         discount = "a discount_rate" if self.mdp.event_rate else "a gamma below 1"
+        criterion = ", with the default criterion" if self.is_average else ""
         raise ModelError(
             "no policy that goes by the state alone was found to be best within these limits. That happens "
-            f"where runs can settle for ever in different parts of the model; use {discount}"
-            + ", with the default criterion"
-            * self.is_average
+            f"where runs can settle for ever in different parts of the model; use {discount}{criterion}"
         )
 
     def within_limits(self, program: Frequencies, found: Optimum, noise: float) -> Solution | None:
@@ -151,7 +152,6 @@ class _Limited:
             handed_over=False,
             limits=self.limits,
             measure_totals=dict(zip(self.limits, totals.tolist(), strict=True)),
-            shadow_prices=dict(zip(self.limits, (prices + 0.0).tolist(), strict=True)),
         )
 
     def impossible(self, program: Frequencies) -> ModelError:

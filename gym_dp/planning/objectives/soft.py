@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -28,10 +29,8 @@ MOST_IDLE_ROUNDS = 4
 class SoftTask(Settings):
     def __init__(self, method: str, source: Source, options: Any) -> None:
         super().__init__(method, source, options, objectives=["temperature"])
-        self.mdp, self.temperature = (
-            as_mdp(source).replace(gamma=options.get("gamma")),
-            options["temperature"],
-        )
+        self.mdp = as_mdp(source).replace(gamma=options.get("gamma"))
+        self.temperature = options["temperature"]
         self.criterion = SoftDiscounted(self.mdp, self.temperature)
         self.problem = self.criterion.problem
         given = padded_values(self.mdp, self.options.get("initial_values", 0.0), "initial_values")
@@ -74,9 +73,7 @@ def solve(source: Any, *, horizon: int | None = None, **options: Any) -> Solutio
     if horizon is not None or is_by_period(source):
         return plan_by_period(source, horizon, options)
     task = SoftTask("solve", source, options)
-    return task.run(
-        step for part in ([Method("soft policy iteration")], iterate_soft_policies(task)) for step in part
-    )
+    return task.run(chain([Method("soft policy iteration")], iterate_soft_policies(task)))
 
 
 def value_iteration(source: Source, *, method: str = "two-array", **options: Any) -> Solution:
