@@ -13,7 +13,6 @@ import gymnasium as gym
 from gym_dp.adapters import toy_text
 from gym_dp.adapters.advice import FROM_FUNCTION, ways_from_experience
 from gym_dp.adapters.model_owner import model_owner, own_start, ready_model, wrappers_around
-from gym_dp.adapters.model_owner import register_model as register_model
 from gym_dp.adapters.sampled_start import with_sampled_start
 from gym_dp.adapters.verify import layers_to_test, untested_layers, verify
 from gym_dp.adapters.wrappers import Env, discrete_range, layers, library_bases, library_name, own, path_to

@@ -110,7 +110,8 @@ class StepSamples:
 
     def play(self, steps: int) -> None:
         """Take random legal actions from the environment's own starts."""
-        for step, draw in enumerate(self._random.random(steps).tolist()):
+        for step in range(steps):
+            draw = self._random.random()
             if self._over or step % LONGEST_EPISODE == 0:
                 self._reset()
             if not self._over:
