@@ -17,25 +17,34 @@ from gym_dp.analysis.own import planner
 from gym_dp.analysis.own.calling import own_line
 from gym_dp.model.labels import quoted, suggestion
 
-_NAMED = re.compile(r"(.+\.py)(?::(.*))?", re.IGNORECASE)
+_NAMED = re.compile(r"(.+\.(?:py|ipynb))(?::(.*))?", re.IGNORECASE)
 
 
 def is_homework(text: str) -> bool:
     return _NAMED.fullmatch(text) is not None
 
 
-def function_named(text: str) -> Callable[..., Any]:
-    """Run the file as an import would, and take the function from it."""
+def file_and_function(text: str) -> tuple[str, str]:
     match = _NAMED.fullmatch(text)
     assert match is not None
-    path, name = Path(match[1]).expanduser(), match[2]
+    return match[1], match[2] or ""
+
+
+def function_named(text: str) -> Callable[..., Any]:
+    """Run the file as an import would, and take the function from it."""
+    file, name = file_and_function(text)
+    path = Path(file).expanduser()
+    if path.suffix.lower() == ".ipynb":
+        raise ValueError(
+            f"{path} is a notebook; put its function in a .py file, or call dp.check_planner in it"
+        )
     module = _run(path)
     if name and callable(function := getattr(module, name, None)):
         return function  # type: ignore[no-any-return]
     own = [key for key, held in vars(module).items() if inspect.isfunction(held)]
     own = [key for key in own if getattr(module, key).__module__ == module.__name__]
     if not own:
-        raise ValueError(f"{path} defines no function")
+        raise ValueError(f"{path} defines no function outside a class")
     if not name:
         raise ValueError(f"name the function too, as in {path}:{own[0]}; the file has {', '.join(own)}")
     raise ValueError(

@@ -1,11 +1,13 @@
 """`FILE.py:FUNCTION` on the command line."""
 
+import csv
 import json
 from pathlib import Path
 
 import pytest
 
 from gym_dp.cli import main
+from gym_dp.cli.marking import mark
 
 SUBMISSIONS = (Path(__file__).parent.parent / "analysis" / "submissions.py").read_text(encoding="utf-8")
 
@@ -45,6 +47,21 @@ def test_check_marks_one_or_a_class(run):
     assert [one["ok"] for one in found] == [True, False, False] and "SyntaxError" in found[2]["summary"]
 
 
+def test_a_class_gets_a_mark_sheet_and_none_of_what_its_files_print(capsys):
+    assert not mark(["[ab]*/hw.py:plan"], None, 5.0, False, Path("marks.csv"))
+    printed = capsys.readouterr()
+    assert [line[:10] for line in printed.out.splitlines()[:2]] == ["right  ann", "wrong  bob"]
+    assert "imported" not in printed.out + printed.err
+    ann, bob = csv.DictReader(Path("marks.csv").read_text(encoding="utf-8-sig").splitlines())
+    assert (Path(ann["file"]), ann["ok"].lower(), bob["ok"].lower()) == (Path("ann/hw.py"), "true", "false")
+    assert "makes no copy" in bob["slip"]
+
+
+def test_a_file_may_be_named_like_a_pattern(run):
+    Path("ann/hw.py").rename("ann/hw[1].py")
+    assert "is right" in run("check ann/hw[1].py:plan")
+
+
 def test_what_a_function_prints_stays_out_of_the_json(run):
     (row,) = run("compare DPGrid-v0 --planner ann/hw.py:shuffled_dict --seeds 1 --jobs 1 --json")
     assert row["regret"] == 0
@@ -67,6 +84,7 @@ def test_compare_keeps_students_apart_in_other_processes(run):
         ("cy/hw.py:plan", "SyntaxError: invalid syntax, at helpers.py"),
         ("ann/helpers.py:boook", 'did you mean "book"'),
         ("ann/helpers.py", "name the function too"),
+        ("ann/hw.ipynb:plan", "is a notebook"),
         ("nobody.py:plan", "nobody.py: No such file"),
     ],
 )

@@ -1,6 +1,7 @@
 """Small models, each of which some slip gets wrong.
 
 Rewards are large and discounts at most 0.9, so that a slip costs far more than any sensible theta does.
+None is undiscounted: right code may divide by 1 - gamma, or stop at a change below theta (1 - gamma) / gamma.
 """
 
 from __future__ import annotations

@@ -71,9 +71,9 @@ def _stop(thread: threading.Thread) -> None:
 
 @contextmanager
 def _silence() -> Iterator[None]:
-    streams: Any = sys.stdin, sys.stdout
-    sys.stdin, sys.stdout = io.StringIO(), _Nowhere()
+    streams: Any = sys.stdin, sys.stdout, sys.stderr
+    sys.stdin, sys.stdout, sys.stderr = io.StringIO(), _Nowhere(), _Nowhere()
     try:
         yield
     finally:
-        sys.stdin, sys.stdout = streams
+        sys.stdin, sys.stdout, sys.stderr = streams

@@ -29,8 +29,9 @@ ROLES = {
 _PACKAGE = Path(__file__).parents[2]
 THRESHOLDS = ("theta", "θ", "tol", "tolerance", "threshold", "eps")
 """The names of the book's theta."""
-_IF_NO_DEFAULT = {"seed": 0, **dict.fromkeys(THRESHOLDS, 1e-8)}
-_OPTION_NAMES = (*THRESHOLDS, "seed", "episodes", "steps", "alpha", "epsilon", "callback")
+_MOST_SWEEPS = ("max_iterations", "max_iter", "max_iters")
+_IF_NO_DEFAULT = {"seed": 0, **dict.fromkeys(THRESHOLDS, 1e-8), **dict.fromkeys(_MOST_SWEEPS, 1000)}
+_OPTION_NAMES = (*_IF_NO_DEFAULT, "episodes", "steps", "alpha", "epsilon", "callback")
 _OTHER_GAMMAS = ("beta", "β", "lam", "lamb", "lmbda", "lambda_", "λ", "disc", "df")
 """Economists and Puterman write the discount so. To a learner, these are something else."""
 
