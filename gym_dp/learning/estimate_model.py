@@ -53,6 +53,8 @@ def estimate_model(
     >>> round(planning.solve(model).start_value)
     -13
     """
+    if isinstance(env, MDP):
+        raise TypeError("estimate_model needs an environment or a log, not a model; pass dp.TabularEnv(mdp)")
     if not isinstance(env, gym.Env):
         if (steps, rounds, epsilon, max_steps) != (100_000, 50, 0.1, None):
             raise TypeError(

@@ -99,6 +99,15 @@ def test_a_prediction_that_is_far_off_says_so(learner, options, sign):
 
 
 @pytest.mark.filterwarnings("error")
+def test_off_policy_control_says_when_its_episodes_are_too_long_to_learn_from():
+    grid, lake = gym.make("DPGrid-v0"), gym.make("FrozenLake8x8-v1")
+    assert dp.regret(grid, dp.mc_control(grid, behavior=dp.uniform_policy(grid), episodes=2000, seed=0)) == 0
+    with pytest.warns(UserWarning, match="has not settled: behavior seldom kept") as caught:
+        learned = dp.mc_control(lake, behavior=dp.uniform_policy(lake), gamma=0.99, episodes=2000, seed=0)
+    assert dp.regret(lake, learned) > 0.2 and caught[0].filename == __file__
+
+
+@pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("learner", PREDICTION)
 @pytest.mark.parametrize(
     "env_id", ["DPGrid-v0", "RandomWalk-v0", "DPBlackjack-v0", "FrozenLake-v1", "Forest-v0"]

@@ -116,6 +116,7 @@ def test_watching_changes_nothing(learner, wrap):
 
 
 @pytest.mark.parametrize("learner", [*EVERY_LOOP, dp.differential_sarsa])
+@pytest.mark.filterwarnings("ignore:.*has not settled")
 def test_compiled_and_uncompiled_runs_agree_exactly(learner, monkeypatch):
     runs = []
     for choose in kernel.compiled, inspect.unwrap:

@@ -92,5 +92,5 @@ def _belied_by_returns(learner: Learner, start_value: float) -> str | None:
         return None
     return (
         f"its start value is {start_value:.5g}, but its episodes earned {mean:.5g} ± {error:.2g} on average. "
-        "Give it more episodes, or let it look further ahead, as td_prediction does with n= or lam="
+        "Give it more episodes, or let it look further ahead, as td_prediction does with n=10 or lam="
     )

@@ -32,7 +32,7 @@ from gym_dp.learning.loop.learner import (
     Learner,
 )
 from gym_dp.learning.loop.long_returns import limit_for_whole_episodes, warn_if_unsettled
-from gym_dp.learning.loop.off_policy import check_coverage
+from gym_dp.learning.loop.off_policy import check_coverage, warn_if_few_returns
 from gym_dp.learning.loop.options import Training, budget_of, check_names, initial_table
 from gym_dp.learning.loop.proper_policy import proper_policy
 from gym_dp.learning.loop.rms_error import rms_error, truth_for
@@ -174,6 +174,8 @@ class _Run:
             raise FloatingPointError(f"{self.method} diverged: its values overflowed; try a smaller alpha")
         if is_judged and not listeners.asked_to_stop:
             warn_if_unsettled(self.method, learner, mdp.start, halfway, values)
+        if self.is_off_policy and not self.predicting and not listeners.asked_to_stop:
+            warn_if_few_returns(self.method, learner, self.memory, mdp.start)
         if self.errors is not None:
             self.errors.curves.append(learner.errors[: done + 1].copy())
         return Solution(

@@ -38,6 +38,8 @@ class Visits(NamedTuple):
     """The LOWEST and the HIGHEST sum of rewards that has followed any visit so far."""
     mean_ratios: Floats
     """For each entry of the table, the mean importance-sampling ratio of its returns."""
+    ratio_sums: Floats
+    """For each state, the sum of the ratios of its returns, and the sum of their squares."""
 
 
 def monte_carlo_rule(
@@ -70,9 +72,8 @@ def _new_visits(first_visit: bool, exploring_starts: bool, weighted: bool, learn
     )
     never, samples = np.full(learner.table.shape, -1, np.int64), np.zeros(len(learner.table))
     bounds = np.array([np.inf, -np.inf])
-    return Visits(
-        first_visit, exploring_starts, weighted, *steps, never, samples, bounds, np.ones(never.shape)
-    )
+    ratios = np.ones(never.shape), np.zeros((len(never), 2))
+    return Visits(first_visit, exploring_starts, weighted, *steps, never, samples, bounds, *ratios)
 
 
 def _make_room(visits: Visits, steps: int) -> Visits:
