@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any, TypeAlias
 
 import gymnasium as gym
@@ -20,6 +21,8 @@ from gym_dp.model.observations import action_for_step, state_of
 from gym_dp.model.outline import Outline
 from gym_dp.model.policies import read_policy, read_schedule
 from gym_dp.model.seeds import generator
+from gym_dp.model.values import read_values
+from gym_dp.numerics.arrays import Floats
 
 Act: TypeAlias = Callable[[Any, int], Any]
 """(observation, steps taken so far in this episode) -> the action to pass to `env.step`."""
@@ -75,6 +78,14 @@ def _any_of(actions: list[int], random: Any) -> int:
 def horizon_of(agent: Agent) -> int | None:
     """For how many steps the agent has a plan; None if for ever."""
     return agent.horizon if isinstance(agent, Solution) else None
+
+
+def payments_of(agent: Agent, mdp: MDP) -> Floats | None:
+    """The final payments that a solution was planned for, as rewards by the states of `mdp`."""
+    if not isinstance(agent, Solution) or agent.final_payments is None:
+        return None
+    paid = replace(agent, values=agent.final_payments)
+    return read_values(mdp, paid, "the final payments", terminal_too=True)
 
 
 def is_table(agent: Agent) -> bool:

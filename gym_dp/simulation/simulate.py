@@ -25,7 +25,7 @@ from gym_dp.numerics.arrays import Flags, Floats, Integers
 from gym_dp.numerics.draws import Draws, can_step, draw, no_draws, stocked
 from gym_dp.numerics.jit import helper, kernel
 from gym_dp.numerics.pacing import call_sizes
-from gym_dp.simulation.agents import horizon_of
+from gym_dp.simulation.agents import horizon_of, payments_of
 from gym_dp.simulation.endings import fates, steps_that_count
 
 MOST_EPISODES = 100_000_000
@@ -89,7 +89,8 @@ def simulate(
     An episode is truncated after `max_steps`, or at a limit that the environment was given, or at the
     policy's horizon. With none of these it goes on until its return is known, so that `mean_return`
     estimates the policy's value. `gamma` is the solution's or the model's, unless it is given. The
-    returns are what `step` pays, so for a model of costs they are minus the costs.
+    returns are what `step` pays, so for a model of costs they are minus the costs. A plan's final payments
+    are added when its time is up.
 
     >>> simulate({0: {0: [(1.0, 1, 5.0, True)]}, 1: {}}, [0, 0], episodes=100, seed=0)
     <100 episodes: mean return 5 ± 0 at gamma 1, mean length 1, 0 truncated>
@@ -103,6 +104,8 @@ def simulate(
         batch.play(limit or default_step_limit(mdp), np.zeros(mdp.n_states, bool))
         if limit is None:
             _complete(batch, mdp)
+    if horizon and (payments := payments_of(policy, mdp)) is not None:
+        _pay(batch.results, mdp, payments, horizon)
     return Episodes(*batch.results[:-1], mdp.gamma)
 
 
@@ -159,6 +162,14 @@ def _complete(batch: _Batch, mdp: MDP) -> None:
             "Pass max_steps= or a smaller gamma=, or use dp.evaluate_policy",
             stacklevel=3,
         )
+
+
+def _pay(results: Results, mdp: MDP, payments: Floats, horizon: int) -> None:
+    """An episode that has ended in a terminal state waits there for its payment."""
+    is_paid = np.where(results.terminated, mdp.terminal[results.states], results.lengths == horizon)
+    paid = payments[results.states] * is_paid
+    results.returns[:] += mdp.gamma**horizon * paid
+    results.totals[:] += paid
 
 
 def checked_episodes(given: object) -> int:

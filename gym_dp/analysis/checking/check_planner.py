@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from gym_dp import planning
 from gym_dp.analysis.checking.cases import CANCELLING, COSTS, GAINS, TOL, Case, cases
 from gym_dp.analysis.checking.diagnosis import CHANGES_CANCEL, Attempt, likely_slip
-from gym_dp.analysis.checking.mistakes import first_mistake
+from gym_dp.analysis.checking.mistakes import first_mistake, other_objective
 from gym_dp.analysis.checking.report import Report
 from gym_dp.analysis.checking.spare_results import broken_policy, described
 from gym_dp.analysis.checking.time_limit import EndlessError, call_within
@@ -25,32 +25,10 @@ from gym_dp.analysis.own.calling import Call, own_line
 from gym_dp.analysis.own.containers import UnreadableError
 from gym_dp.analysis.own.environment import ModelEnv, Recorded
 from gym_dp.analysis.own.measured import Measured
+from gym_dp.analysis.own.policy_forms import POLICY_FORMS, line_reached
 from gym_dp.engine import Solution
 from gym_dp.engine.options import check_one_of
 from gym_dp.model.mdp import MDP
-
-
-class PolicyForm(NamedTuple):
-    made_of: Callable[[NDArray[Any]], Any]
-    """From (S, A) probabilities, or from (S,) actions."""
-    is_random: bool
-
-
-POLICY_FORMS = {
-    "an array of probabilities, policy[state][action]": PolicyForm(np.array, True),
-    "an array of actions, policy[state]": PolicyForm(np.array, False),
-    "a dict of dicts, policy[state][action]": PolicyForm(
-        lambda table: {state: dict(enumerate(row)) for state, row in enumerate(table.tolist())}, True
-    ),
-    "a function that gives the action, policy(state)": PolicyForm(
-        lambda table: table.tolist().__getitem__, False
-    ),
-    "a function that gives probabilities, policy(state)[action]": PolicyForm(
-        lambda table: table.copy().__getitem__, True
-    ),
-    "a function that gives a probability, policy(state, action)": PolicyForm(lambda table: table.item, True),
-}
-"""A function is given the first of these that it can read."""
 
 
 class Failure(NamedTuple):
@@ -92,9 +70,8 @@ def _marked(function: Callable[..., Any], like: str | None, seconds: float) -> R
         result = examiner.first_attempt(case) if takes_policy and not attempts else examiner.attempt(case)
         if isinstance(result, Attempt):
             attempts.append(result)
-            if (
-                result.mistake
-            ):  # The other models now only tell one slip from another, which is worth no wait.
+            if result.mistake:
+                # The other models now only tell one slip from another, which is worth no wait.
                 examiner.seconds = seconds / 5
         elif any(attempt.mistake for attempt in attempts):
             break
@@ -151,7 +128,7 @@ class _Examiner:
         self.form = next(iter(POLICY_FORMS))
 
     def first_attempt(self, case: Case) -> Attempt | Failure:
-        """Settle the form of the policy. If none will do, the one that got furthest was the one expected."""
+        """Settle the form of the policy."""
         failures = {}
         for self.form in POLICY_FORMS:
             if not isinstance(result := self.attempt(case), Failure) or not result.line:
@@ -230,6 +207,8 @@ def _answer(mdp: MDP, result: Any) -> tuple[Answer, list[Spare]]:
         yielded.extend(_keeping_result(result, returned))
         result = returned[0]
     if isinstance(result, Solution):
+        if other := other_objective(result):
+            raise UnreadableError(f"it plans with {other}, and only the plain discounted sum is marked")
         return Answer(result.values, None, None if result.is_evaluation else result.policy), []
     if not (parts := [part for part in (*yielded, result) if part is not None]):
         raise UnreadableError("it returns None, and should return or yield V, Q, a policy or (V, policy)")
@@ -243,12 +222,11 @@ def _keeping_result(steps: Any, returned: list[Any]) -> Generator[Any, None, Non
 
 
 def _failure(error: BaseException, call: Call) -> Failure:
-    frames = traceback.extract_tb(error.__traceback__)
-    place, slip = own_line(frames), None
+    place, slip = own_line(traceback.extract_tb(error.__traceback__)), None
     if not place and isinstance(error, TypeError):
         wanted = "env, policy, gamma" if "policy" in call.roles.values() else "env, gamma"
         slip = f"it is called as {call.name}({wanted}), so its other parameters need defaults."
-    elif isinstance(error, IndexError | KeyError):
+    elif isinstance(error, IndexError | KeyError) or "cannot reshape" in str(error):
         slip = "a size may be fixed. There are len(env.P) states and len(env.P[state]) actions."
     sentence = f"raises {type(error).__name__}: {error}" + f", at {place}" * bool(place)
-    return Failure(sentence, slip, max((frame.lineno or 1 for frame in frames[-1:]), default=1))
+    return Failure(sentence, slip, line_reached(error))

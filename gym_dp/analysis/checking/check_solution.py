@@ -5,12 +5,12 @@ from __future__ import annotations
 import numpy as np
 
 from gym_dp.analysis.checking.diagnosis import Attempt, likely_slip
-from gym_dp.analysis.checking.mistakes import first_mistake
+from gym_dp.analysis.checking.mistakes import first_mistake, other_objective
 from gym_dp.analysis.checking.report import Report
 from gym_dp.analysis.own.answers import Answer
 from gym_dp.analysis.own.measured import EXACT, Measured
 from gym_dp.engine import Solution, greedy_policy
-from gym_dp.engine.options import checked_options, objectives_in
+from gym_dp.engine.options import checked_options
 from gym_dp.model.outline import counted
 from gym_dp.numerics.arrays import Floats
 
@@ -34,12 +34,8 @@ def check_solution(solution: Solution, *, tol: float | None = None) -> Report:
             f"check_solution takes a Solution, not {type(solution).__name__}; make one with "
             "dp.as_solution(env, values=V, gamma=gamma), or check a function with dp.check_planner"
         )
-    if solution.horizon is not None:
-        raise ValueError("check_solution marks values without a horizon; compare these with dp.solve's")
-    if other := objectives_in(solution.objective):
-        raise ValueError(
-            f"check_solution marks sums of rewards, and this has {other[0]}; compare with dp.solve's"
-        )
+    if other := other_objective(solution):
+        raise ValueError(f"check_solution does not mark a solution with {other}; compare it with dp.solve's")
     checked_options({"tol": tol}, "check_solution")  # type: ignore[typeddict-item]
     in_rewards = "\nThe values here are rewards, as in P: minus the costs." * solution.mdp.minimize
     solution = solution.as_rewards()

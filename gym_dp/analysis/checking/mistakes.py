@@ -13,6 +13,8 @@ from gym_dp.analysis.explain import arithmetic, figure
 from gym_dp.analysis.own.answers import Answer
 from gym_dp.analysis.own.measured import Measured
 from gym_dp.analysis.regret import difference
+from gym_dp.engine import Solution
+from gym_dp.engine.options import objectives_in
 from gym_dp.model.labels import printable
 from gym_dp.numerics.arrays import Flags, Floats
 
@@ -24,6 +26,12 @@ class Mistake(NamedTuple):
     sentence: str
     arithmetic: str
     """The state's backup on the right values."""
+
+
+def other_objective(solution: Solution) -> str:
+    """The option by which it asks for something that is not marked, such as `horizon=3`; or else ""."""
+    names = ["horizon"] * (solution.horizon is not None) + objectives_in(solution.objective)
+    return ", ".join(f"{name}={solution.objective[name]!r}" for name in names)
 
 
 def first_mistake(exact: Measured, answer: Answer, tol: float, judged: Flags | None = None) -> Mistake | None:

@@ -21,6 +21,7 @@ from gym_dp.model.mdp import MDP
 from gym_dp.model.policies import read_policy
 from gym_dp.numerics.arrays import Flags, owners
 from gym_dp.simulation import rollout, simulate
+from gym_dp.simulation.agents import payments_of
 
 Row: TypeAlias = dict[str, Any]
 
@@ -117,10 +118,13 @@ class _Judge:
             "progress": False,
         }
         self._evaluates = solution.is_evaluation
-        self._best = self._truth = planning.solve(mdp, horizon=self._horizon, **self._options)
+        timing: Any = {"horizon": self._horizon}
+        if (payments := payments_of(solution, mdp)) is not None:
+            timing["initial_values"] = mdp.signed(payments)
+        self._best = self._truth = planning.solve(mdp, **timing, **self._options)
         if solution.temperature is not None:  # Its values are soft, but its regret is that of its rewards.
             self._options["temperature"] = solution.temperature
-            self._truth = planning.solve(mdp, horizon=self._horizon, **self._options)
+            self._truth = planning.solve(mdp, **timing, **self._options)
         self._states = np.flatnonzero(_reachable(mdp))
         self._rows = matching_states(solution.mdp, mdp, self._states)
         covered = solution.covered[self._rows]

@@ -99,7 +99,12 @@ def _named_sources(sources: Any) -> dict[str, Source]:
     def is_problem(value: object) -> bool:
         return isinstance(value, str | MDP) or is_environment(value)
 
-    if isinstance(sources, list | tuple) and any(map(is_problem, sources)):
+    def lists_problems(value: object) -> bool:
+        return isinstance(value, list | tuple) and any(map(is_problem, value))
+
+    if isinstance(sources, dict) and any(map(lists_problems, sources.values())):
+        raise TypeError("a problem of compare is one model; only dp.solve takes a model for each period")
+    if lists_problems(sources):
         sources = _by_name("problems", list(sources), _source_name)
     elif not (isinstance(sources, dict) and any(map(is_problem, sources.values()))):
         sources = {_source_name(sources): sources}

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import inspect
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from functools import partial
 from inspect import Parameter
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gym_dp import planning
 from gym_dp.analysis.own.answers import Answer, read_answer
@@ -17,10 +18,13 @@ from gym_dp.analysis.own.calling import THRESHOLDS, Call, is_ours, names_in
 from gym_dp.analysis.own.containers import UnreadableError
 from gym_dp.analysis.own.environment import Recorded, environment_for, model_or_outline
 from gym_dp.analysis.own.measured import Claim, Measured
+from gym_dp.analysis.own.policy_forms import POLICY_FORMS, line_reached
 from gym_dp.analysis.own.running import OwnSettings, first_claim, next_claim, solution_of, until_endless
 from gym_dp.engine import Solution
 from gym_dp.learning import LEARNERS
 from gym_dp.model.labels import suggestion
+from gym_dp.model.mdp import MDP
+from gym_dp.model.outline import Outline
 from gym_dp.model.policies import read_policy, uniform_probabilities
 
 _DRIVER_OPTIONS = ("gamma", "tol", "max_sweeps", "seed", "record", "callback", "every", "progress")
@@ -47,7 +51,10 @@ def as_planner(function: Callable[..., Any]) -> Callable[..., Solution]:
 
 
 class OwnPlanner:
-    """A function that must be given a policy evaluates it: the uniform one, unless there is `policy=`."""
+    """A function that must be given a policy evaluates it.
+
+    With no `policy=` that is the uniform one, or the optimal one if the function reads one action a state.
+    """
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self.function, names = function, set(names_in(function))
@@ -90,18 +97,30 @@ class OwnPlanner:
 
         settings = self._settings(source, options)
         env, mdp = environment_for(source, gamma, settings.seed)
-        evaluated = None
+        evaluated, given = None, {"env": env, "gamma": mdp.gamma}
         if self.evaluates:
-            policy = options.get("policy")
-            evaluated = uniform_probabilities(mdp) if policy is None else read_policy(mdp, policy, source)
-            given["policy"] = evaluated.copy()
-        if self.evaluates or not self.only_wraps:
+            policy = None if options.get("policy") is None else read_policy(mdp, options["policy"], source)
+            evaluated, result, started = self._evaluation(mdp, policy, given, options)
+        elif not self.only_wraps:
             started = time.perf_counter()
-            result = call(given | {"env": env, "gamma": mdp.gamma}, options)
+            result = call(given, options)
         if isinstance(result, Solution):
             return result
         run = _Run(call.name, Measured(mdp, evaluated), env, time.perf_counter() - started)
         return run.finish(settings, result)
+
+    def _evaluation(
+        self, mdp: Outline, policy: NDArray[Any] | None, given: dict[str, Any], options: dict[str, Any]
+    ) -> tuple[NDArray[Any], Any, float]:
+        """Call it with the first form of policy that it reads. Gives the policy, the result and the start."""
+        errors = []
+        for table, in_form in _in_each_form(mdp, policy):
+            started = time.perf_counter()
+            try:
+                return table, _begun(self.call(given | {"policy": in_form}, options)), started
+            except (TypeError, ValueError, LookupError, AttributeError) as error:
+                errors.append(error)
+        raise max(errors, key=line_reached)
 
     def _settings(self, source: Any, options: dict[str, Any]) -> OwnSettings:
         ours: Any = {name: options[name] for name in _DRIVER_OPTIONS if name in options}
@@ -112,6 +131,35 @@ class OwnPlanner:
         )
         theta = next((value for value in named if isinstance(value, float) and value >= 0), None)
         return OwnSettings(self.__name__, source, ours if "tol" in ours else ours | {"theta": theta})
+
+
+def _in_each_form(mdp: Outline, policy: NDArray[Any] | None) -> Iterator[tuple[NDArray[Any], Any]]:
+    """The policy to evaluate, and the same as a function may expect it. The form that was given is first."""
+    table = uniform_probabilities(mdp) if policy is None else policy
+    for form in sorted(POLICY_FORMS.values(), key=lambda form: form.is_random != (table.ndim == 2)):
+        if form.is_random == (table.ndim == 2):
+            yield table, form.made_of(table)
+        elif form.is_random:
+            yield table, form.made_of((table[:, None] == np.arange(mdp.n_actions)).astype(np.float64))
+        elif policy is None and isinstance(mdp, MDP):
+            best = planning.solve(mdp, progress=False).policy
+            yield best, form.made_of(best)
+
+
+def _begun(result: Any) -> Any:
+    """The same result. A generator has run to its first step, so it has shown that it reads its arguments."""
+    if not isinstance(result, Iterator):
+        return result
+    try:
+        first = next(result)
+    except StopIteration as end:
+        return end.value
+
+    def steps() -> Generator[Any, None, Any]:
+        yield first
+        return (yield from result)
+
+    return steps()
 
 
 class _Run:

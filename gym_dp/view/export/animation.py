@@ -58,11 +58,13 @@ def _playing(player: Player, episodes: int | None) -> Iterator[float]:
     """Play so many episodes or, by default, enough to have seen a few moves. Long ones speed up."""
     player.settle()
     moves = 0
-    smooth = player.subject.mdp is not None and player.haste < 2 and not draws_itself(player.subject.env)
+    smooth = (
+        player.subject.mdp is not None and player.speed_for_size < 2 and not draws_itself(player.subject.env)
+    )
     while (episode := player.plays) is not None:
         yield 0.6
         while not episode.over and episode.steps < MOST_MOVES:
-            stride = int(player.haste) + max(0, episode.steps - MOVES_SHOWN_SMOOTHLY) // 12
+            stride = int(player.speed_for_size) + max(0, episode.steps - MOVES_SHOWN_SMOOTHLY) // 12
             for _ in range(stride):
                 episode.move()
             frames = FRAMES_A_MOVE if smooth and episode.steps <= MOVES_SHOWN_SMOOTHLY else 1

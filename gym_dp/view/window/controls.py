@@ -127,7 +127,7 @@ class Controls:
 
     def _setting_commands(self) -> list[Command]:
         player, editor, commands = self.player, self.player.editor, []
-        if player.subject.plannable:
+        if player.subject.plannable and not player.subject.event_rate:
             commands.append(_dial("GH", editor.change_gamma, f"γ {editor.draft.gamma:g}"))
         if (grid := editor.draft.grid) is not None:
             reward = editor.cell_reward(player.selected)

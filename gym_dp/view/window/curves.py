@@ -32,9 +32,10 @@ def draw_convergence(canvas: Canvas, area: Rect, readings: list[Reading]) -> Non
     _key(canvas, area, zip(("largest change", "error bound"), colours, strict=True), "by step")
 
 
-def draw_learning(canvas: Canvas, area: Rect, returns: list[tuple[int, float]]) -> None:
+def draw_learning(canvas: Canvas, area: Rect, returns: list[tuple[int, float]], as_costs: bool) -> None:
     """Where episodes crowd, a point is the mean of several."""
-    points, group = np.reshape(returns, (-1, 2)), 1
+    name, sign = ("cost", -1) if as_costs else ("return", 1)
+    points, group = np.reshape(returns, (-1, 2)) * (1, sign), 1
     factors = cycle((2, 2.5, 2))
     while len(points) > group * MOST_POINTS:
         group = round(group * next(factors))
@@ -42,11 +43,14 @@ def draw_learning(canvas: Canvas, area: Rect, returns: list[tuple[int, float]]) 
     points = points[: len(points) // group * group].reshape(-1, group, 2).mean(axis=1)
     axes = _axes(canvas, area, last, style.padded(*style.finite_range(points[:, 1])))
     levels = ticks(*axes.up, axes.area.height / canvas.px(24)) if returns else []
-    axes.rule(canvas, {level: number(level) for level in levels}, canvas.px(42))
+    axes.rule(canvas, {level: _short(level) for level in levels}, canvas.px(42))
     _trace(canvas, axes.points(*points.T), style.ACCENT)
-    _key(
-        canvas, area, [("return" if group == 1 else f"mean of {group:,} returns", style.ACCENT)], "by episode"
-    )
+    _key(canvas, area, [(name if group == 1 else f"mean of {group:,} {name}s", style.ACCENT)], "by episode")
+
+
+def _short(level: float) -> str:
+    """The margin has room for five characters."""
+    return f"{number(level / 1000)}k" if 10_000 <= abs(level) < 1e6 else number(level)
 
 
 def _axes(canvas: Canvas, area: Rect, last: float, up: tuple[float, float]) -> Axes:

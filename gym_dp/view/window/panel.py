@@ -104,10 +104,10 @@ class Panel:
             self._badges([phase], phase)
         self._row(f"{planning.round_phase.capitalize()}s", f"{(step or now).sweeps:,}")
         if planning.learns:
-            returns = planning.returns
+            returns, name = planning.returns, "cost" if planning.mdp.minimize else "return"
             self._row("Updates", f"{now.backups:,}")
-            self._row("Latest return", number(returns[-1][1]) if returns else "")
-            draw_learning(self.canvas, self._room_for_curve(), returns)
+            self._row(f"Latest {name}", number(planning.mdp.signed(returns[-1][1])) if returns else "")
+            draw_learning(self.canvas, self._room_for_curve(), returns, planning.mdp.minimize)
             return
         self._row("Backups", f"{now.backups:,}")
         unproven = "none" if solution else "none yet"

@@ -86,9 +86,11 @@ class Screen:
     def _draw_heading(self, canvas: Canvas, area: Rect, scene: Scene | None) -> int:
         player, margin = self.player, canvas.px(16)
         grid, gamma = player.editor.draft
+        rate = player.subject.event_rate
+        discount = f"discount rate {rate * (1 / gamma - 1):g}" if rate else f"γ = {gamma:g}"
         facts = [
             player.subject.title,
-            "average" if scene and scene.objective == "criterion" else f"γ = {gamma:g}",
+            "average" if scene and scene.objective == "criterion" else discount,
             *([f"slip {grid.slip:g}"] if grid and grid.slip else []),
             *([f"step reward {style.number(grid.step_reward)}"] if grid and grid.step_reward != -1 else []),
         ]

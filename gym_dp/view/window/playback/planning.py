@@ -43,9 +43,12 @@ class Planning:
         options: dict[str, Any] = {"seed": seed, "every": every, **variant.options}
         options |= {"gamma": self.mdp.gamma, "progress": False, "callback": None}
         options |= {"every": every} if every == "backup" or options["every"] == "backup" else {}
-        if self.objective == "criterion" or (variant.learns and outline(source).gamma == self.mdp.gamma):
+        averages = variant.options.get("criterion") == "average"
+        if averages or (variant.learns and outline(source).gamma == self.mdp.gamma):
             del options["gamma"]  # The average reward has no use for it.
-        if variant.function in gym_dp.planning.PLANNERS.values():
+        if variant.options.get("limits"):  # A linear program has no steps to show.
+            options = {name: options[name] for name in options if name in ("gamma", *variant.options)}
+        elif variant.function in gym_dp.planning.PLANNERS.values():
             options.setdefault("threads", 1)  # It leaves a core to draw with, and makes runs repeatable.
         parameters = signature_of(variant.function).parameters
         if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values()):

@@ -79,8 +79,8 @@ class Player:
         return self.plans is not None and self._variant.learns and self.every == "backup"
 
     @property
-    def haste(self) -> float:
-        """Long journeys go faster."""
+    def speed_for_size(self) -> float:
+        """On a large grid the agent moves faster, so that an episode takes no longer to watch."""
         layout = getattr(self.subject.mdp, "layout", None)
         return max(1.0, sum(layout.cells.shape) / 24) if isinstance(layout, GridLayout) else 1.0
 
@@ -124,7 +124,7 @@ class Player:
 
     def _play(self, episode: Episode, seconds: float) -> None:
         waits = self.paused or self.driving
-        episode.progress += seconds * (6.0 if waits else self.speed * MOVES_A_SECOND * self.haste)
+        episode.progress += seconds * (6.0 if waits else self.speed * MOVES_A_SECOND * self.speed_for_size)
         while episode.progress >= 1 and not (waits or episode.over):
             spare = episode.progress - 1
             episode.move()

@@ -51,6 +51,11 @@ class Subject:
         """Whether a learner that steps `env` numbers its states as `mdp` does."""
         return self.mdp is not None and isinstance(self.env.observation_space, gym.spaces.Discrete)
 
+    @property
+    def event_rate(self) -> float | None:
+        """Of a model in continuous time, whose gamma is only that of one tick."""
+        return self.mdp.event_rate if isinstance(self.mdp, MDP) else None
+
     def at_gamma(self, gamma: float) -> Subject:
         """Where the rewards depend on the discount, the agent then plays in the changed model."""
         mdp, env = self.mdp and self.mdp.replace(gamma=gamma), self.env
