@@ -8,8 +8,8 @@ import typer
 
 from gym_dp.cli import report
 from gym_dp.cli.options import Json
-from gym_dp.cli.settings import split, value_of
-from gym_dp.cli.sources import Opened
+from gym_dp.cli.settings import split
+from gym_dp.cli.sources import Opened, state_named
 from gym_dp.formats.files import MODEL_SUFFIXES
 from gym_dp.model.mdp import MDP
 from gym_dp.model.outline import counted
@@ -37,7 +37,7 @@ def estimate(
         raise ValueError("name one log, as in gym-dp estimate moves.csv --out model.npz")
     model = MDP.from_log(names[0], gamma=gamma, **settings)
     if start is not None:
-        model = model.replace(start=start if model.state_names.has(start) else value_of(start))
+        model = model.replace(start=state_named(model, start))
     Opened(names[0], model, settings).check_target(out, MODEL_SUFFIXES)
     if out is not None:
         model.save(out)

@@ -193,3 +193,17 @@ def test_a_measure_may_be_renamed(saved):
     assert dp.outcomes(mdp, dp.solve(mdp)).measures == {"spend": pytest.approx(4 + 8)}
     with pytest.raises(dp.ModelError, match=r'no column "budget"; it has .*"Parts and labour \(\$\)"'):
         dp.load(saved(Model=rows), measures=["budget"])
+    with pytest.raises(dp.ModelError, match="optimised cannot be a measure too"):
+        dp.load(saved(Model=rows), measures=["reward"])
+
+
+def test_the_parts_of_a_workbook_may_have_other_names(saved, tmp_path):
+    def renamed(text):
+        return text.replace(b"workbook.xml", b"workbook2.xml").replace(b"sheet1.xml", b"model.xml")
+
+    path = saved(lambda sheet: sheet.merge_cells("B2:B3"))
+    with zipfile.ZipFile(path) as usual, zipfile.ZipFile(tmp_path / "online.xlsx", "w") as other:
+        for name in usual.namelist():
+            content = renamed(usual.read(name)).replace(b'Target="/xl/work', b'Target="work')
+            other.writestr(renamed(name.encode()).decode(), content)
+    assert_is_the_machine(dp.load(tmp_path / "online.xlsx"))

@@ -114,15 +114,21 @@ class Sensitivity:
         for switch in self.details[:MOST_SWITCHES_SHOWN]:
             lines += [
                 f"  at {self.figure(switch.value)}, {self.describe(switch)}",
-                f"    keeping the old policy loses {switch.loss:.4g} from the start "
-                f"(at worst {switch.worst_loss:.4g}) by {self.figure(self._next(switch))}",
+                f"    keeping the old policy loses {_rounded(switch.loss, 4)} from the start "
+                f"(at worst {_rounded(switch.worst_loss, 4)}) by {self.figure(self._next(switch))}",
             ]
         if count > MOST_SWITCHES_SHOWN:
             lines.append(f"  and {count - MOST_SWITCHES_SHOWN:,} more, which to_frame() lists")
         lines.append(
-            f"resolution {self.resolution:.2g}; a change undone within {self.spacing:.2g} may be missed"
+            f"resolution {self.resolution:.2g}; a change undone within {_rounded(self.spacing, 2)} may be "
+            "missed"
         )
         return for_output("\n".join(lines).replace("→", "->"))
 
     def _next(self, switch: Switch) -> float:
         return next((value for value in self.switches if value > switch.value), self.high)
+
+
+def _rounded(number: float, digits: int) -> str:
+    """As 13420 and not 1.342e+04, since these are often sums of money."""
+    return f"{float(f'{number:.{digits}g}'):.12g}"

@@ -32,7 +32,7 @@ MOST_ROWS = 2**20
 MOST_COLUMNS = 1000
 MOST_CELLS = 20_000_000
 _AS_CSV = 'save the sheet as "CSV UTF-8"'
-_LINK_ID = "{http://schemas.openxmlformats.org/officeDocument/2006/relationships}id"
+_LINKS = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
 _NOT_PLAIN = re.compile(rb"""mergeCell|[<:]f[ >/]|t=["']e["']""")
 
 
@@ -53,10 +53,10 @@ def read_workbook(path: Path, chosen: Chosen, sheet: str | int | None, decimal: 
         used = sorted(at for ats in positions(headings, chosen).values() for at in ats)
         top = [list(map(str, row)) for row in _top_rows(header.sheet, TOP_ROWS)]
         # The reader that streams a sheet tells neither of merged cells nor of formulas that have no result.
-        xml = _sheet_xml(archive, header.sheet.title)
+        book_xml, xml = _xml_of(archive, header.sheet.title)
         if _NOT_PLAIN.search(xml):
             elements = ElementTree.fromstring(xml)
-            never_opened = b'fullCalcOnLoad="1"' in archive.read("xl/workbook.xml")
+            never_opened = b'fullCalcOnLoad="1"' in book_xml
             _check_results(source, elements, top, len(titles), used, never_opened)
             _fill_merged(elements, numbers, cells, used)
     lines = [" ".join(row).strip() for row in top[: len(titles)]]
@@ -84,13 +84,19 @@ def _opened(path: Path) -> Iterator[tuple[Any, zipfile.ZipFile]]:
             ) from None
 
 
-def _sheet_xml(archive: zipfile.ZipFile, title: str) -> bytes:
-    """The workbook lists its sheets, each with the id of a link to the part that holds its cells."""
-    sheets = ElementTree.fromstring(archive.read("xl/workbook.xml")).iterfind("{*}sheets/{*}sheet")
-    link_id = next(sheet.get(_LINK_ID) for sheet in sheets if sheet.get("name") == title)
-    links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
-    target = next(link.attrib["Target"] for link in links if link.get("Id") == link_id)
-    return archive.read(posixpath.normpath(posixpath.join("/xl", target)).lstrip("/"))
+def _xml_of(archive: zipfile.ZipFile, title: str) -> tuple[bytes, bytes]:
+    """That of the workbook and of one sheet. Programs name these parts as they like, and link to them."""
+    book = _linked(archive, "", "Type", f"{_LINKS}/officeDocument")
+    sheets = ElementTree.fromstring(book_xml := archive.read(book)).iterfind("{*}sheets/{*}sheet")
+    link = next(sheet.attrib[f"{{{_LINKS}}}id"] for sheet in sheets if sheet.get("name") == title)
+    return book_xml, archive.read(_linked(archive, book, "Id", link))
+
+
+def _linked(archive: zipfile.ZipFile, part: str, key: str, value: str) -> str:
+    folder, name = posixpath.split(part)
+    links = ElementTree.fromstring(archive.read(posixpath.join(folder, "_rels", f"{name}.rels")))
+    target = next(link.attrib["Target"] for link in links if link.get(key) == value)
+    return posixpath.normpath(posixpath.join(folder, target)).lstrip("/")
 
 
 def _find_sheet(path: Path, sheets: list[Any], chosen: Chosen, wanted: str | int | None) -> _Header:

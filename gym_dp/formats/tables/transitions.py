@@ -12,7 +12,7 @@ import numpy as np
 from gym_dp.formats.tables.cells import bare
 from gym_dp.formats.tables.columns import find_columns
 from gym_dp.formats.tables.discount import read_gamma
-from gym_dp.formats.tables.headings import OTHER_REWARDS, Chosen, Measures
+from gym_dp.formats.tables.headings import OTHER_REWARDS, Chosen, Measures, positions
 from gym_dp.formats.tables.measures import by_pair, split_off
 from gym_dp.formats.tables.numbers import numbers
 from gym_dp.formats.tables.slips import check_next_states, check_unreached_states
@@ -38,7 +38,13 @@ def model_of(
     gamma: float | None = None,
 ) -> MDP:
     """Check a table and build its model."""
+    had_objective = _has_objective(table, chosen)
     table, measured = split_off(table, measures)
+    if had_objective and not _has_objective(table, chosen):
+        raise ModelError(
+            f"{table.source}: the reward or cost that is optimised cannot be a measure too, or be limited; "
+            "name another column"
+        )
     found = find_columns(table, chosen)
     found, minimize = with_objective(table, found, minimize)
     gamma = read_gamma(table, found.get("gamma"), chosen, gamma)
@@ -77,6 +83,10 @@ def model_of(
         return mdp.replace(gamma=gamma, start=start, measures=by_row or None)
     except ModelError as error:
         raise ModelError(f"{table.source}: {error}") from None
+
+
+def _has_objective(table: Table, chosen: Chosen) -> bool:
+    return bool(positions(table.headings, chosen).keys() & {"reward", "cost"})
 
 
 def with_objective(
