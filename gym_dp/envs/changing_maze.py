@@ -90,14 +90,21 @@ class ChangingMazeEnv(gym.Env[Any, Any]):
         if due is not self.current:
             self.current.close()
         self.current, due.np_random = due, self.np_random
-        return due.reset(options=options)
+        return self._playing().reset(options=options)
 
     def step(self, action: int) -> tuple[int, float, bool, bool, dict[str, Any]]:
         self._steps += 1
-        return self.current.step(action)
+        return self._playing().step(action)
 
     def render(self) -> Any:
-        return self.current.render()
+        return self._playing().render()
+
+    def _playing(self) -> GridEnv:
+        """The current gridworld, in this one's render mode, which the viewer and copies change."""
+        if self.current.render_mode != self.render_mode:
+            self.current.close()
+            self.current.render_mode = self.render_mode
+        return self.current
 
     def close(self) -> None:
         self.current.close()

@@ -81,3 +81,10 @@ def test_a_learners_limit_holds_on_both_roads(wrap):
 def test_the_picture_marks_the_walls_that_move():
     learned = dp.sarsa(gym.make("ChangingMaze-v0"), steps=5, seed=0)
     assert learned.mdp.layout.cells[3].tolist() == [Cell.OPENING, *[Cell.WALL] * 7, Cell.CLOSING]
+
+
+def test_it_draws_in_a_render_mode_that_is_set_later_as_by_the_viewer():
+    maze = gym.make("ChangingMaze-v0")
+    maze.reset(seed=0)
+    maze.render_mode = "ansi"
+    assert "# # # # # # # # ." in maze.render()
