@@ -69,6 +69,7 @@ class CurvePlot(Plot):
                 part.plot(across, curve, label=literal(names[at]), drawstyle=joins, **line_style(at))
             part.set(xlabel=literal(table.column_name), ylabel=literal(quantity))
             part.xaxis.set_inverted(across[0] > across[-1])
+            part.locator_params(axis="x", integer=not (across % 1).any(), steps=[1, 2, 5, 10])
             tidy(part)
         if self.scene.numbers is not None:
             parts[-1].set_ylim(padded(*self.scene.scale.ends))
