@@ -1,5 +1,6 @@
 """The command that checks a function, an environment or a file."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -23,10 +24,13 @@ def check(
     ] = None,
     seconds: Annotated[float, typer.Option(help="For a function: how long it may take on one model.")] = 5.0,
     json: Json = False,
+    out: Annotated[Path | None, typer.Option(help="For functions: write the marks to a table.")] = None,
 ) -> None:
     """Mark your own FILE.py:FUNCTION, test an environment's step against its P, or validate a file."""
     if any(map(is_homework, words or ())):
-        raise typer.Exit(0 if mark(words or [], like, seconds, json) else 1)
+        raise typer.Exit(0 if mark(words or [], like, seconds, json, out) else 1)
+    if out is not None:
+        raise ValueError("--out writes the marks of functions, such as homework.py:plan")
     opened = open_one(words or (), None, normalize, seed)
     if isinstance(opened.source, MDP):
         if json:

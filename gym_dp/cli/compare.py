@@ -64,7 +64,7 @@ def compare(
         n_jobs=jobs,
     )
     if out is not None:
-        report.write_table(runs, out)
+        report.write_runs(runs, out)
     if json:
         report.say_json(report.records(runs))
     else:

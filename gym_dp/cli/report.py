@@ -113,7 +113,7 @@ def comparison(runs: pd.DataFrame) -> str:
     )
 
 
-def write_table(table: pd.DataFrame, target: Path) -> None:
+def write_runs(table: pd.DataFrame, target: Path) -> None:
     from gym_dp.formats.tables.write_table import write_frame
 
     with replacing(target) as file:

@@ -93,7 +93,7 @@ def sensitivity(
     else:
         report.say(repr(study).replace("to_frame()", "--out"))
     if out is not None:
-        report.write_table(study.to_frame(), out)
+        report.write_runs(study.to_frame(), out)
     if save is not None:
         report.write_plot(partial(gym_dp.plot_sensitivity, study), save, height=5.5)
 

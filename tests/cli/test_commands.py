@@ -302,3 +302,11 @@ def test_a_plan_too_large_to_list_is_refused_before_it_is_made(capsys, folder, o
     assert main(f"solve robot.csv --horizon 100000000 {output}".split()) == 2
     assert "too large for a table" in capsys.readouterr().err
     assert not (folder / "plan.npz").exists()
+
+
+def test_check_writes_marks_only_for_functions(run, folder):
+    (folder / "lazy.py").write_text("def plan(env, gamma):\n    return [0.0] * len(env.P)\n")
+    run("check lazy.py:plan --out marks.csv", status=1)
+    (row,) = csv.DictReader((folder / "marks.csv").read_text(encoding="utf-8-sig").splitlines())
+    assert (row["file"], row["ok"]) == ("lazy.py", "False")
+    run("check robot.csv --out marks.csv", status=2)
