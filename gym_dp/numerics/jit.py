@@ -1,8 +1,7 @@
 """Kernels: plain functions that run uncompiled on small jobs and through Numba on large ones.
 
 A kernel computes the same bits either way. It allocates nothing: callers pass every buffer, which lets
-Numba drop reference counting from the inner loops. It raises nothing, since a call that fails is made
-again. Keep each call short, because Ctrl-C waits for it.
+Numba drop reference counting from the inner loops. Keep each call short, because Ctrl-C waits for it.
 """
 
 from __future__ import annotations
@@ -12,6 +11,7 @@ import inspect
 import sys
 import threading
 import time
+import traceback
 import zlib
 from collections.abc import Callable
 from pathlib import Path
@@ -161,7 +161,10 @@ def _compile(function: Callable[..., Any]) -> Any:
         nonlocal compiled
         try:
             return compiled(*args, **kwargs)
-        except Exception:  # Kernels raise nothing, but unpickling a damaged cache file can raise anything.
+        except Exception as error:  # Unpickling a damaged cache file can raise anything.
+            modules = (frame.f_globals["__name__"] for frame, _ in traceback.walk_tb(error.__traceback__))
+            if "numba.core.caching" not in modules:  # So can the handler of a signal.
+                raise
             try:
                 njit(cache=True).recompile()  # With nothing compiled yet, this only empties the index.
                 return compiled(*args, **kwargs)

@@ -23,6 +23,36 @@ def test_a_kernel_runs_when_the_cache_has_no_room(tmp_path):
     assert subprocess.check_output([sys.executable, script], text=True, timeout=120) == "42\n"
 
 
+ALARM = """
+import signal
+import numpy as np
+from gym_dp.numerics.jit import kernel
+
+@kernel
+def count(calls, steps):
+    calls[0] += 1
+    for _ in range(steps):
+        calls[1] = calls[1] / 2 + 1
+
+def ring(*_):
+    raise TimeoutError
+
+count.compiled()(np.zeros(2), 1)
+signal.signal(signal.SIGALRM, ring)
+signal.setitimer(signal.ITIMER_REAL, 0.02)
+try:
+    count(calls := np.zeros(2), 10**8)
+except TimeoutError:
+    print(calls[0])
+"""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no alarm signal")
+def test_an_alarm_during_a_kernel_is_not_taken_for_a_damaged_cache(tmp_path):
+    (script := tmp_path / "script.py").write_text(ALARM)
+    assert subprocess.check_output([sys.executable, script], text=True, timeout=120) == "1.0\n"
+
+
 DAMAGED_CACHE = """
 import os
 from pathlib import Path
