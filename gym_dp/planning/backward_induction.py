@@ -27,14 +27,17 @@ def induce(settings: Settings, criterion: FiniteHorizon, arrays: Floats, policie
     change = np.inf
     for steps_left in range(1, len(policies) + 1):
         later, values = arrays[(steps_left - 1) % 2], arrays[steps_left % 2]
-        if change or criterion.has_waiting:  # Otherwise both arrays already hold the values for good.
+        is_moving = bool(change) or criterion.has_waiting
+        if is_moving:  # Otherwise both arrays already hold the values for good.
             change = back_up(problem, problem.states, later, values, choice, settings.workers)
             criterion.wait(later, values)
             actions = criterion.actions_of(choice)
         policies[steps_left - 1] = actions
         proof = criterion.one_step_more(proof, later, change)
-        work: dict[str, Any] = {"sweeps": 1, "states": problem.states, "fraction": steps_left / len(policies)}
-        yield Update(values, choice, change, phase="sweep", proof=proof, **work)
+        states, done = problem.states if is_moving else None, steps_left / len(policies)
+        yield Update(
+            values, choice, change, phase="sweep", sweeps=1, states=states, fraction=done, proof=proof
+        )
 
 
 def backward_induction(source: Source, horizon: int, options: Options) -> Solution:

@@ -25,6 +25,10 @@ def test_a_small_model_has_the_same_answer_with_and_without_the_driver(env_id, g
         assert np.array_equal(getattr(alone, name), getattr(watched, name)), name
 
 
+def test_a_model_with_nothing_to_solve_has_no_error():
+    assert dp.solve({0: {0: [(1.0, 0, 0.0, False)]}}, gamma=0.9).error_bound == 0
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_elimination_agrees_with_lapack(seed):
     random = np.random.default_rng(seed)
@@ -92,3 +96,4 @@ def test_a_horizon_longer_than_any_episode_repeats_its_policy():
     solution = dp.solve(gym.make("DPGrid-v0", map=["T..", "..."]), horizon=50)
     assert solution.values.tolist() == [0, -1, -2, -1, -2, -3]
     assert len(solution.policies) == 50 and (solution.policies[5:] == solution.policy).all()
+    assert solution.backups == 4 * 5  # Three sweeps move the values of five states, and one more does not.

@@ -150,6 +150,7 @@ def needs_no_driver(task: Task) -> bool:
     """Whether nobody follows the run, and one sweep proves values that need no mapping back."""
     return (
         task.theta is None
+        and len(task.problem.states) > 0
         and Watching.__optional_keys__.isdisjoint(task.options)
         and task.reduction.problem is task.criterion.unreduced
         and task.bounds.horizon(0.0) < np.inf
