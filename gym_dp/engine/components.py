@@ -36,6 +36,11 @@ class Components(NamedTuple):
     mark: NDArray[np.uint8]
     """By state: `CUT` for some that together cut every cycle."""
 
+    @property
+    def most_cuts(self) -> int:
+        """In one component."""
+        return int(np.unique(self.label[self.mark == CUT], return_counts=True)[1].max(initial=0))
+
 
 class Stacks(NamedTuple):
     path: Indices

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gym_dp.engine.bands import improve_along_band
+from gym_dp.engine.bands import Band, band_of, improve_along_band
 from gym_dp.engine.bellman import backup, q_value
 from gym_dp.engine.compact import Compactor
 from gym_dp.engine.components import (
@@ -34,6 +34,8 @@ SWEEPS_PER_ROUND = 3
 FAST = 0.15
 """While each sweep cuts the change to this share, sweeps are cheaper than an evaluation."""
 MOST_SWEEPS = 300
+NOISE = 1e-12
+"""A change of this share of the values, or more as the sweeps go on, may be due to rounding."""
 WORK_PER_CALL = 10_000_000
 # The entries of `Progress.at`. The sweeps are those of the present component.
 POSITION, CYCLE, SWEEPS, WORK = range(4)
@@ -45,8 +47,6 @@ class Progress(NamedTuple):
     """By component of two or more states."""
     changes: Floats
     """The largest of the last sweep, and of the one before."""
-    focus: Integers
-    """For `improve_along_band`."""
     choice: Indices
     states: Indices
     """0, 1, 2 and so on."""
@@ -62,18 +62,21 @@ class Evaluator(NamedTuple):
 
 
 @helper
-def _improve(rows: Rows, states: Indices, values: Floats, choice: Indices, goal: float) -> tuple[float, bool]:
-    """Sweep in place. Returns the largest change beyond `goal`, or 0, and whether any choice changed."""
-    largest, switched = 0.0, False
+def _improve(
+    rows: Rows, states: Indices, values: Floats, choice: Indices, goal: float, noise: float
+) -> tuple[float, bool, bool]:
+    """Sweep in place. Returns the largest change beyond `goal`, or 0; whether any choice changed; and
+    whether every change is within the share `noise` of its value."""
+    largest, switched, is_noise = 0.0, False, True
     for state in states:
         value, best = backup(rows, 1.0, state, values)
-        margin = goal + 8 * ROUNDING * abs(value)
-        if not abs(value - values[state]) <= margin:
-            largest = max(largest, abs(value - values[state]), margin)
+        margin, change = goal + 8 * ROUNDING * abs(value), abs(value - values[state])
+        if not change <= margin:
+            largest, is_noise = max(largest, change, margin), is_noise & (change < noise * abs(value))
         if best != choice[state] and value > q_value(rows, 1.0, choice[state], values) + margin:
             choice[state], switched = best, True
         values[state] = value
-    return largest, switched
+    return largest, switched, is_noise
 
 
 @helper
@@ -109,11 +112,11 @@ def _advance(
     goal: float,
     progress: Progress,
     room: Evaluator,
-    as_band: bool | None,
+    band: Band | None,
 ) -> bool:
     """Go on for a while. Returns false if a component is not one for this method.
 
-    `as_band` is true or None, which is a type of its own, so that only the method in use is compiled.
+    None is a type of its own to Numba, so only the method in use is compiled.
     """
     at, choice, changes = progress.at, progress.choice, progress.changes
     until = at[WORK] + WORK_PER_CALL
@@ -129,34 +132,26 @@ def _advance(
         end = np.int64(cycles[cycle + 1])
         states, sweeps = progress.states[begin:end], at[SWEEPS]
         is_slow = not changes[0] < FAST * changes[1]
-        is_evaluated = as_band is not None or (sweeps > 0 and sweeps % SWEEPS_PER_ROUND == 0 and is_slow)
-        if as_band is not None and not sweeps:
-            progress.focus[0], progress.focus[1] = begin, end
+        is_evaluated = band is not None or (sweeps > 0 and sweeps % SWEEPS_PER_ROUND == 0 and is_slow)
         if is_evaluated:
-            if as_band is None:
+            if band is None:
                 work = _evaluate(rows, states, values, choice, room)
+                for state in states:  # The next component gets the same labels.
+                    room.parts.label[state] = OUTSIDE
             else:
                 work = improve_along_band(
-                    rows,
-                    choice,
-                    states,
-                    sweeps % 2 == 1,
-                    progress.focus,
-                    room.parts,
-                    values,
-                    room.formulas,
-                    goal,
+                    rows, choice, states, sweeps, band, room.parts, values, room.formulas, goal
                 )
-            for state in states:  # The next component gets the same labels.
-                room.parts.label[state] = OUTSIDE
             if work < 0 or sweeps > MOST_SWEEPS:
                 return False
             at[WORK] += work
-        change, switched = _improve(rows, states, values, choice, goal)
+        change, switched, is_noise = _improve(rows, states, values, choice, goal, NOISE * (sweeps + 1) ** 2)
+        # Among near-ties, rounding can keep the choices switching for ever. A correction tells them apart.
+        is_stuck = is_noise and sweeps > 0 and change >= changes[0]
         changes[0], changes[1] = change, changes[0]
         at[SWEEPS] += 1
         at[WORK] += rows.first_outcome[rows.first_pair[end]] - rows.first_outcome[rows.first_pair[begin]]
-        if not change or (is_evaluated and not switched):
+        if not change or (is_evaluated and (not switched or is_stuck)):
             progress.sweeps[at[CYCLE]] = at[SWEEPS]
             at[POSITION], at[CYCLE], at[SWEEPS] = end, at[CYCLE] + 1, 0
     return True
@@ -166,10 +161,10 @@ class Settler:
     """It works on compact rows, whose states are numbered by `parts.order`."""
 
     def __init__(self, problem: Problem, parts: Components, *, as_band: bool) -> None:
-        self._as_band = as_band or None
         self.order, self._cycles, size = parts.order, parts.cycles, len(parts.order)
         compactor = Compactor(problem, parts.order, keeps_scale=True)
         self.rows, self._scale, self._first_pair = compactor.rows(), compactor.scale, problem.rows.first_pair
+        self._band = band_of(self.rows, parts.cycles) if as_band else None
         sizes = parts.cycles[1::2] - parts.cycles[::2]
         largest = int(sizes.max(initial=0))
         graph = Graph(self.rows.successor, np.empty(size, np.uint32), np.empty(size, np.uint32))
@@ -183,13 +178,12 @@ class Settler:
             np.zeros(4, np.int64),
             np.zeros(len(sizes), np.int64),
             np.zeros(2),
-            np.zeros(2, np.int64),
             *by_state,
         )
 
     def settle(self, rows: Rows, values: Floats, goal: float) -> Iterator[None]:
         """Solve `self.rows`, or a result of `with_rewards`, to a change of `goal`. It pauses now and then."""
-        self._progress.at[:], how = 0, (self._progress, self._room, self._as_band)
+        self._progress.at[:], how = 0, (self._progress, self._room, self._band)
         while self.done < len(self.order) and _advance(rows, self._cycles, values, goal, *how):
             yield
 

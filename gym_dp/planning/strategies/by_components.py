@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from gym_dp.engine import Candidate, Task
+from gym_dp.engine.bands import from_end_to_end
 from gym_dp.engine.bellman import largest
 from gym_dp.engine.components import (
     Components,
@@ -39,8 +40,12 @@ def by_components_if_promising(task: Task) -> Attempt:
         return (yield from along_bands(task))
     if not shape.is_reversible and problem.n_transitions <= NARROW_ROWS * len(problem.rows.reward):
         return (yield from by_components(task))
-    small = search(problem, graph, downstream_first(problem, graph), FEW_CUTS)
-    return small is not None and (yield from _settle(task, small, as_band=False))
+    parts = task.reduction.known_components or search(
+        problem, graph, downstream_first(problem, graph), FEW_CUTS
+    )
+    return (
+        parts is not None and parts.most_cuts <= FEW_CUTS and (yield from _settle(task, parts, as_band=False))
+    )
 
 
 def by_components(task: Task) -> Attempt:
@@ -50,7 +55,11 @@ def by_components(task: Task) -> Attempt:
 
 def along_bands(task: Task) -> Attempt:
     """It gives up on a component that is not long and narrow."""
-    return _settle(task, _components(task), as_band=True)
+    if (yield from _settle(task, parts := _components(task), as_band=True)):
+        return True
+    # The depth-first order suits chains and trees, but may wander up and down a wider band.
+    narrow = from_end_to_end(graph_of(task.problem), parts)
+    return narrow is not None and (yield from _settle(task, narrow, as_band=True))
 
 
 def _components(task: Task) -> Components:

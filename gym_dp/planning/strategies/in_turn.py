@@ -9,7 +9,9 @@ from __future__ import annotations
 from itertools import islice
 
 from gym_dp.engine import Solution, Start, Steps, Task, drive
+from gym_dp.engine.problem import Problem
 from gym_dp.engine.steps import HandOver
+from gym_dp.model.rows import MAX_UNSHARED
 from gym_dp.numerics import linear
 from gym_dp.planning.strategies import Strategy
 from gym_dp.planning.strategies.by_components import along_bands, by_components_if_promising
@@ -18,13 +20,23 @@ from gym_dp.planning.strategies.modified_policy_iteration import modified_policy
 from gym_dp.planning.strategies.moving_window import sweep_from_goals
 from gym_dp.planning.strategies.small_models import is_small, needs_no_driver, small_rounds, solve_at_once
 
+MOST_OUTCOMES_PER_STATE = 500
+
+
+def is_worth_unsharing(problem: Problem) -> bool:
+    """Whether the states have few enough outcomes to form a band, if their rows are shared."""
+    most = min(MOST_OUTCOMES_PER_STATE * len(problem.states), MAX_UNSHARED // 10)
+    return problem.rows.row is None or problem.n_transitions <= most
+
 
 def strategies_for(task: Task) -> list[Strategy]:
     if linear.is_small(len(task.problem.states)):
         return [inexact_policy_iteration]
     # The others do not work in whole sweeps, and gain nothing from shared rows.
-    if task.max_sweeps is not None or task.problem.rows.row is not None:
+    if task.max_sweeps is not None or not is_worth_unsharing(task.problem):
         return [modified_policy_iteration, inexact_policy_iteration]
+    if task.problem.rows.row is not None:
+        return [modified_policy_iteration, along_bands, inexact_policy_iteration]
     return [
         by_components_if_promising,
         sweep_from_goals,
