@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from os import PathLike
@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gym_dp.engine.batches import unstacked
 from gym_dp.engine.bellman import ties
 from gym_dp.engine.criteria.average.criterion import bias_of, relative_q_values
 from gym_dp.engine.driver.listeners import Step
@@ -63,7 +64,7 @@ class Solution:
     is_evaluation: bool = False
     """Whether the run sought the values of a given policy, and not the best policy."""
     handed_over: bool = False
-    """Whether the method stalled, so that policy iteration had to finish the run."""
+    """Whether the method stalled, so that another had to finish the run."""
     sweep_name: str = "sweep"
     """What `sweeps` counts."""
     visits: Floats | None = None
@@ -268,33 +269,11 @@ class Solution:
 
         A stochastic policy gives its likeliest action, unless `deterministic` is false.
         """
-        batch = self._unstacked(observation)
+        batch = unstacked(self.mdp, observation)
         agent = self
         if deterministic and self.policy.ndim == 2:
             agent = replace(self, policy=self.policy.argmax(axis=1))
         return np.array(agent.act(observation) if batch is None else list(map(agent.act, batch))), None
-
-    def _unstacked(self, observation: Any) -> list[Any] | None:
-        """The observations in a batch; None for a single one. A batch of tuples is a tuple of arrays."""
-        if not isinstance(observation, tuple | Mapping):
-            return list(observation) if self._is_batch(observation) else None
-        parts = _leaves(observation)
-        numbering = self.mdp.observation_numbering
-        components = len(parts) if numbering is None else len(numbering.sizes)
-        if not all(np.ndim(part) for part in parts) or len({len(part) for part in parts}) > 1:
-            return None
-        rows = np.hstack([np.reshape(part, (len(part), -1)) for part in parts])
-        return list(map(tuple, rows.tolist())) if rows.shape[1] == components else None
-
-    def _is_batch(self, observation: Any) -> bool:
-        if not isinstance(observation, np.ndarray | list) or np.ndim(observation) == 0:
-            return False
-        numbering, array = self.mdp.observation_numbering, np.asarray(observation)
-        if numbering is None or numbering.form == "number":
-            return True
-        if numbering.form == "bins" and array.dtype.kind in "iu":  # The numbers of bins, not raw values.
-            return True
-        return array.size != len(numbering.sizes) or (array.ndim > 1 and len(array) == 1)
 
     def seed(self, seed: int | None) -> None:
         """Restart the random numbers with which a stochastic policy acts."""
@@ -361,13 +340,3 @@ class Solution:
         from gym_dp.view import to_html
 
         return to_html(self)
-
-
-def _leaves(observation: Any) -> list[Any]:
-    if isinstance(observation, Mapping):
-        observation = tuple(observation[key] for key in sorted(observation))
-    return (
-        [leaf for part in observation for leaf in _leaves(part)]
-        if isinstance(observation, tuple)
-        else [observation]
-    )
