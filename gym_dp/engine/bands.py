@@ -112,8 +112,8 @@ def _eliminate(
 ) -> int:
     """One pass, with the values of all other states held fixed. Returns the work; -1 if too much."""
     cuts, begin, end = len(states), rows.first_pair[states[0]], rows.first_pair[states[-1] + 1]
-    outcomes = np.int64(rows.first_outcome[end] - rows.first_outcome[begin])
-    widest = min(FILL_IN + outcomes // np.int64(end - begin), TERMS_PER_STATE)
+    outcomes = int(np.int64(rows.first_outcome[end] - rows.first_outcome[begin]))
+    widest = min(FILL_IN + outcomes // int(np.int64(end - begin)), TERMS_PER_STATE)
     size = work = 0
     for number in range(cuts):
         if size + cuts >= len(out.term) or size > widest * (number + HUB):
@@ -163,7 +163,7 @@ def improve_along_band(
 
     The stretches in which states still switch get passes of their own first, since a threshold may creep.
     """
-    blocks, origin = (len(states) - 1) // BLOCK + 1, np.int64(states[0])
+    blocks, origin = (len(states) - 1) // BLOCK + 1, int(np.int64(states[0]))
     switched, reach = band.switched[:blocks], 2 + blocks // 1024
     turn, high, passed, work = 1, 0, 0, 0
     while turn:

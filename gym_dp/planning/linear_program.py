@@ -21,7 +21,7 @@ from gym_dp.planning.objectives import with_objectives
 from gym_dp.planning.objectives.programs import BY_PIVOTS, solved, unit_of, uses_highs
 from gym_dp.planning.strategies import Strategy
 from gym_dp.planning.strategies.by_components import along_bands, by_components_if_promising
-from gym_dp.planning.strategies.in_turn import is_worth_unsharing, try_in_turn
+from gym_dp.planning.strategies.in_turn import is_worth_unsharing, try_unnamed
 from gym_dp.planning.strategies.inexact_policy_iteration import inexact_policy_iteration
 
 if TYPE_CHECKING:
@@ -49,9 +49,9 @@ def solve_program(task: Task) -> Steps:
 def pivot(task: Task) -> Steps:
     """Each of these is policy iteration. They differ in the order in which they take the states."""
     yield Method(BY_PIVOTS)
+    yield Start(task.values)
     strategies: list[Strategy] = [by_components_if_promising, along_bands] * is_worth_unsharing(task.problem)
-    steps = try_in_turn(task, [*strategies, inexact_policy_iteration])
-    yield from (step for step in steps if not isinstance(step, Method))
+    yield from try_unnamed(task, [*strategies, inexact_policy_iteration])
 
 
 @with_objectives

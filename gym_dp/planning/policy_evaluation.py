@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from functools import partial
-from itertools import islice
 from typing import TYPE_CHECKING, Literal
 
 from gym_dp.adapters.from_env import Source
@@ -11,14 +10,14 @@ from gym_dp.engine import Backups, Candidate, Options, Solution, Start, Steps, S
 from gym_dp.engine.bellman import q_value
 from gym_dp.engine.operators import evaluate
 from gym_dp.engine.options import check_one_of, with_options_help
-from gym_dp.engine.steps import Method
 from gym_dp.model.agents import Agent
 from gym_dp.model.rows import Rows
 from gym_dp.numerics.arrays import Floats, Indices
 from gym_dp.numerics.jit import kernel
 from gym_dp.numerics.threads import ONE_THREAD
 from gym_dp.planning.objectives import with_objectives
-from gym_dp.planning.strategies.in_turn import strategies_for_policy, try_in_turn
+from gym_dp.planning.strategies import Strategy
+from gym_dp.planning.strategies.in_turn import strategies_for_policy, try_unnamed
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -60,18 +59,12 @@ def evaluate_iteratively(task: Task, policy: Floats, in_place: bool) -> Steps:
         yield Sweep(values, change=delta)
 
 
-def evaluate_exactly(task: Task) -> Steps:
-    """Solve the same equations as a linear system."""
+def evaluate_exactly(task: Task, shortcuts: list[Strategy]) -> Steps:
+    """Solve the same equations as a linear system, unless one of `solve`'s methods gets there first."""
     yield Start(task.values)
+    yield from try_unnamed(task, shortcuts)
     change = evaluate(task, task.problem.first_choice(), task.values)
     yield Candidate(task.values, change=change, phase="evaluation")
-
-
-def evaluate_quickly(task: Task) -> Steps:
-    """A policy's chain is a model with one action, so `solve`'s methods apply."""
-    steps = try_in_turn(task, strategies_for_policy(task))
-    yield from (step for step in steps if not isinstance(step, Method))
-    yield from islice(evaluate_exactly(task), 1, None)
 
 
 @with_objectives
@@ -98,12 +91,13 @@ def evaluate_policy(
     check_one_of("method", method, ("auto", "exact", "two-array", "in-place"))
     if policy is None:
         raise TypeError("evaluate_policy needs a policy; dp.uniform_policy gives the random one")
-    if is_free := method == "auto":
+    if is_auto := method == "auto":
         by_sweeps = options.get("theta") is not None or options.get("max_sweeps") is not None
         method = "two-array" if by_sweeps else "exact"
     task = Task(f"policy evaluation ({method})", source, options, policy=policy)
     assert task.criterion.evaluated is not None
     if method == "exact":
-        return drive(task, task.criterion, evaluate_quickly(task) if is_free else evaluate_exactly(task))
+        shortcuts = strategies_for_policy(task) if is_auto else []
+        return drive(task, task.criterion, evaluate_exactly(task, shortcuts))
     steps = evaluate_iteratively(task, task.criterion.evaluated.weights, in_place=method == "in-place")
     return drive(task, task.criterion, steps)

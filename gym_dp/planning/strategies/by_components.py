@@ -28,8 +28,9 @@ NARROW_ROWS = 2.0
 """With at most this many outcomes to a pair on average, a policy's graph is nearly a forest."""
 FEW_CUTS = 64
 PESSIMISM = 1000
-LIKELY_STEPS = 1e4
-"""A first guess at the longest expected episode. A wrong one costs a correction, never the proof."""
+"""The values start at the cost of this many usual steps."""
+HEADROOM = 1e4
+"""By this factor the changes are to be below `tol`. Too little costs a correction, never the proof."""
 
 
 def by_components_if_promising(task: Task) -> Attempt:
@@ -75,7 +76,7 @@ def _settle(task: Task, parts: Components, *, as_band: bool) -> Attempt:
         usual = np.sort(problem.rows.reward[:: len(problem.rows.reward) // 64 + 1])
         cost = min(max(usual[len(usual) // 2], problem.floor_reward), 0.0)
         found[:-1] = cost * min(PESSIMISM, problem.most_steps)
-    goal = min(task.wanted_residual(0.0), task.tol / LIKELY_STEPS) / 8
+    goal = min(task.wanted_residual(0.0), task.tol / HEADROOM) / 8
     for _ in settler.settle(settler.rows, found, goal):
         yield Update(task.values, fraction=settler.done / len(found))
     # Where a policy hardly ever ends, rounding hides which action is better.

@@ -6,11 +6,11 @@ trusted: a result counts only with a proof from `engine/proofs`, which checks it
 
 from __future__ import annotations
 
-from itertools import islice
+from itertools import chain
 
 from gym_dp.engine import Solution, Start, Steps, Task, drive
 from gym_dp.engine.problem import Problem
-from gym_dp.engine.steps import HandOver
+from gym_dp.engine.steps import HandOver, Method
 from gym_dp.model.rows import MAX_UNSHARED
 from gym_dp.numerics import linear
 from gym_dp.planning.strategies import Strategy
@@ -58,20 +58,26 @@ def strategies_for_policy(task: Task) -> list[Strategy]:
 
 
 def try_in_turn(task: Task, strategies: list[Strategy]) -> Steps:
-    yield Start(task.values)
     for strategy in strategies:
         if (yield from strategy(task)):
             return
 
 
+def try_unnamed(task: Task, strategies: list[Strategy]) -> Steps:
+    """The same for a planner that keeps its own name in `solution.method`."""
+    return (step for step in try_in_turn(task, strategies) if not isinstance(step, Method))
+
+
 def take_over(task: Task) -> Steps:
     """Finish the run of a planner that has given up."""
     yield HandOver("solve")
-    yield from islice(try_in_turn(task, strategies_for(task)), 1, None)
+    yield from try_in_turn(task, strategies_for(task))
 
 
 def solve_in_turn(task: Task) -> Solution:
     first: list[Strategy] = [small_rounds] if is_small(task) else []
     if first and needs_no_driver(task) and (solution := solve_at_once(task)) is not None:
         return solution
-    return drive(task, task.criterion, try_in_turn(task, first + strategies_for(task)))
+    return drive(
+        task, task.criterion, chain([Start(task.values)], try_in_turn(task, first + strategies_for(task)))
+    )
