@@ -36,18 +36,18 @@ def fates(mdp: MDP, weights: Floats) -> Fates:
     first, outcomes = items_of(rows.first_outcome, rows.rows_of(np.flatnonzero(taken)))
     state, successor = state_of_pair[taken][owners(first)], rows.successor[outcomes]
     goes_on = successor < n_states
-    moves = state[goes_on], successor[goes_on]
-    can_end = _reaching(n_states, *moves, state[~goes_on])
-    idle = ~can_end & ~_reaching(n_states, *moves, state_of_pair[taken & (rows.reward != 0)])
-    return Fates(idle, ~can_end & ~_reaching(n_states, *moves, np.flatnonzero(idle)))
+    backwards = successor[goes_on], state[goes_on]
+    can_end = reachable(n_states, *backwards, state[~goes_on])
+    idle = ~can_end & ~reachable(n_states, *backwards, state_of_pair[taken & (rows.reward != 0)])
+    return Fates(idle, ~can_end & ~reachable(n_states, *backwards, np.flatnonzero(idle)))
 
 
-def _reaching(n_states: int, states: NDArray[Any], next_states: NDArray[Any], targets: NDArray[Any]) -> Flags:
-    """The states from which these moves can lead to a target."""
+def reachable(n_states: int, states: NDArray[Any], next_states: NDArray[Any], starts: NDArray[Any]) -> Flags:
+    """The states to which these moves can lead from a start."""
     from scipy.sparse import csr_array
     from scipy.sparse.csgraph import dijkstra
 
-    edges = next_states.astype(np.int32), states.astype(np.int32)
-    backwards = csr_array((np.ones(len(states)), edges), shape=(n_states, n_states))
-    distances = dijkstra(backwards, indices=np.unique(targets), unweighted=True, min_only=True)
+    edges = states.astype(np.int32), next_states.astype(np.int32)
+    graph = csr_array((np.ones(len(states)), edges), shape=(n_states, n_states))
+    distances = dijkstra(graph, indices=np.unique(starts), unweighted=True, min_only=True)
     return np.asarray(np.isfinite(distances))

@@ -50,3 +50,21 @@ def test_with_a_model_a_policy_plays_only_on_request():
     P = {0: {0: [(1.0, 1, 5.0, True)]}, 1: {}}
     assert pd.isna(dp.compare(P, "solve", seeds=1, n_jobs=1).test_return[0])
     assert dp.compare(P, "solve", seeds=1, test_episodes=3, n_jobs=1).test_return[0] == 5
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"parameters": {"episodes": range(1, 10**12)}}, "episodes has 999,999,999,999 values"),
+        ({"seeds": range(10**12)}, "make 1,000,000,000,000 runs"),
+        ({"test_episodes": 10**12}, "test_episodes is"),
+    ],
+)
+def test_too_much_work_is_refused_before_it_is_listed(options, message):
+    with pytest.raises(ValueError, match=message):
+        dp.compare("DPGrid-v0", "q_learning", **options)
+
+
+def test_more_checkpoints_than_episodes_give_a_row_for_each():
+    table = dp.compare("DPGrid-v0", "q_learning", {"episodes": 5}, seeds=1, checkpoints=10**12, n_jobs=1)
+    assert list(table.episode) == [1, 2, 3, 4, 5]

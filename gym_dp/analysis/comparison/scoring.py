@@ -22,6 +22,7 @@ from gym_dp.model.policies import read_policy
 from gym_dp.numerics.arrays import Flags, owners
 from gym_dp.simulation import rollout, simulate
 from gym_dp.simulation.agents import payments_of
+from gym_dp.simulation.endings import reachable
 
 Row: TypeAlias = dict[str, Any]
 
@@ -96,10 +97,8 @@ def _work(trial: Trial, stage: Solution, earlier: int) -> Row:
 
 def _played(trial: Trial, stage: Solution, episodes: int) -> float:
     """The mean reward of an episode. Every method meets the same starts, apart from its training."""
-    source, seeds = (
-        trial.fresh_source(),
-        np.random.default_rng([trial.seed, 1]).integers(2**31, size=episodes),
-    )
+    source = trial.fresh_source()
+    seeds = np.random.default_rng([trial.seed, 1]).integers(2**31, size=episodes)
     if not isinstance(source, gym.Env):
         played = simulate(source, stage, episodes=episodes, seed=int(seeds[0]), progress=False)
         return float(played.total_rewards.mean())
@@ -159,14 +158,7 @@ class _Judge:
 
 def _reachable(mdp: MDP) -> Flags:
     """The states in which some policy can find itself, the only ones that experience tells about."""
-    from scipy.sparse import csr_array
-    from scipy.sparse.csgraph import dijkstra
-
-    rows, size = mdp.rows.unshared(), mdp.n_states
-    goes_on = rows.successor < size
-    origins = owners(rows.first_pair)[owners(rows.first_outcome)]
-    edges = origins[goes_on].astype(np.int32), rows.successor[goes_on].astype(np.int32)
-    graph = csr_array((rows.probability[goes_on], edges), shape=(size, size))
-    return np.asarray(
-        np.isfinite(dijkstra(graph, indices=np.flatnonzero(mdp.start), unweighted=True, min_only=True))
-    )
+    rows = mdp.rows.unshared()
+    goes_on = rows.successor < mdp.n_states
+    states = owners(rows.first_pair)[owners(rows.first_outcome)]
+    return reachable(mdp.n_states, states[goes_on], rows.successor[goes_on], np.flatnonzero(mdp.start))

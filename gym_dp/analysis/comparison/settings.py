@@ -7,6 +7,7 @@ import inspect
 import itertools
 import math
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeAlias
 
@@ -25,6 +26,7 @@ from gym_dp.model.labels import suggestion
 from gym_dp.model.limits import checked_count
 from gym_dp.model.mdp import MDP
 from gym_dp.model.signatures import signature_of
+from gym_dp.simulation.simulate import MOST_EPISODES
 
 Method: TypeAlias = str | Callable[..., Any]
 
@@ -51,9 +53,12 @@ def list_trials(
             raise TypeError(f"{name} cannot be one of the parameters; use {_RESERVED[name]}")
         if name not in known:
             raise TypeError(f"none of these methods has an option {name!r}{suggestion(name, known)}")
-    seeds = list(seeds) if isinstance(seeds, Iterable) else range(checked_count("seeds", seeds))
+    if not isinstance(seeds, range):
+        seeds = list(seeds) if isinstance(seeds, Iterable) else range(checked_count("seeds", seeds))
     checkpoints = None if checkpoints is None else checked_count("checkpoints", checkpoints)
     tests = None if test_episodes is None else checked_count("test_episodes", test_episodes, least=0)
+    if tests and tests > MOST_EPISODES:
+        raise ValueError(f"test_episodes is {tests:,}, but the most is {MOST_EPISODES:,}")
     grids = {method: {name: grid[name] for name in grid if name in taken[method]} for method in functions}
     count = len(problems) * len(seeds) * sum(math.prod(map(len, own.values())) for own in grids.values())
     if not 0 < count <= MOST_RUNS:
@@ -77,12 +82,15 @@ def list_trials(
 def _choices(name: str, given: Any) -> list[tuple[Any, Any]]:
     """Each value to try, after the number or text that stands for it in the table."""
     values = given.tolist() if isinstance(given, np.ndarray) else given
-    values = list(values) if isinstance(values, list | range) else [values]
+    values = values if isinstance(values, list | range) else [values]
     if not values:
         raise ValueError(f"the list of values for {name} is empty")
+    if len(values) > MOST_RUNS:
+        raise ValueError(f"{name} has {len(values):,} values, but there can be only {MOST_RUNS:,} runs")
     cells = [_cell(value) for value in values]
+    counts = Counter(cells)
     return [
-        (f"{cell} #{at + 1}" if cells.count(cell) > 1 else cell, value)
+        (f"{cell} #{at + 1}" if counts[cell] > 1 else cell, value)
         for at, (cell, value) in enumerate(zip(cells, values, strict=True))
     ]
 

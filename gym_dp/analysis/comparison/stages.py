@@ -85,6 +85,7 @@ def _chosen(solution: Solution, count: int, by_steps: bool) -> list[Step]:
     done = np.arange(1, len(steps) + 1)
     if by_steps and solution.episode_lengths is not None:
         done = np.append(0, solution.episode_lengths).cumsum()[[step.sweeps for step in steps]]
+    count = min(count, int(done.max(initial=1)))
     places = np.searchsorted(done * count, done.max(initial=0) * np.arange(1, count))
     return [steps[at] for at in np.unique(places) if at < len(steps) - 1]
 

@@ -18,14 +18,13 @@ from gym_dp.analysis.own.calling import THRESHOLDS, Call, is_ours, names_in
 from gym_dp.analysis.own.containers import UnreadableError
 from gym_dp.analysis.own.environment import Recorded, environment_for, model_or_outline
 from gym_dp.analysis.own.measured import Claim, Measured
-from gym_dp.analysis.own.policy_forms import POLICY_FORMS, line_reached
+from gym_dp.analysis.own.policy_forms import in_each_form, line_reached
 from gym_dp.analysis.own.running import OwnSettings, first_claim, next_claim, solution_of, until_endless
 from gym_dp.engine import Solution
 from gym_dp.learning import LEARNERS
 from gym_dp.model.labels import suggestion
-from gym_dp.model.mdp import MDP
 from gym_dp.model.outline import Outline
-from gym_dp.model.policies import read_policy, uniform_probabilities
+from gym_dp.model.policies import read_policy
 
 _DRIVER_OPTIONS = ("gamma", "tol", "max_sweeps", "seed", "record", "callback", "every", "progress")
 
@@ -114,7 +113,7 @@ class OwnPlanner:
     ) -> tuple[NDArray[Any], Any, float]:
         """Call it with the first form of policy that it reads. Gives the policy, the result and the start."""
         errors = []
-        for table, in_form in _in_each_form(mdp, policy):
+        for table, in_form in in_each_form(mdp, policy):
             started = time.perf_counter()
             try:
                 return table, _begun(self.call(given | {"policy": in_form}, options)), started
@@ -131,19 +130,6 @@ class OwnPlanner:
         )
         theta = next((value for value in named if isinstance(value, float) and value >= 0), None)
         return OwnSettings(self.__name__, source, ours if "tol" in ours else ours | {"theta": theta})
-
-
-def _in_each_form(mdp: Outline, policy: NDArray[Any] | None) -> Iterator[tuple[NDArray[Any], Any]]:
-    """The policy to evaluate, and the same as a function may expect it. The form that was given is first."""
-    table = uniform_probabilities(mdp) if policy is None else policy
-    for form in sorted(POLICY_FORMS.values(), key=lambda form: form.is_random != (table.ndim == 2)):
-        if form.is_random == (table.ndim == 2):
-            yield table, form.made_of(table)
-        elif form.is_random:
-            yield table, form.made_of((table[:, None] == np.arange(mdp.n_actions)).astype(np.float64))
-        elif policy is None and isinstance(mdp, MDP):
-            best = planning.solve(mdp, progress=False).policy
-            yield best, form.made_of(best)
 
 
 def _begun(result: Any) -> Any:

@@ -3,11 +3,16 @@
 from __future__ import annotations
 
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+
+from gym_dp import planning
+from gym_dp.model.mdp import MDP
+from gym_dp.model.outline import Outline
+from gym_dp.model.policies import uniform_probabilities
 
 
 class PolicyForm(NamedTuple):
@@ -33,6 +38,19 @@ POLICY_FORMS = {
     ),
 }
 """A function is given the first of these that it can read."""
+
+
+def in_each_form(mdp: Outline, policy: NDArray[Any] | None) -> Iterator[tuple[NDArray[Any], Any]]:
+    """The policy to evaluate, and the same as a function may expect it. The form that was given is first."""
+    table = uniform_probabilities(mdp) if policy is None else policy
+    for form in sorted(POLICY_FORMS.values(), key=lambda form: form.is_random != (table.ndim == 2)):
+        if form.is_random == (table.ndim == 2):
+            yield table, form.made_of(table)
+        elif form.is_random:
+            yield table, form.made_of((table[:, None] == np.arange(mdp.n_actions)).astype(np.float64))
+        elif policy is None and isinstance(mdp, MDP):
+            best = planning.solve(mdp, progress=False).policy
+            yield best, form.made_of(best)
 
 
 def line_reached(error: BaseException) -> int:

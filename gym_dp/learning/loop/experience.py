@@ -97,11 +97,8 @@ class FromChangingModel(FromModel):
 
     def __init__(self, source: Source, change: Change, outline: Outline, exploring_starts: bool) -> None:
         super().__init__(source, change.before, exploring_starts)
-        self._mdp, self._steps, self._later = (
-            outline,
-            change.steps,
-            _simulator(change.after, exploring_starts),
-        )
+        self._mdp, self._steps = outline, change.steps
+        self._later = _simulator(change.after, exploring_starts)
 
     def run(self, rule: Rule, learner: Learner, memory: Any) -> None:
         now = learner.now

@@ -94,17 +94,18 @@ class Controls:
             ]
             fine = "move" if player.plans.learns else "backup"
             grain = fine if player.every == "sweep" else player.plans.round_phase
-            commands += [Command({"B": player.toggle_grain}, f"by {grain}")] * (
-                not player.plans.variant.is_own
-            )
-            commands += [Command({"P": player.next_planner}, "next planner")] * player.subject.plannable
+            if not player.plans.variant.is_own:
+                commands.append(Command({"B": player.toggle_grain}, f"by {grain}"))
+            if player.subject.plannable:
+                commands.append(Command({"P": player.next_planner}, "next planner"))
         else:
             on_grid = isinstance(getattr(player.subject.mdp, "layout", None), GridLayout)
             arrows = {cap: partial(player.drive, *way) for cap, way in ARROWS.items()}
             commands += [Command({"N": player.step}, "step"), Command({"R": player.restart}, "restart")]
-            commands += [
-                Command({**arrows}, "drive" if on_grid else "drive: sideways picks, up takes")
-            ] * bool(player.plays and player.plays.offers)
+            if player.plays and player.plays.offers:
+                commands.append(
+                    Command({**arrows}, "drive" if on_grid else "drive: sideways picks, up takes")
+                )
         return [*commands, _dial(",.", player.change_speed, f"speed ×{player.speed:g}")]
 
     def _view_commands(self) -> list[Command]:
@@ -159,10 +160,8 @@ class Controls:
     def _change_cell_reward(self, direction: int) -> None:
         player = self.player
         if player.selected is None or player.editor.cell_reward(player.selected) is None:
-            player.editor.brush, player.notice = (
-                None,
-                "First click a cell that is neither a wall nor the start.",
-            )
+            player.editor.brush = None
+            player.notice = "First click a cell that is neither a wall nor the start."
         else:
             player.editor.change_cell_reward(player.selected, direction)
 

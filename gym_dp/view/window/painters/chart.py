@@ -111,9 +111,8 @@ class ChartPainter(Painter):
 
     def _point(self, state: int) -> Point:
         level = np.nan if self.numbers is None else self.numbers[state]
-        return float(self.top.x(state)), float(
-            self.top.y(level) if np.isfinite(level) else self.top.area.bottom
-        )
+        y = self.top.y(level) if np.isfinite(level) else self.top.area.bottom
+        return float(self.top.x(state)), float(y)
 
     def mark(self, canvas: Canvas, state: int, colour: style.Colour) -> None:
         self._pin(canvas, self._point(state), colour, canvas.px(6))

@@ -72,10 +72,8 @@ class CellPen(CanvasPen, BoardPen):
         self, canvas: Canvas, shape: tuple[int, ...], frame: Rect, largest: float = math.inf
     ) -> None:
         height, width = self.shape = shape
-        exact, visible = (
-            max(1e-6, min(frame.width / width, frame.height / height, largest)),
-            canvas.surface.get_rect(),
-        )
+        exact = max(1e-6, min(frame.width / width, frame.height / height, largest))
+        visible = canvas.surface.get_rect()
         side = math.floor(exact) if exact >= 4 else exact
         self.area = Rect(0, 0, max(1, round(side * width)), max(1, round(side * height)))
         # Rounding the side shrinks the board, by hundreds of pixels on a large map. What is on screen stays.
