@@ -14,6 +14,7 @@ from gym_dp.analysis.checking.time_limit import EndlessError, call_within
 from gym_dp.analysis.own.calling import own_line
 from gym_dp.cli import report
 from gym_dp.cli.homework import file_and_function, function_named, is_homework, keeping_folder, own_mistake
+from gym_dp.formats.files import check_suffix
 from gym_dp.model.labels import for_output, printable, quoted
 
 SECONDS_TO_IMPORT = 10.0
@@ -68,8 +69,7 @@ def _line(name: str, verdict: Report) -> str:
 
 
 def _check_sheet(target: Path) -> None:
-    if target.suffix.lower() not in (".csv", ".tsv", ".html"):
-        raise ValueError(f"cannot write {target}: the name must end in .csv, .tsv or .html")
+    check_suffix(target, report.TABLE_TARGETS)
     if not target.parent.is_dir():
         raise ValueError(f"cannot write {target}: there is no folder {target.parent}")
 
