@@ -78,6 +78,8 @@ def described(source: object) -> str:
     name = type(source).__name__
     if isinstance(source, type):
         return f"the class {source.__name__}; pass an instance of it"
+    if callable(source):
+        return f"{name}; pass what it returns or, for a model for each period, a list of that"
     if isinstance(source, str | PathLike):
         return f"{name}; use gym.make for an id and dp.load for a file"
     return f"{name}; pass one environment from gym.make" if isinstance(source, gym.vector.VectorEnv) else name

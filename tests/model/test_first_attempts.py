@@ -77,3 +77,8 @@ def test_named_tuples_name_the_axes():
     )
     frame = dp.solve(mdp).to_frame()
     assert frame["days"].tolist() == frame["value"].tolist() == [2, 1, 0]
+
+
+def test_a_function_of_the_day_is_told_of_lists():
+    with pytest.raises(TypeError, match="for each period, a list"):
+        dp.solve(lambda day: dp.MDP.from_function(day, [1], walk), horizon=3)
