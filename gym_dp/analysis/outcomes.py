@@ -31,9 +31,9 @@ from gym_dp.model.matching import is_solution
 from gym_dp.model.mdp import MDP
 from gym_dp.model.outline import counted
 from gym_dp.model.policies import pair_weights, read_policy, read_schedule
-from gym_dp.model.values import read_values
 from gym_dp.numerics.arrays import Floats, owners
 from gym_dp.planning.objectives.periods import is_by_period
+from gym_dp.simulation.agents import payments_of
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -194,15 +194,6 @@ def outcomes(
         policy=policy,
         step_limit=None if on_average else limit,
         criterion="average" if on_average else "total",
-    )
-
-
-def payments_of(solution: Any, mdp: MDP) -> Floats | None:
-    """The final payments that a solution was planned for, by the states of `mdp`."""
-    if not is_solution(solution) or solution.final_payments is None:
-        return None
-    return read_values(
-        mdp, replace(solution, values=solution.final_payments), "the final payments", terminal_too=True
     )
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from gym_dp import planning
 from gym_dp.adapters.from_env import Source, as_mdp
-from gym_dp.analysis.outcomes import outcomes, payments_of
+from gym_dp.analysis.outcomes import outcomes
 from gym_dp.engine import uniform_policy
 from gym_dp.engine.chain import Approximate, policy_values, reached_chain, reported
 from gym_dp.engine.options import objectives_in
@@ -19,6 +19,7 @@ from gym_dp.model.errors import PrecisionWarning
 from gym_dp.model.matching import is_solution
 from gym_dp.model.policies import pair_weights, read_policy
 from gym_dp.numerics.arrays import Floats
+from gym_dp.simulation.agents import payments_of
 
 AVERAGE_TOL = 1e-9
 

@@ -109,3 +109,9 @@ def test_a_number_that_spills_into_the_next_column_is_refused(load, rest):
 )
 def test_a_column_of_something_else_is_ignored(load, rest):
     assert load(f"{FOUR},reward,{rest}").rows.reward[0] == 1
+
+
+def test_two_tables_pasted_together_are_one(load):
+    header = "State;Action;Next state;Probability;Reward;Terminated\n"
+    mdp = load(f"{header}a;go;b;1;2;0,0\n{header}b;go;a;1;3;1,0\n")
+    assert dp.solve(mdp).values.tolist() == [5, 3]

@@ -7,8 +7,22 @@ import re
 import unicodedata
 
 # A spreadsheet writes TRUE and FALSE in its own language.
-_TRUE = ["true", "t", "yes", "y", "1", "1.0", "wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar"]
-_FALSE = ["false", "f", "no", "n", "0", "0.0", "falsch", "faux", "falso", "onwaar", ""]
+_TRUE = [
+    "true",
+    "t",
+    "yes",
+    "y",
+    "1",
+    "1.0",
+    "1,0",
+    "wahr",
+    "vrai",
+    "verdadero",
+    "verdadeiro",
+    "vero",
+    "waar",
+]
+_FALSE = ["false", "f", "no", "n", "0", "0.0", "0,0", "falsch", "faux", "falso", "onwaar", ""]
 FLAGS = dict.fromkeys(_TRUE, True) | dict.fromkeys(_FALSE, False)
 
 _FORMULA = re.compile(r"'*\s*[=+\-@]")

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from gym_dp.formats.tables.cells import bare
+from gym_dp.formats.tables.cells import bare, word_in
 from gym_dp.formats.tables.columns import find_columns
 from gym_dp.formats.tables.discount import read_gamma
 from gym_dp.formats.tables.headings import OTHER_REWARDS, Chosen, Measures, positions
@@ -126,7 +126,7 @@ def read_rewards(table: Table, columns: dict[str, Column], *others: Column) -> l
 
 
 def _holds_a_transition(columns: list[Column]) -> Flags:
-    """False for blank rows, ruled lines, comments and totals."""
+    """False for blank rows, ruled lines, comments, totals, and the header of a table that was pasted on."""
     state, action, next_state, amount, *_ = columns
     ruled = np.ones(len(state.codes), bool)
     for column in sorted(columns, key=lambda column: len(column.cells)):
@@ -141,7 +141,12 @@ def _holds_a_transition(columns: list[Column]) -> Flags:
     if total.any():
         total &= next_state.empty()
         total &= state.where(lambda cell: bare(cell) in ("total", "sum"))
-    return ~(ruled | comment | total)
+    header = np.ones(len(state.codes), bool)
+    headings = {word for word in map(word_in, state.table.headings) if word[:1].isalpha()}
+    for column in action, amount, state:
+        if header.any():
+            header &= column.where(lambda cell: isinstance(cell, str) and word_in(cell) in headings)
+    return ~(ruled | comment | total | header)
 
 
 def _footnotes_begin(table: Table, columns: list[Column], kept: Flags) -> int:
