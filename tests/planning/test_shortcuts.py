@@ -97,3 +97,11 @@ def test_a_horizon_longer_than_any_episode_repeats_its_policy():
     assert solution.values.tolist() == [0, -1, -2, -1, -2, -3]
     assert len(solution.policies) == 50 and (solution.policies[5:] == solution.policy).all()
     assert solution.backups == 4 * 5  # Three sweeps move the values of five states, and one more does not.
+
+
+def test_a_run_that_is_handed_over_meets_a_theta_far_below_the_default_tol(impatient):
+    T, R, gamma = families.garnet(150, 0.99999, 0)
+    solution = dp.value_iteration(dp.MDP.from_arrays(T, 1e-12 * R, gamma=gamma), theta=1e-18)
+    backed_up = (1e-12 * R + gamma * (T @ solution.values).reshape(R.shape)).max(axis=1)
+    assert solution.handed_over and solution.converged
+    assert np.abs(backed_up - solution.values).max() < 1e-18

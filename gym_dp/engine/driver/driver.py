@@ -63,7 +63,7 @@ def drive(settings: Settings, criterion: Criterion, steps: Steps) -> Solution:
             verdict = Verdict.CONVERGED if rule.is_met(last, prover) else Verdict.STALLED
         assert last is not None
 
-        if verdict is Verdict.STALLED and (refined := prover.fall_back(last)) is not None:
+        if verdict is Verdict.STALLED and (refined := prover.fall_back(last, settings.theta)) is not None:
             work.count(last := refined)
             publish(last)
             handed_over = True

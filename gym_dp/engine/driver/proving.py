@@ -31,11 +31,12 @@ class Prover:
             return proof
         return proof if self._criterion.sweeps_can_prove(step.values, self._tol) else self.tight_proof(step)
 
-    def tight_proof(self, step: Update) -> Proof:
+    def tight_proof(self, step: Update, theta: float | None = None) -> Proof:
         """The distance to the enclosure, if that is less than the quick bound."""
         proof = self.quick_proof(step)
         if self.enclosure is None and proof.choice is not None:
-            self.enclosure = self._criterion.enclose(step.values, proof.choice, self._tol / 4)
+            goal = self._tol if theta is None else min(self._tol, theta)
+            self.enclosure = self._criterion.enclose(step.values, proof.choice, goal / 4)
         if self.enclosure is not None:
             bound = largest(step.values - self.enclosure.values) * SAFETY + self.enclosure.bound
             if bound <= proof.bound:
@@ -43,9 +44,9 @@ class Prover:
                 self._latest = step, proof
         return proof
 
-    def fall_back(self, step: Update) -> Update | None:
+    def fall_back(self, step: Update, theta: float | None) -> Update | None:
         """A last step with the enclosure's values, unless those are worse. None if there is no enclosure."""
-        earlier = self.tight_proof(step)
+        earlier = self.tight_proof(step, theta)
         if (found := self.enclosure) is None:
             return None
         change, states = largest(found.values - step.values), self._criterion.states
