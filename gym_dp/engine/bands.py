@@ -13,7 +13,6 @@ import numpy as np
 from gym_dp.engine.components import CUT, OUTSIDE, Components, Graph
 from gym_dp.engine.substitution import (
     TERMS_PER_STATE,
-    WORK_PER_STATE,
     Formulas,
     substitute_back,
     value_by_formula,
@@ -98,12 +97,23 @@ def _number_states(states: Indices, backwards: bool, is_hub: Flags, parts: Compo
 
 
 @helper
+def _limits(rows: Rows, states: Indices) -> tuple[int, int]:
+    """The most terms to a formula, on average, and the most work in a pass. A longer band may be wider."""
+    begin, end = rows.first_pair[states[0]], rows.first_pair[states[-1] + 1]
+    outcomes = int(np.int64(rows.first_outcome[end] - rows.first_outcome[begin]))
+    widest = FILL_IN + outcomes // int(np.int64(end - begin)) + int(np.sqrt(len(states))) // 8
+    widest = min(widest, TERMS_PER_STATE)
+    return widest, widest * (outcomes + 3 * widest * len(states))
+
+
+@helper
 def _eliminate(
     rows: Rows,
     choice: Indices,
     states: Indices,
     origin: int,
     turn: int,
+    limits: tuple[int, int],
     band: Band,
     parts: Components,
     values: Floats,
@@ -111,14 +121,9 @@ def _eliminate(
     goal: float,
 ) -> int:
     """One pass, with the values of all other states held fixed. Returns the work; -1 if too much."""
-    cuts, begin, end = len(states), rows.first_pair[states[0]], rows.first_pair[states[-1] + 1]
-    outcomes = int(np.int64(rows.first_outcome[end] - rows.first_outcome[begin]))
-    widest = min(FILL_IN + outcomes // int(np.int64(end - begin)), TERMS_PER_STATE)
-    size = work = 0
+    (widest, most_work), cuts, size, work = limits, len(states), 0, 0
     for number in range(cuts):
-        if size + cuts >= len(out.term) or size > widest * (number + HUB):
-            return -1
-        if work > WORK_PER_STATE * cuts + widest * outcomes:
+        if size + cuts >= len(out.term) or size > widest * (number + HUB) or work > most_work:
             return -1
         state, best, best_pair = out.cut[number], -np.inf, choice[out.cut[number]]
         for pair in range(rows.first_pair[state], rows.first_pair[state + 1]):
@@ -165,6 +170,7 @@ def improve_along_band(
     """
     blocks, origin = (len(states) - 1) // BLOCK + 1, int(np.int64(states[0]))
     switched, reach = band.switched[:blocks], 2 + blocks // 1024
+    limits = _limits(rows, states)
     turn, high, passed, work = 1, 0, 0, 0
     while turn:
         low, high = _next_stretch(switched, turn, high, reach)
@@ -172,15 +178,15 @@ def improve_along_band(
             turn += 1
             low, high = _next_stretch(switched, turn, 0, reach)
         if not sweeps or not 0 < 4 * (high - low) < blocks or passed > LOCAL_PASSES * blocks:
-            turn, low, high = 0, 0, blocks
+            turn, low, high = 0, 0, blocks  # The last pass is over the whole, so that the values are exact.
             for block in range(blocks):
                 switched[block] = -1
         stretch = states[low * BLOCK : high * BLOCK]
         _number_states(stretch, (sweeps + turn) % 2 == 1, band.is_hub, parts, out)
-        done = _eliminate(rows, choice, stretch, origin, turn, band, parts, values, out, goal)
+        done = _eliminate(rows, choice, stretch, origin, turn, limits, band, parts, values, out, goal)
         for state in stretch:
             parts.label[state] = OUTSIDE
-        if done < 0:
+        if done < 0 and not turn:
             return -1
-        passed, work = passed + high - low, work + done
+        passed, work = passed + high - low, work + max(done, 0)
     return work

@@ -47,6 +47,16 @@ def shuffled_river(size):
     return Model(T[(2 * names[:, None] + [0, 1]).ravel()][:, names], R[names], gamma)
 
 
+def river_in_lanes(size, lanes=20):
+    """Rows of three outcomes, whose band is as wide as the river."""
+    place, lane = np.divmod(np.arange(size), lanes)
+    along = np.clip(place[:, None] + [-1, 1], 0, place[-1]) * lanes + lane[:, None]
+    successors = np.column_stack([along, place * lanes + (lane + 1) % lanes])[:, None].repeat(2, axis=1)
+    return from_successors(
+        successors, np.array([[0.7, 0.1, 0.2], [0.3, 0.5, 0.2]]), far_prize(size, 2), GAMMA
+    )
+
+
 def river_of_afterstates(size):
     """A move of up to two places, and then noise. The pairs that move to one place share a row."""
     after = np.clip(np.arange(size)[:, None] + np.arange(-2, 3), 0, size - 1)
@@ -78,7 +88,9 @@ def test_many_thresholds_settle_in_a_few_passes(family):
     assert solved_along_bands(family(30_000)).sweeps < 20
 
 
-@pytest.mark.parametrize("family", [wide_river, shuffled_river, river_of_afterstates, replacement])
+@pytest.mark.parametrize(
+    "family", [wide_river, shuffled_river, river_in_lanes, river_of_afterstates, replacement]
+)
 def test_a_band_is_found_and_eliminated(family):
     solution = solved_along_bands(family(4000))
     assert solution.improvements < 10 and solution.sweeps < 150
