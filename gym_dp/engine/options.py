@@ -19,6 +19,14 @@ PLANNERS_FOR = {
     "criterion": "solve, value_iteration, policy_iteration, linear_program and evaluate_policy",
 }
 """The options that set another objective. Of several, the first decides which planner runs."""
+ELSEWHERE = {
+    "horizon": "; dp.solve has it",
+    "minimize": "; give it to the function that builds the model",
+    "start": "; use mdp.replace(start=...), or give it to the function that builds the model",
+    "average": '; say criterion="average"',
+    "discount": "; it is called gamma",
+}
+"""Where to find what people look for among the options."""
 OPTIONS_HELP = """
     The options that the planners share:
 
@@ -70,7 +78,9 @@ def checked_options(options: Options, method: str, unused: Collection[str] = ())
     known = list(Options.__annotations__)
     for name in options:
         if name not in known:
-            raise TypeError(f"{method} has no option {name!r}{suggestion(name, known)}")
+            raise TypeError(
+                f"{method} has no option {name!r}{ELSEWHERE.get(name) or suggestion(name, known)}"
+            )
         if name in unused and name in given:
             raise TypeError(f"{name} means nothing to {method}")
     if "tol" in given and "theta" in given:

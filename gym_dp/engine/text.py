@@ -79,6 +79,10 @@ def summary(solution: Solution) -> str:
     ]
     done = [*(counted(*item) for item in work if item[0]), f"{solution.seconds:.3g} s"]
     lines = [title, f"start {solution.value_name} {solution.start_value:.7g}, {proven}", ", ".join(done)]
+    if solution.mdp.signed(solution.start_value) == -np.inf and not solution.is_evaluation:
+        lines.append(
+            'an episode may go on costing for ever; use a discount, a horizon or criterion="average"'
+        )
     for name, most in (solution.limits or {}).items():
         assert solution.measure_totals is not None and solution.shadow_prices is not None
         used, price = solution.measure_totals[name], solution.shadow_prices[name]

@@ -9,11 +9,12 @@ from functools import partial
 from typing import Any, TypeAlias
 
 from gym_dp.model.build.assemble import wrong_sum
+from gym_dp.model.build.costs import checked_minimize
 from gym_dp.model.build.from_table import is_outcome
 from gym_dp.model.errors import ModelError
 from gym_dp.model.labels import quoted
 from gym_dp.model.mdp import Outcome
-from gym_dp.model.outline import checked_gamma
+from gym_dp.model.outline import Numbers, checked_gamma
 from gym_dp.model.start import ROUNDING_SLACK, SUM_TOLERANCE
 
 Actions: TypeAlias = Callable[[Any], Iterable[Hashable]] | Collection[Hashable]
@@ -38,9 +39,12 @@ class ImplicitMDP:
     max_states: int = 1_000_000
     """A search that meets more states than this stops with an error."""
     normalize: bool = False
+    minimize: bool = False
+    """Whether the numbers and the heuristic are costs. `expand` gives rewards all the same."""
 
     def __post_init__(self) -> None:
         checked_gamma(self.gamma)
+        checked_minimize(self.minimize)
         if isinstance(self.start, range) or not isinstance(self.start, Hashable | Mapping):
             raise ModelError(
                 f"start is {self.start!r:.60}, but must be one state, which is hashable, such as a tuple, or "
@@ -59,10 +63,17 @@ class ImplicitMDP:
 
     def expand(self, state: Hashable) -> dict[Hashable, list[Outcome]]:
         """The checked, normalised outcomes of each legal action."""
-        return {
+        table = {
             action: checked_outcomes(list(self.transitions(state, action)), state, action, self.normalize)
             for action in self.actions(state)
         }
+        if self.minimize:
+            for outcomes in table.values():
+                outcomes[:] = [(chance, to, 0.0 - cost, ends) for chance, to, cost, ends in outcomes]
+        return table
+
+    def signed(self, numbers: Numbers) -> Numbers:
+        return 0.0 - numbers if self.minimize else numbers
 
 
 def _everywhere(actions: tuple[Hashable, ...], _state: Hashable) -> tuple[Hashable, ...]:

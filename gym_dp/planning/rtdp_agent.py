@@ -116,9 +116,8 @@ class _OnImplicit:
 
     def arrays(self) -> tuple[Floats, Integers]:
         explorer = self.space.explorer
-        return explorer.by_state(explorer.search.values).copy(), explorer.by_state(
-            explorer.search.counts
-        ).copy()
+        values, counts = map(explorer.by_state, (explorer.search.values, explorer.search.counts))
+        return explorer.model.signed(values.copy()), counts.copy()
 
     def solution(self) -> Solution:
         now = Start(self.space.search.values, tally=self.space.tally())

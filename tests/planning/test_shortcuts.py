@@ -105,3 +105,7 @@ def test_a_run_that_is_handed_over_meets_a_theta_far_below_the_default_tol(impat
     backed_up = (1e-12 * R + gamma * (T @ solution.values).reshape(R.shape)).max(axis=1)
     assert solution.handed_over and solution.converged
     assert np.abs(backed_up - solution.values).max() < 1e-18
+
+
+def test_the_summary_of_endless_costs_gives_a_way_on():
+    assert 'criterion="average"' in str(dp.solve({0: {0: [(1.0, 0, -1.0, False)]}}))

@@ -1,1 +1,1 @@
-"""Error bounds. docs/promise.md says why they hold."""
+"""Error bounds. docs/reference/proofs.md says why they hold."""

@@ -1,4 +1,4 @@
-"""A proof for any reduced problem, as tight as float64 allows. docs/promise.md explains why it holds."""
+"""A proof for any reduced problem, as tight as float64 allows; see docs/reference/proofs.md."""
 
 from __future__ import annotations
 

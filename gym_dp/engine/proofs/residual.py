@@ -53,7 +53,7 @@ def _cost_and_bonus(
 
 
 class ResidualBounds:
-    """The bounds of docs/promise.md that need no linear solve, for a reduced problem."""
+    """The bounds of docs/reference/proofs.md that need no linear solve, for a reduced problem."""
 
     def __init__(self, problem: Problem) -> None:
         self.problem = problem

@@ -47,7 +47,7 @@ class Explorer:
         if heuristic is None or not (callable(heuristic) or np.ndim(heuristic) == 0):  # type: ignore[arg-type]
             raise ValueError(
                 "an ImplicitMDP needs heuristic=, a function of the state that is never below its optimal "
-                "value: for costs, minus a distance that is never too long, or simply 0"
+                "value, or with minimize never above its least cost: a distance that is never too long, or 0"
             )
         self.model, self.gamma = model, gamma
         self._heuristic: Callable[[Any], Any] = heuristic if callable(heuristic) else lambda _: heuristic
@@ -85,9 +85,9 @@ class Explorer:
             if 2 * number >= len(self.search.values):
                 self.search = _enlarged(self.search)
         if not terminated and number not in self.estimates:
-            estimate = self.estimates[number] = float(self._heuristic(state))
+            estimate = self.estimates[number] = self.model.signed(float(self._heuristic(state)))
             if not estimate < math.inf:
-                raise ValueError(f"the heuristic is {estimate} for state {quoted(state)}")
+                raise ValueError(f"the heuristic is {self.model.signed(estimate)} for state {quoted(state)}")
             self.search.values[2 * number] = estimate if self.gamma else 0.0
             if reason := self._kind.refuse_in_search(-math.inf, estimate):
                 raise ValueError(f"state {quoted(state)}: {reason}")
@@ -160,7 +160,7 @@ class Explorer:
             rows.successor % 2 == 1,
             gamma=self.gamma,
             start=start,
-        )
+        ).edited(minimize=self.model.minimize)
 
     def in_order_of_pairs(self, by_pair: Floats) -> Floats:
         """From the order in which the pairs were met to their order in `as_mdp`."""

@@ -38,7 +38,7 @@ class Explored(Criterion):
         return self._explorer.as_mdp()
 
     def values_of(self, step: Update) -> Floats:
-        return np.asarray(self._explorer.by_state(step.values) + 0.0)
+        return self._explorer.model.signed(self._explorer.by_state(step.values) + 0.0)
 
     def policy_of(self, step: Update) -> NDArray[Any]:
         explorer = self._explorer
@@ -118,7 +118,7 @@ class ImplicitSpace(Space):
         for node in nodes[reached].tolist():
             if explorer.estimates[node // 2] < search.values[node] - gap - self._tol:
                 state = quoted(explorer.labels[node // 2])
-                raise underestimate(state, explorer.estimates[node // 2], f"{search.values[node]:.9g}")
+                raise underestimate(explorer.model, state, explorer.estimates[node // 2], search.values[node])
         covered = self.settled() | (search.values == -np.inf)
         covered[nodes[reached]] = True
         bound = max(gap, rounding + self._solving_error)
@@ -127,7 +127,8 @@ class ImplicitSpace(Space):
     def completed(self, solution: Solution) -> Solution:
         q_values = np.empty(len(self.rows.reward))
         fill_q_values(self.rows, self.gamma, self.search.values, q_values)
-        solution.pair_q_values, solution.implicit = self.explorer.in_order_of_pairs(q_values), True
+        solution.pair_q_values = self.explorer.model.signed(self.explorer.in_order_of_pairs(q_values))
+        solution.implicit = True
         if solution.error_bound == np.inf:
             solution.covered = np.zeros(len(solution.values), bool)
         return super().completed(solution)

@@ -11,6 +11,7 @@ from gym_dp.engine.driver.settings import Task
 from gym_dp.engine.greedy import padded_values
 from gym_dp.engine.proofs.enclosure import enclose_from
 from gym_dp.engine.proofs.residual import SAFETY
+from gym_dp.model.implicit import ImplicitMDP
 from gym_dp.model.mdp import MDP
 from gym_dp.model.values import Values
 
@@ -33,7 +34,7 @@ def start_optimistically(task: Task, heuristic: Values) -> Optimism:
         values[:] = padded_values(task.mdp, heuristic, "the heuristic")
         values[task.reduction.hopeless] = 0.0
     if values.min() == -np.inf:
-        raise _too_pessimistic(task.mdp, int(values.argmin()), -np.inf, "a finite value")
+        raise underestimate(task.mdp, task.mdp.state_names.show(int(values.argmin())), -np.inf, None)
     merged = task.reduction.merged_states
     np.maximum.at(values, leaders := task.reduction.leaders_of(merged), values[merged])
     values[merged] = values[leaders]
@@ -47,7 +48,7 @@ def start_optimistically(task: Task, heuristic: Values) -> Optimism:
     deficit = exact.values - values
     if deficit.max() > exact.bound + task.tol / 8:
         state = int(deficit.argmax())
-        raise _too_pessimistic(task.mdp, state, values[state], f"{task.mdp.signed(exact.values[state]):.9g}")
+        raise underestimate(task.mdp, task.mdp.state_names.show(state), values[state], exact.values[state])
     return Optimism(float(deficit.max()) + exact.bound, exact.rounds)
 
 
@@ -64,17 +65,13 @@ def _start_from_a_constant(task: Task) -> Optimism:
     return Optimism(exact.bound - margin, exact.rounds)
 
 
-def _too_pessimistic(mdp: MDP, state: int, estimate: float, value: str) -> ValueError:
-    if not mdp.minimize:
-        return underestimate(mdp.state_names.show(state), estimate, value)
+def underestimate(model: MDP | ImplicitMDP, state: str, estimate: float, value: float | None) -> ValueError:
+    """The numbers are rewards. None stands for a value that is known only to be finite."""
+    amount = "a finite value" if value is None else f"{model.signed(value):.9g}"
+    finding = f"the heuristic gives {model.signed(estimate):.9g} for state {state}, but a policy"
+    if model.minimize:
+        return ValueError(f"{finding} costs {amount} from there. It must never be above the least cost")
     return ValueError(
-        f"the heuristic gives {mdp.signed(estimate):.9g} for state {mdp.state_names.show(state)}, but a "
-        f"policy costs {value} from there. It must never be above the least cost"
-    )
-
-
-def underestimate(state: str, estimate: float, value: str) -> ValueError:
-    return ValueError(
-        f"the heuristic gives {estimate:.9g} for state {state}, but a policy earns {value} from there. "
+        f"{finding} earns {amount} from there. "
         "It must never be below the optimal value; for costs, return minus a distance that is never too long"
     )

@@ -29,7 +29,11 @@ def with_plateaus_merged(problem: Problem, values: Floats) -> Problem | None:
     label[ranked[large]] = plateau[large]
     own = label[problem.pair_state]
     leaves = run_sums(rows.first_outcome, label[rows.successor] != own[owners(rows.first_outcome)]) > 0
-    merged, _ = collapse(problem, (own > 0) & ~leaves & (rows.reward == 0), np.sort(ranked[large]), label)
+    free = (own > 0) & ~leaves & (rows.reward == 0)
+    merged, loops = collapse(problem, free, np.sort(ranked[large]), label)
+    # Every policy that counts leaves the plateau in the end, so resting on it for 0 is not on offer.
+    rests = (loops.origin < 0) & (merged.ending_probability > 0)
+    merged = merged.with_rewards(np.where(rests, -np.inf, merged.rows.reward), merged.reward_error)
     try:
         return reduce(merged, str).problem
     except UnboundedError:

@@ -67,5 +67,5 @@ class TotalRewardProblem(Problem):
             return None
         return (
             f"the expected reward is {reward:g}, but at gamma = 1 an ImplicitMDP's rewards must be "
-            "negative. Use a gamma below 1, or MDP.from_function"
+            "negative, and its costs positive. Use a gamma below 1, or MDP.from_function"
         )
