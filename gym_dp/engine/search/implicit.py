@@ -38,7 +38,8 @@ class Explored(Criterion):
         return self._explorer.as_mdp()
 
     def values_of(self, step: Update) -> Floats:
-        return self._explorer.model.signed(self._explorer.by_state(step.values) + 0.0)
+        values: Floats = self._explorer.by_state(step.values) + 0.0
+        return self._explorer.model.signed(values)
 
     def policy_of(self, step: Update) -> NDArray[Any]:
         explorer = self._explorer
