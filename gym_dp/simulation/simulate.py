@@ -16,6 +16,7 @@ from gym_dp.engine.solution import Solution
 from gym_dp.model.agents import Agent
 from gym_dp.model.labels import for_output
 from gym_dp.model.limits import checked_count, default_step_limit
+from gym_dp.model.matching import is_solution
 from gym_dp.model.mdp import MDP
 from gym_dp.model.outline import checked_gamma, counted
 from gym_dp.model.policies import pair_weights, read_policy, read_schedule, uniform_weights
@@ -95,6 +96,11 @@ def simulate(
     >>> simulate({0: {0: [(1.0, 1, 5.0, True)]}, 1: {}}, [0, 0], episodes=100, seed=0)
     <100 episodes: mean return 5 ± 0 at gamma 1, mean length 1, 0 truncated>
     """
+    if is_solution(policy) and getattr(policy, "by_period", False):
+        raise ValueError(
+            "simulate plays on one model, but this plan has a model for each period; its expected return is "
+            "its start_value. dp.rollout plays it on an environment of your own that changes with time"
+        )
     mdp, episodes, horizon = as_mdp(source), checked_episodes(episodes), horizon_of(policy)
     mdp = mdp.replace(gamma=discount_for(policy, mdp, gamma))
     stated = stated_limit(source) if max_steps is None else limit_with(source, max_steps)

@@ -115,3 +115,56 @@ def test_two_tables_pasted_together_are_one(load):
     header = "State;Action;Next state;Probability;Reward;Terminated\n"
     mdp = load(f"{header}a;go;b;1;2;0,0\n{header}b;go;a;1;3;1,0\n")
     assert dp.solve(mdp).values.tolist() == [5, 3]
+
+
+FIVE = f"{FOUR},reward\na,go,a,1,1\n"
+
+
+@pytest.mark.parametrize(
+    "below",
+    [
+        f"{FOUR},cost\na,fix,a,1,10",
+        "next_state,action,state,probability,reward\na,fix,a,1,10",
+        *(
+            f"\n{row}"
+            for row in ("a;fix;a;1;100", '"a,fix,a,1,100"', "a fix a 1 100", "beta = 0.5", "start: b")
+        ),
+    ],
+)
+def test_what_matters_below_a_table_is_not_skipped(load, below):
+    with pytest.raises(dp.ModelError, match=r"line [34]"):
+        load(f"{FIVE}{below}\n")
+
+
+def test_a_repeated_header_makes_no_notes_of_an_unused_column(load):
+    header = f"{FOUR},cost,spend\n"
+    assert load(f"{header}a,go,b,1,1,0\n{header}b,go,a,1,2,0\n").n_states == 2
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "chosen"),
+    [
+        ("Wear,Next wear", "Season,Next season", {}),
+        ("Wear,Next wear", "Season,Next season", {"state": "Wear"}),
+        ("Wear,Next wear", "Season,New season", {}),
+        ("Condition,Condition after", "Inspection,Next inspection", {}),
+        ("Stock,Next stock", "From,To", {}),
+    ],
+)
+def test_two_pairs_that_could_be_the_state_need_both_columns_named(load, one, other, chosen):
+    text = f"{one},{other},action,probability,reward\na,b,x,x,go,1,5\nb,a,x,x,go,1,0\n"
+    with pytest.raises(dp.ModelError, match="may be the state, or a part of it"):
+        load(text, columns=chosen)
+    named = dict(zip(("state", "next_state"), one.split(","), strict=True))
+    assert load(text, columns=named).state_labels == ("a", "b")
+
+
+@pytest.mark.parametrize("notes", ["Source", "Target"])
+def test_a_column_of_notes_is_not_half_of_the_state(load, notes):
+    text = f"Wear,Next wear,{notes},action,probability,reward\na,b,log,go,1,5\nb,a,log,go,1,0\n"
+    assert load(text).state_labels == ("a", "b")
+
+
+def test_the_advice_for_a_previous_state_keeps_the_direction(load):
+    with pytest.raises(dp.ModelError, match='"state": "Previous state", "next_state": "State"'):
+        load("Previous state,Action,State,probability,reward\na,go,a,1,1\n")

@@ -175,7 +175,7 @@ def test_the_state_may_go_by_a_name_of_its_own(saved, names):
 
 def test_a_state_of_two_parts_is_not_taken_for_either(saved):
     header = ["Wear", "Action", "Next wear", *HEADER[3:], "Age", "Next age"]
-    with pytest.raises(dp.ModelError, match='no column "state"'):
+    with pytest.raises(dp.ModelError, match="or a part of it"):
         dp.load(saved(Model=[header, *ROWS]))
 
 

@@ -128,3 +128,9 @@ def test_a_shadow_price_at_a_limit_of_0_is_what_a_small_rise_brings(seed, option
         raised = dp.solve(mdp, limits=nothing.limits | {name: 1e-4}, **options)
         slope = (raised.start_value - nothing.start_value) / 1e-4
         assert nothing.shadow_prices[name] == pytest.approx(slope, abs=1e-3)
+
+
+def test_a_plan_by_periods_is_not_simulated_on_one_of_them():
+    first, second = (dp.MDP.from_P({0: {0: [(1.0, 0, reward, False)]}}) for reward in (1.0, 5.0))
+    with pytest.raises(ValueError, match="a model for each period"):
+        dp.simulate(first, dp.solve([first, second]))

@@ -74,7 +74,7 @@ class Options:
         if option < len(self.texts) + len(self.mixtures):
             chances = self.mixtures[option - len(self.texts)]
             taken = sorted(np.flatnonzero(chances).tolist(), key=lambda action: -chances[action])
-            return " or ".join(f"{self.advice(action)} ({100 * chances[action]:.4g}%)" for action in taken)
+            return " or ".join(f"{self.advice(action)} ({_percent(chances[action])})" for action in taken)
         form = next(form for form in reversed(self.forms) if option >= form.first_option)
         level, name = option - form.first_option + form.least, spaced(self.name)
         if form.slope > 0:
@@ -87,3 +87,9 @@ class Options:
 
 def _are_whole(numbers: NDArray[Any] | None) -> bool:
     return numbers is not None and bool((numbers % 1 == 0).all() and np.abs(numbers).max() < 2**40)
+
+
+def _percent(chance: float) -> str:
+    """With enough digits to tell it from 100%."""
+    digits = 4 + max(0, int(-np.log10(max(1 - chance, 1e-10))) - 2)
+    return f"{100 * chance:.{digits}g}%"

@@ -14,6 +14,8 @@ from gym_dp.formats.tables.headings import (
     OPTIONAL,
     REQUIRED,
     Chosen,
+    before_and_after,
+    column_name,
     is_discount,
     positions,
     spelling_of,
@@ -26,6 +28,7 @@ _AMOUNTS = ("probability", "reward", "cost")
 _MONEY = re.compile("reward|cost|penalt|bonus|payoff|profit|revenue|^r$")
 _COUNT = re.compile("(count|freq|frequency|weight|time|occurrence|visit)s|count|freq|frequency|weight|n")
 _NO_ENDING = re.compile("truncat|timeout|timelimit")
+_EARLIER = re.compile("(prev|previous|old|last)state")
 _NOTES = re.compile("note|comment|remark|descr|^$")
 
 
@@ -51,9 +54,13 @@ def find_columns(table: Table, chosen: Chosen, required: tuple[str, ...] = REQUI
     """The known columns by name. Others are ignored, unless one seems to be part of the model."""
     reading = _Reading(table, chosen, required)
     found = reading.found
+    _check_state(reading)
     for name in (*chosen, *required, *OPTIONAL):
         if len(found.get(name, ())) > 1:
-            raise ModelError(f'{table.source} has {len(found[name])} columns for "{name}"; keep one')
+            raise ModelError(
+                f'{table.source} has {len(found[name])} columns for "{name}"; keep one, or name it as in '
+                + reading.choose(**{name: "..."})
+            )
         if name not in found and not (name == "reward" and "cost" in found):
             _check_missing(reading, name)
     _check_kind(reading)
@@ -64,6 +71,7 @@ def find_columns(table: Table, chosen: Chosen, required: tuple[str, ...] = REQUI
         is_money = _MONEY.search(bare(heading))
         # A log's time stamps are all different, and a few words are enough to tell that they are no flags.
         words = _words(table.frame.iloc[filled, at], None if may_spill or is_money else 100)
+        words.discard(word_in(heading))  # The header may be repeated.
         if is_money:
             _check_money(reading, heading, words)
         _check_flags(reading, heading, words)
@@ -111,6 +119,30 @@ def _check_flags(reading: _Reading, heading: object, words: set[str]) -> None:
         f"{place} holds true or false. If it says which moves end the episode, pass "
         f"{choose(terminated=heading)}; if not, {choose(terminated=None)}"
     )
+
+
+def _check_state(reading: _Reading) -> None:
+    """Unless both its columns are named outright, no other pair of headings may look like the state."""
+    names, found, source = ("state", "next_state"), reading.found, reading.table.source
+    if all(
+        name in reading.chosen or (name in found and column_name(reading.heading(name))) for name in names
+    ):
+        return
+    if pairs := before_and_after(reading.unused):
+        now, then = (reading.unused[at] for at in pairs[0])
+        taken = {name: reading.heading(name) for name in names if name in found}
+        raise ModelError(
+            f"{source}: {quoted(now)} and {quoted(then)} may be the state, or a part of it. If the state has "
+            "several parts, join them in one column, and likewise the next state. Otherwise name both, as in "
+            + reading.choose(**(taken if len(taken) == 2 else {"state": now, "next_state": then}))
+        )
+    earlier = [heading for heading in reading.unused.values() if _EARLIER.fullmatch(spelling_of(heading))]
+    if earlier and "state" in found and "next_state" not in found:
+        raise ModelError(
+            f'{source} has no column "next_state". If moves go from {quoted(earlier[0])} to '
+            f"{quoted(reading.heading('state'))}, pass "
+            + reading.choose(state=earlier[0], next_state=reading.heading("state"))
+        )
 
 
 def _check_kind(reading: _Reading) -> None:

@@ -40,7 +40,12 @@ _OTHER_NAMES = _by_heading(
     probability="p pr probabilities transitionprobability",
     reward="r rewards",
 )
-_NOW_AND_THEN = ("", "next"), ("current", "next"), ("from", "to")
+_NOW_AND_THEN = {
+    "(.+)": ("next{}", "new{}", "{}next", "{}after"),
+    "current(.+)": ("next{}",),
+    "(.+)before": ("{}after",),
+    "from(.*)": ("to{}",),
+}
 _UNIT = re.compile(r"[(\[\uff08][^(\[\uff08]*$")
 _PRIME = re.compile(r"^\s*(\w+)['′\u2019]")
 
@@ -79,22 +84,28 @@ def positions(headings: Sequence[object], chosen: Chosen) -> dict[str, list[int]
                 found.setdefault(names[spelling], []).append(at)
     if not found.get("reward") and "cost" not in chosen:
         found["cost"] = [at for at, spelling in enumerate(spellings) if spelling in ("cost", "costs")]
-    if "next_state" not in found and len(pairs := _before_and_after(spellings, found)) == 1:
-        found["state"], found["next_state"] = ([at] for at in pairs[0])
+    if not {"state", "next_state"} <= found.keys() and "next_state" not in settled:
+        taken = {at for name, ats in found.items() if name not in ("state", "next_state") for at in ats}
+        pairs = before_and_after({at: heading for at, heading in enumerate(headings) if at not in taken})
+        if (
+            len(pairs := [pair for pair in pairs if "state" not in settled or [pair[0]] == found["state"]])
+            == 1
+        ):
+            found["state"], found["next_state"] = ([at] for at in pairs[0])
     return {name: ats for name, ats in found.items() if ats}
 
 
-def _before_and_after(spellings: list[str], found: dict[str, list[int]]) -> list[tuple[int, int]]:
-    """The headings that call the state by a name of their own, such as "wear" and "next wear"."""
-    taken = {at for ats in found.values() for at in ats}
-    free = [at for at, spelling in enumerate(spellings) if spelling and at not in taken]
-    after: dict[str, list[int]] = {}
-    for at in free:
-        after.setdefault(spellings[at], []).append(at)
+def before_and_after(headings: Mapping[int, object]) -> list[tuple[int, int]]:
+    """The headings that could call the state by a name of their own, such as "wear" and "next wear"."""
+    places: dict[str, list[int]] = {}
+    for at, heading in headings.items():
+        places.setdefault(spelling_of(heading), []).append(at)
     return [
         (at, next_at)
-        for at in found.get("state", free)
-        for now, then in _NOW_AND_THEN
-        if spellings[at].startswith(now)
-        for next_at in after.get(then + spellings[at].removeprefix(now), ())
+        for spelling, ats in places.items()
+        for now, forms in _NOW_AND_THEN.items()
+        if (match := re.fullmatch(now, spelling))
+        for then in forms
+        for next_at in places.get(then.format(match[1]), ())
+        for at in ats
     ]

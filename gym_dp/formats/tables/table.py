@@ -42,6 +42,12 @@ class Table:
         """Whether 1.234 has a decimal point when no other number tells."""
         return self.separator in (None, ",")
 
+    def repeats_header(self, row: int) -> bool:
+        cells = ("" if pd.isna(cell) else cell for cell in self.frame.iloc[row])
+        return all(
+            word_in(cell) == word_in(heading) for cell, heading in zip(cells, self.headings, strict=False)
+        )
+
     def locate(self, rows: Sequence[int] | Integers) -> str:
         """Such as "machine.csv, lines 4-5"."""
         if len(rows) == 1:

@@ -25,7 +25,11 @@ from gym_dp.model.mdp import MDP
 from gym_dp.numerics.arrays import Flags, Floats, Integers
 
 _DECORATION = re.compile(r"[-=_:]*|(#|```).*")
-_STATES_A_DISCOUNT = re.compile(r"^(?=.*\d).*(gamma|γ|discount)", re.IGNORECASE | re.DOTALL)
+_NO_FOOTNOTE = re.compile(
+    r"^(?=.*\d).*(gamma|γ|discount|beta|β)|^\W*(start|initial)|^(?:[^,;\t|]*[,;\t|]){3}|\d\s+-?\d[\d.]*\s*$",
+    re.IGNORECASE | re.DOTALL,
+)
+"""What must not be dropped from below a table: a discount, a start, or a whole row in one cell."""
 _WHOLE = re.compile(r"(-?\d+)(\.0+|,0)?")
 
 
@@ -141,11 +145,10 @@ def _holds_a_transition(columns: list[Column]) -> Flags:
     if total.any():
         total &= next_state.empty()
         total &= state.where(lambda cell: bare(cell) in ("total", "sum"))
-    header = np.ones(len(state.codes), bool)
-    headings = {word for word in map(word_in, state.table.headings) if word[:1].isalpha()}
-    for column in action, amount, state:
-        if header.any():
-            header &= column.where(lambda cell: isinstance(cell, str) and word_in(cell) in headings)
+    header = action.where(lambda cell: word_in(cell) in map(word_in, state.table.headings))
+    if header.any():
+        header &= amount.where(lambda cell: word_in(cell)[:1].isalpha())
+        header[header] = [state.table.repeats_header(row) for row in state.rows[header].tolist()]
     return ~(ruled | comment | total | header)
 
 
@@ -157,8 +160,7 @@ def _footnotes_begin(table: Table, columns: list[Column], kept: Flags) -> int:
         return len(kept)
     last_line, first_note = table.place_of(int(full[-1])), table.place_of(int(notes[0]))
     texts = (str(column.cells[code]) for column in columns for code in column.codes[notes])
-    # A discount that was written below the table must not be dropped.
-    if first_note == last_line + 1 or any(map(_STATES_A_DISCOUNT.search, texts)):
+    if first_note == last_line + 1 or any(map(_NO_FOOTNOTE.search, texts)):
         return len(kept)
     return int(notes[0])
 

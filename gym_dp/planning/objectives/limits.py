@@ -104,7 +104,10 @@ class _Limited:
                 "raise them a little"
             )
         discount = "a discount_rate" if self.mdp.event_rate else "a gamma below 1"
-        criterion = ", with the default criterion" if self.is_average else ""
+        criterion = ""
+        if self.is_average:
+            divisor = "that rate" if self.mdp.event_rate else "1 - gamma"
+            criterion = f", with the default criterion. A limit is then a total, so divide it by {divisor}"
         raise ModelError(
             "no policy that goes by the state alone was found to be best within these limits. That happens "
             f"where runs can settle for ever in different parts of the model; use {discount}{criterion}"
