@@ -184,4 +184,8 @@ def chosen_start(mdp: MDP, options: dict[str, Any] | None) -> int | None:
     """The state that the options of `reset` ask for, if any."""
     if unknown := [name for name in options or () if name != "state"]:
         raise ValueError(f'reset has no option {unknown[0]!r}; its only option is "state"')
-    return state_of(mdp, options["state"]) if options else None
+    if not options:
+        return None
+    if isinstance(state := options["state"], tuple) and mdp.state_names.grid_width:
+        return mdp.state_names.number(state)
+    return state_of(mdp, state)

@@ -9,7 +9,16 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from gym_dp.model.errors import ModelError
-from gym_dp.model.labels import Names, counts_up, numbers_by_rounded, printable, quoted, rounded, suggestion
+from gym_dp.model.labels import (
+    Names,
+    counts_up,
+    nearest,
+    numbers_by_rounded,
+    printable,
+    quoted,
+    rounded,
+    suggestion,
+)
 
 
 class Axis(NamedTuple):
@@ -56,7 +65,15 @@ class AxisNames(Names):
             if at is None:
                 raise ModelError(
                     f"there is no {self.kind} {quoted(label)}: {printable(axis.name)} has no value "
-                    f"{quoted(value)}{suggestion(value, axis.values)}"
+                    f"{quoted(value)}{self._nearest_clause(label) or suggestion(value, axis.values)}"
                 )
             number = number * len(axis.values) + at
         return number
+
+    def _nearest_clause(self, label: tuple[Any, ...]) -> str:
+        """Offers the whole label, if moving along the axes of floats is enough to reach one."""
+        parts = tuple(
+            value if value in axis.values else nearest(value, axis.values)
+            for axis, value in zip(self.axes, label, strict=True)
+        )
+        return "" if None in parts else f"; the nearest {self.kind} is {printable(parts)}"

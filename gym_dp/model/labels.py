@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import difflib
+import math
 import sys
 from collections.abc import Hashable, Iterable, Sequence
 from functools import cached_property
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any
 
 from gym_dp.model.errors import ModelError
@@ -19,14 +20,16 @@ _PLAIN_MARKS = dict(zip("↑→↓←↗↘↙↖·×", "^>v<9317.x", strict=Tru
 class Names:
     """The states or the actions of one model: how many there are, and their labels if they have any."""
 
+    grid_width: int | None = None
+    """Of a grid whose states have no labels. There (row, column) names a state wherever a label would."""
+
     def __init__(self, kind: str, count: int, labels: Sequence[Hashable] | None = None) -> None:
         self.kind = kind
         self.count = count
         self.labels: tuple[Hashable, ...] | None = None
-        if labels is not None:
-            self.labels = tuple(labels.tolist() if hasattr(labels, "tolist") else labels)
-        if self.labels is None:
+        if labels is None:
             return
+        self.labels = tuple(labels.tolist() if hasattr(labels, "tolist") else labels)
         if len(self.labels) != count:
             raise ModelError(f"there are {count} {kind}s but {len(self.labels)} {kind} labels")
         try:
@@ -65,6 +68,21 @@ class Names:
             return number if written and (number := int(str(label))) < self.count else None
         return self._numbers_by_text.get(str(label)) if len(self._numbers_by_text) == self.count else None
 
+    def on_grid(self, width: int) -> Names:
+        if width == self.grid_width:
+            return self
+        names = Names(self.kind, self.count)
+        names.grid_width = width
+        return names
+
+    def number_by_cell(self, cell: Any) -> int | None:
+        """The number of a grid's (row, column); None if this is no such pair, or lies off the grid."""
+        is_pair = isinstance(cell, tuple) and len(cell) == 2
+        if self.grid_width is None or not (is_pair and all(isinstance(at, Integral) for at in cell)):
+            return None
+        number = int(cell[0]) * self.grid_width + int(cell[1])
+        return number if 0 <= cell[1] < self.grid_width and 0 <= number < self.count else None
+
     def label(self, number: int) -> Hashable:
         """The label, or the number itself where there are no labels."""
         return int(number) if self.labels is None else self.labels[number]
@@ -87,8 +105,13 @@ class Names:
         parts = label if isinstance(label, tuple) else (label,)
         if any(isinstance(part, float) for part in parts) and rounded(label) in self._numbers_by_rounded:
             return self._numbers_by_rounded[rounded(label)]
+        if (number := self.number_by_cell(label)) is not None:
+            return number
         if self.labels is None:
-            raise ModelError(f"there is no {self.kind} {quoted(label)}: they are 0 to {self.count - 1}")
+            known = f"0 to {self.count - 1}"
+            if self.grid_width and isinstance(label, tuple):
+                known += f", or as (row, column), (0, 0) to {divmod(self.count - 1, self.grid_width)}"
+            raise ModelError(f"there is no {self.kind} {quoted(label)}: they are {known}")
         raise ModelError(f"there is no {self.kind} {quoted(label)}{suggestion(label, self.labels)}")
 
 
@@ -130,13 +153,32 @@ def for_output(text: str) -> str:
 
 
 def suggestion(wrong: object, known: Sequence[Any]) -> str:
-    """ "; did you mean ...?" if one of the known names is close, otherwise nothing."""
-    if isinstance(wrong, float) and known and all(isinstance(name, float) for name in known):
-        nearest = min(known, key=lambda name: abs(name - wrong))
-        return f"; the nearest is {printable(nearest)}"
+    """A clause that offers the known name that is closest, if any is close; otherwise nothing."""
+    if (found := nearest(wrong, known)) is not None:
+        return f"; the nearest is {printable(found)}"
     nearby = {str(name)[:LONGEST_LABEL_SHOWN]: name for name in known[:10_000]}
     close = difflib.get_close_matches(str(wrong)[:LONGEST_LABEL_SHOWN], nearby, n=1)
     return f"; did you mean {quoted(nearby[close[0]])}?" if close else ""
+
+
+def nearest(wrong: object, known: Sequence[Any]) -> Hashable | None:
+    """Of the labels that differ from this one only where they hold floats, the one that differs least."""
+    parts = wrong if isinstance(wrong, tuple) else (wrong,)
+    if not any(isinstance(part, Real) for part in parts):
+        return None
+
+    def distance(label: Any) -> float:
+        own = label if isinstance(label, tuple) else (label,)
+        if len(own) != len(parts):
+            return math.inf
+        return sum(
+            abs(one - other) if isinstance(one, float) and isinstance(other, Real) else math.inf
+            for one, other in zip(own, parts, strict=True)
+            if one != other
+        )
+
+    found: Hashable = min(known, key=distance, default=None)
+    return found if found is not None and distance(found) < math.inf else None
 
 
 def in_natural_order(labels: Iterable[Hashable]) -> list[Hashable]:

@@ -94,6 +94,7 @@ def _by_label(names: Names, labels: list[Hashable]) -> Integers:
     """Between two models a number is a label too, and never stands for the position of another label."""
     numbers = numbers_of(names, labels)
     for label, number in zip(labels, numbers.tolist(), strict=True):
-        if isinstance(label, int) and (found := names.label(number)) != label and str(found) != str(label):
+        found = names.label(number)
+        if (isinstance(label, int) or isinstance(found, int)) and found != label and str(found) != str(label):
             raise ModelError(f"there is no {names.kind} {label}")
     return numbers

@@ -8,6 +8,8 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
+from gym_dp.model.errors import ModelError
+from gym_dp.model.labels import quoted
 from gym_dp.model.outline import Outline
 
 
@@ -19,11 +21,12 @@ def state_of(mdp: Outline, observation: Any) -> int:
     numbering = mdp.observation_numbering
     if numbering is not None and (numbering.form == "number" or not whole):
         return numbering.number(observation)
-    if not whole:
+    # A grid shows numbers. A pair that a wrapper shows in their place may be (x, y) as well as (row, column).
+    if not whole and mdp.state_names.grid_width is None:
         label = observation.tolist() if isinstance(observation, np.ndarray) else observation
         return mdp.state_names.number(tuple(label) if isinstance(label, list) else label)
-    if not 0 <= observation < mdp.n_states:
-        raise ValueError(f"there is no state {observation}: they are 0 to {mdp.n_states - 1}")
+    if not (whole and 0 <= observation < mdp.n_states):
+        raise ModelError(f"there is no state {quoted(observation)}: they are 0 to {mdp.n_states - 1}")
     return int(observation)
 
 

@@ -14,7 +14,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from gym_dp.model.errors import ModelError
 from gym_dp.model.labels import Names
-from gym_dp.model.layout import Layout
+from gym_dp.model.layout import GridLayout, Layout
 from gym_dp.model.legality import make_legal
 from gym_dp.model.numbering import Numbering
 from gym_dp.model.start import Start, start_distribution
@@ -62,6 +62,8 @@ class Outline:
             start=frozen(self.start, np.float64),
             gamma=checked_gamma(self.gamma),
         )
+        if isinstance(self.layout, GridLayout) and self.state_labels is None:
+            self.__dict__["state_names"] = self.state_names.on_grid(self.layout.cells.shape[1])
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Through the constructor, because pickle would bring the arrays back writable.

@@ -47,7 +47,7 @@ def test_floats_are_found_and_shown_as_they_are_typed(others):
     solution = dp.solve(mdp)
     assert [solution.start_value, solution.value_of(state)] == pytest.approx([0.6, 0.6], abs=1e-6)
     assert "0000000" not in str(solution).split("\n\n")[0]
-    with pytest.raises(dp.ModelError, match=r"the nearest is 0\.3$"):
+    with pytest.raises(dp.ModelError, match=r"the nearest (is 0\.3|state is \(0\.3, 0\.5\))$"):
         solution.value_of((0.33, 0.5) if others else 0.33)
 
 
@@ -82,3 +82,26 @@ def test_named_tuples_name_the_axes():
 def test_a_function_of_the_day_is_told_of_lists():
     with pytest.raises(TypeError, match="for each period, a list"):
         dp.solve(lambda day: dp.MDP.from_function(day, [1], walk), horizon=3)
+
+
+@pytest.mark.parametrize("state", [(5.0, 2.0), (5, 2), (5.0, 2.1)])
+@pytest.mark.parametrize("by_rules", [True, False])
+def test_a_state_between_the_points_is_told_the_nearest(state, by_rules):
+    axes = {"assets": np.linspace(0, 20, 200), "income": [1.0, 2.0]}
+    mdp = dp.MDP.from_rules(axes, ["keep"], keep, stay, gamma=0.5)
+    if not by_rules:
+        mdp = dp.MDP.from_P({label: {"keep": [(1.0, label, 1.0, True)]} for label in mdp.state_labels})
+    solution = dp.solve(mdp)
+    with pytest.raises(dp.ModelError, match=r"the nearest (state )?is \(5\.0251256281407, 2\.0\)$"):
+        solution.action_of(state)
+    assert solution.action_of((5.0251256281407, 2.0)) == "keep"  # 50 × 20 / 199
+
+
+def test_the_busiest_pair_of_a_queue_never_idles():
+    def rates(waiting, speed):
+        return [(3, min(waiting + 1, 5), 0), (speed, max(waiting - 1, 0), 0)]
+
+    queue = dp.MDP.from_rates(0, [2, 4], rates, lambda waiting, _: -waiting, discount_rate=0.1)
+    outcomes = queue.outcomes(2, queue.action_names.number(4))
+    assert {to: chance for chance, to, _, _ in outcomes} == pytest.approx({3: 3 / 7, 1: 4 / 7})
+    assert "e-1" not in dp.solve(queue).explain(2)

@@ -8,6 +8,8 @@ from dataclasses import replace
 from numbers import Real
 from typing import Any
 
+import numpy as np
+
 from gym_dp.model.build.assemble import assemble
 from gym_dp.model.build.edits import pair_name
 from gym_dp.model.build.from_function import explore
@@ -15,6 +17,7 @@ from gym_dp.model.errors import ModelError
 from gym_dp.model.implicit import Actions, ImplicitMDP
 from gym_dp.model.limits import checked_count
 from gym_dp.model.mdp import MDP, Outcome
+from gym_dp.model.start import ROUNDING_SLACK
 from gym_dp.numerics.arrays import owners, run_sums
 
 
@@ -52,7 +55,8 @@ def from_rates(
     rate[idle] = paid[idle] = 0.0
     busy = run_sums(pairs.first_outcome, rate)
     clock, gamma = _clock(float(busy.max(initial=0.0)) or 1.0, discount_rate)
-    rate[idle] = clock - busy
+    # Fitting the clock to gamma leaves the busiest pairs a chance of idling that is only rounding.
+    rate[idle] = np.where(clock - busy > ROUNDING_SLACK * clock, clock - busy, 0.0)
     pairs.probability = rate / clock
     pairs.reward = gamma * (paid + running[owners(pairs.first_outcome)] / clock)
     return replace(assemble(pairs, gamma=gamma, start=model.start_probabilities), event_rate=clock)

@@ -67,6 +67,11 @@ def _flags(mdp: MDP, given: Any, name: str) -> Flags:
     names, flags = mdp.state_names, np.zeros(mdp.n_states, bool)
     if callable(given):
         return np.array([bool(given(names.label(state))) for state in range(mdp.n_states)])
+    if names.number_by_cell(given) is not None:
+        raise ModelError(
+            f"{name} is {given}, which may be one cell or two states; "
+            f"write [{given}] for the cell, or {list(given)} for the states"
+        )
     if (
         isinstance(given, str)
         or not isinstance(given, Iterable)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from gym_dp.model.coordinates import action_noun
 from gym_dp.model.labels import Names, printable
-from gym_dp.model.layout import GridLayout
 from gym_dp.model.outline import Outline
 
 
@@ -15,8 +14,8 @@ def name_of(names: Names, number: int) -> str:
 
 def state_name(mdp: Outline, state: int) -> str:
     """Like `name_of`, but a cell with no label goes by its row and column."""
-    if isinstance(mdp.layout, GridLayout) and mdp.state_labels is None:
-        return str(divmod(int(state), mdp.layout.cells.shape[1]))
+    if width := mdp.state_names.grid_width:
+        return str(divmod(int(state), width))
     return name_of(mdp.state_names, state)
 
 
