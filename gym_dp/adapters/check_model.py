@@ -12,8 +12,9 @@ from gym_dp.model.seeds import checked_seed
 def check_model(env: Env, *, steps: int = 100_000, seed: int = 0) -> ModelCheck:
     """Sample `step` and `reset`, and list the states and actions in which they depart from `P`.
 
-    It works on a copy. Where the environment keeps its state in `s` or `state`, every state that can be
-    reached is tried; otherwise those that random play reaches. The result is true if nothing differed.
+    It takes so many `steps` on a copy, with this `seed`. Where the environment keeps its state in `s`,
+    `state`, `_state` or `current_state`, they are spread over every state that can be reached; otherwise
+    over those that random play reaches. The result is true if nothing differed.
 
     >>> import gymnasium as gym
     >>> doubled = gym.wrappers.TransformReward(gym.make("FrozenLake-v1"), lambda reward: 2 * reward)

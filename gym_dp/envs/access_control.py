@@ -23,7 +23,10 @@ class AccessControlEnv(TabularEnv):
 
     A state's label is (free servers, the waiting customer's priority). Action 0 rejects; action 1 accepts,
     which needs a free server and pays the priority. Then each busy server, the new one too, becomes free
-    with probability `release`, and a customer of any of the `priorities` arrives. All servers start free.
+    with probability `release`, and a customer of any of the `priorities` arrives. All the `servers` start
+    free, and the task never ends.
+
+    `gamma` is the discount. `max_steps` and `render_mode` are as in `TabularEnv`.
 
     >>> import gymnasium as gym
     >>> import gym_dp as dp

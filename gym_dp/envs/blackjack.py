@@ -43,6 +43,8 @@ class BlackjackEnv(TabularEnv):
     `natural=True` it pays 1.5 when it wins. Where a natural matters, it is a state of its own, labelled
     (21, the dealer's card, "natural").
 
+    `gamma` is the discount. `max_steps` and `render_mode` are as in `TabularEnv`.
+
     >>> import gymnasium as gym
     >>> import gym_dp as dp
     >>> dp.solve(gym.make("DPBlackjack-v0")).action_of((16, 10, 0))

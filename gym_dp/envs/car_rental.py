@@ -28,6 +28,8 @@ class JacksCarRentalEnv(TabularEnv):
     Exercise 4.7 is `free_moves=1, parking_cost=4`: that many cars ride free to the second site, and a site
     pays for holding more than `free_parking` cars after the move.
 
+    `gamma` is the discount. `max_steps` and `render_mode` are as in `TabularEnv`.
+
     >>> import gymnasium as gym
     >>> mdp = gym.make("JacksCarRental-v0").mdp
     >>> [mdp.action_labels[action] for action in mdp.legal_actions(mdp.state_names.number((2, 1)))]

@@ -39,6 +39,7 @@ class ChangingMazeEnv(gym.Env[Any, Any]):
     `layout` is "blocking", whose short way closes after 1000 steps, or "shortcut", where one opens after
     3000. `before` and `after` replace the maps, and `change_after` the number of steps. The walls move
     between episodes, so that nobody is walled in. The steps are counted from the last `reset` with a seed.
+    `render_mode` and the `rules`, such as `slip` and `gamma`, are those of `DPGrid-v0`, for both maps.
 
     It has no `P`, since either map would be wrong for part of the time. Plan on `env.before` or `env.after`.
 

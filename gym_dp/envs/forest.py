@@ -20,6 +20,8 @@ class ForestEnv(TabularEnv):
     older, or with probability `fire` burns back to age 0. It pays `wait_reward` at the oldest age. Action 1
     cuts back to age 0, and pays `cut_reward` at the oldest age, nothing at age 0 and 1 in between.
 
+    `gamma` is the discount. `max_steps` and `render_mode` are as in `TabularEnv`.
+
     >>> import gymnasium as gym
     >>> gym.make("Forest-v0").P[2]
     {0: [(0.9, 2, 4.0, False), (0.1, 0, 4.0, False)], 1: [(1.0, 0, 2.0, False)]}

@@ -17,7 +17,10 @@ class GamblerEnv(TabularEnv):
 
     The state is the capital, from 0 to `goal`; both ends are terminal. The action is the stake, from 1 (or
     from 0, with `zero_stake=True`) up to what the gambler has and still needs. It is won with probability
-    `heads`. Reaching the goal pays 1, so a value is the chance of winning. By default any capital starts.
+    `heads`. Reaching the goal pays 1, so a value is the chance of winning. `start` is the first capital,
+    or the probability of each; by default all between the ends are equally likely.
+
+    `gamma` is the discount. `max_steps` and `render_mode` are as in `TabularEnv`.
 
     >>> import gymnasium as gym
     >>> gym.make("Gambler-v0").P[75][25]

@@ -23,6 +23,8 @@ class InventoryEnv(TabularEnv):
     2, ... customers; those who find nothing are lost. The reward is `price` for each sale, less `order_cost`
     for any order, `unit_cost` for each unit ordered and `holding_cost` for each unit held before the sales.
 
+    `gamma` is the discount. `max_steps` and `render_mode` are as in `TabularEnv`.
+
     >>> import gymnasium as gym
     >>> gym.make("Inventory-v0", capacity=3, demand=[0.25, 0.5, 0.25]).P[0][1]
     [(0.25, 1, -7.0, False), (0.75, 0, 1.0, False)]

@@ -23,6 +23,8 @@ class MaximizationBiasEnv(TabularEnv):
     Each of B's `actions` ends too, and pays a reward with this `mean` and standard deviation `spread`. The
     reward is binomial, with 17 values, so that the problem has a `P`; the book's is normal.
 
+    `gamma` is the discount. `max_steps` and `render_mode` are as in `TabularEnv`.
+
     >>> import gymnasium as gym
     >>> import gym_dp as dp
     >>> dp.solve(gym.make("MaximizationBias-v0")).q_values[0, :2].round(6).tolist()

@@ -22,6 +22,8 @@ class RandomWalkEnv(TabularEnv):
 
     Example 7.1 is `length=19, left_reward=-1`; example 9.1 is `length=1000, jump=100, left_reward=-1`.
 
+    `gamma` is the discount. `max_steps` and `render_mode` are as in `TabularEnv`.
+
     >>> import gymnasium as gym
     >>> gym.make("RandomWalk-v0").P[5][0]
     [(0.5, 4, 0.0, False), (0.5, 6, 1.0, True)]

@@ -18,6 +18,10 @@ class RecyclingRobotEnv(TabularEnv):
     States: 0 high, 1 low; it starts high. Actions: 0 search, 1 wait, 2 recharge, which only low allows.
     Searching keeps a high battery high with probability `alpha`, and a low one low with `beta`. Otherwise
     a high one drops to low, and a low one runs flat: the robot is rescued and recharged. It never ends.
+    Searching pays `search_reward`, or `rescue_reward` if the battery runs flat. Waiting pays `wait_reward`,
+    and recharging nothing.
+
+    `gamma` is the discount. `max_steps` and `render_mode` are as in `TabularEnv`.
 
     >>> import gymnasium as gym
     >>> gym.make("RecyclingRobot-v0").P[LOW][SEARCH]

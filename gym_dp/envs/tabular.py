@@ -32,11 +32,14 @@ MOST_OUTCOMES_KEPT = 500_000
 class TabularEnv(gym.Env[Any, Any]):
     """Steps through a model. Observations and actions are the numbers of its states and actions.
 
+    `mdp` is a model, a P table or an environment that has one. `render_mode` is "human", "rgb_array",
+    "ansi" or None.
+
     An illegal action acts as the nearest legal one; `info["action_mask"]` marks those that are legal.
     An episode is truncated after `max_steps`: by default 200 for a task that never ends, and otherwise
     ten per state, but at least 1000. `None` turns that off, and `gym.make`'s `max_episode_steps` replaces the
     default. `reset(options={"state": s})` starts in the state with that number, or with that label if it is
-    no whole number.
+    no whole number; on a grid, (row, column) will do.
 
     >>> env = TabularEnv({0: {0: [(1.0, 1, 5.0, True)]}, 1: {}})
     >>> env.reset(seed=0)[0], env.step(0)[:4]

@@ -89,7 +89,7 @@ class TabularVectorEnv(gym.vector.VectorEnv[Any, Any, Any]):
     """`num_envs` copies of `TabularEnv(source, **options)`; `gym.make_vec` builds one for any of our ids.
 
     With the same seeds and actions it gives the same episodes as Gymnasium's `SyncVectorEnv`, in each
-    `autoreset_mode`.
+    `autoreset_mode`. `max_episode_steps` is as in `gym.make`.
 
     >>> envs = TabularVectorEnv({0: {0: [(1.0, 1, 5.0, True)]}, 1: {}}, num_envs=3)
     >>> envs.reset(seed=0)[0].tolist(), envs.step([0, 0, 0])[1].tolist()

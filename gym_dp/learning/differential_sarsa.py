@@ -12,7 +12,7 @@ from gym_dp.adapters.from_env import Source
 from gym_dp.engine.solution import Solution
 from gym_dp.learning.loop.episodes import Env, choose_next_action, chosen_action, goes_on, observe, take
 from gym_dp.learning.loop.learner import Learner, default_step, shift, step_size
-from gym_dp.learning.loop.options import Training
+from gym_dp.learning.loop.options import Training, with_training_help
 from gym_dp.learning.loop.rule import Rule
 from gym_dp.learning.loop.schedules import Schedule
 from gym_dp.learning.loop.training import EPSILON, control
@@ -56,12 +56,14 @@ def _new_average(beta: float | None, learner: Learner) -> Average:
     return Average(np.zeros(1), 0.0, 1 / np.count_nonzero(learner.legal))
 
 
+@with_training_help
 def differential_sarsa(
     source: Source, *, epsilon: Schedule = EPSILON, beta: float | None = None, **options: Unpack[Training]
 ) -> Solution:
     """Learn to earn the most per step in the long run. `beta` is the step size of the average reward.
 
     Every entry of `values` is the estimate of that average, and `q_values` holds the differential values.
+    It takes no `gamma` and no `errors`.
 
     >>> import gymnasium as gym
     >>> round(differential_sarsa(gym.make("RecyclingRobot-v0"), steps=200_000, seed=0).start_value, 1)

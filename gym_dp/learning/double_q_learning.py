@@ -11,7 +11,7 @@ from gym_dp.engine.solution import Solution
 from gym_dp.learning.loop.episodes import Env, goes_on, observe, take
 from gym_dp.learning.loop.latest import note_update
 from gym_dp.learning.loop.learner import Learner, choose_action, fading, greedy_action, nth_step_size
-from gym_dp.learning.loop.options import Training
+from gym_dp.learning.loop.options import Training, with_training_help
 from gym_dp.learning.loop.rule import Rule
 from gym_dp.learning.loop.schedules import Schedule
 from gym_dp.learning.loop.training import EPSILON, control
@@ -63,6 +63,7 @@ def _new_estimates(learner: Learner) -> tuple[Estimate, ...]:
     return tuple(Estimate(learner.table.copy(), np.zeros_like(learner.updates)) for _ in range(2))
 
 
+@with_training_help
 def double_q_learning(
     source: Source, *, epsilon: Schedule = EPSILON, **options: Unpack[Training]
 ) -> Solution:

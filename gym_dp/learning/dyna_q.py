@@ -13,7 +13,7 @@ from gym_dp.engine.solution import Solution
 from gym_dp.learning.loop.dyna_model import Model, make_room, new_model, recall, remember
 from gym_dp.learning.loop.episodes import Env, Transition, goes_on, observe, take
 from gym_dp.learning.loop.learner import STEP, Learner, best_value, choose_action, default_step, update
-from gym_dp.learning.loop.options import Training
+from gym_dp.learning.loop.options import Training, with_training_help
 from gym_dp.learning.loop.rule import Rule
 from gym_dp.learning.loop.schedules import Schedule
 from gym_dp.learning.loop.training import EPSILON, control
@@ -52,6 +52,7 @@ def _q_update(learner: Learner, step: Transition, bonus: float, share: float) ->
     update(learner, step.state, step.action, step.reward + bonus + learner.gamma * future, default)
 
 
+@with_training_help
 def dyna_q(
     source: Source,
     *,

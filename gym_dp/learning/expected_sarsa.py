@@ -10,7 +10,7 @@ from gym_dp.engine.solution import Solution
 from gym_dp.learning.loop.episodes import Env, goes_on, observe, take
 from gym_dp.learning.loop.learner import Learner, choose_action, expected_value, move_towards
 from gym_dp.learning.loop.n_steps import Window, checked_n, learn_from_n_steps, new_window
-from gym_dp.learning.loop.options import Training
+from gym_dp.learning.loop.options import Training, with_training_help
 from gym_dp.learning.loop.rule import Rule, forgetting_for
 from gym_dp.learning.loop.schedules import Schedule
 from gym_dp.learning.loop.training import EPSILON, control
@@ -41,6 +41,7 @@ def _n_step_expected_sarsa(learner: Learner, env: Env, window: Window) -> None:
         learn_from_n_steps(learner, window, step, action, future)
 
 
+@with_training_help
 def expected_sarsa(
     source: Source, *, epsilon: Schedule = EPSILON, n: int = 1, **options: Unpack[Training]
 ) -> Solution:

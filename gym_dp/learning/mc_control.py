@@ -18,7 +18,7 @@ from gym_dp.learning.loop.learner import (
     update,
 )
 from gym_dp.learning.loop.off_policy import learn_from_ratio
-from gym_dp.learning.loop.options import Training
+from gym_dp.learning.loop.options import Training, with_training_help
 from gym_dp.learning.loop.schedules import Schedule
 from gym_dp.learning.loop.training import EPSILON, control
 from gym_dp.learning.loop.trust import can_start_anywhere
@@ -106,6 +106,7 @@ def _one_step_target(learner: Learner, visits: Visits, reward: float, next_state
     return within_bounds(visits, reward + expected_value(learner, next_state))
 
 
+@with_training_help
 def mc_control(
     source: Source,
     *,

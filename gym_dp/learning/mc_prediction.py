@@ -9,7 +9,7 @@ from gym_dp.engine.solution import Solution
 from gym_dp.learning.loop.episodes import Env, Transition, goes_on, observe, take
 from gym_dp.learning.loop.learner import Learner, choose_action, update
 from gym_dp.learning.loop.off_policy import learn_from_ratio
-from gym_dp.learning.loop.options import Training
+from gym_dp.learning.loop.options import Training, with_training_help
 from gym_dp.learning.loop.training import predict
 from gym_dp.learning.loop.visits import Visits, monte_carlo_rule, remember
 from gym_dp.model.agents import Agent
@@ -60,6 +60,7 @@ def _rest_of_return(learner: Learner, visits: Visits, last: Transition) -> float
     return float(learner.table[last.next_state, 0])
 
 
+@with_training_help
 def mc_prediction(
     source: Source,
     policy: Agent = None,

@@ -8,7 +8,7 @@ from gym_dp.adapters.from_env import Source
 from gym_dp.engine.solution import Solution
 from gym_dp.learning.loop.episodes import Env, goes_on, observe, take
 from gym_dp.learning.loop.learner import Learner, best_value, choose_action, move_towards
-from gym_dp.learning.loop.options import Training
+from gym_dp.learning.loop.options import Training, with_training_help
 from gym_dp.learning.loop.rule import Rule
 from gym_dp.learning.loop.schedules import Schedule
 from gym_dp.learning.loop.training import EPSILON, control
@@ -29,6 +29,7 @@ def _q_learning(learner: Learner, env: Env, _: object) -> None:
         move_towards(learner, state, action, step.reward + learner.gamma * future)
 
 
+@with_training_help
 def q_learning(source: Source, *, epsilon: Schedule = EPSILON, **options: Unpack[Training]) -> Solution:
     """Learn the optimal action values while acting ε-greedily.
 

@@ -10,7 +10,7 @@ from gym_dp.engine.solution import Solution
 from gym_dp.learning.loop.episodes import Env, choose_next_action, chosen_action, goes_on, observe, take
 from gym_dp.learning.loop.learner import Learner, move_towards
 from gym_dp.learning.loop.n_steps import Window, checked_n, learn_from_n_steps, new_window
-from gym_dp.learning.loop.options import Training
+from gym_dp.learning.loop.options import Training, with_training_help
 from gym_dp.learning.loop.rule import Rule, forgetting_for
 from gym_dp.learning.loop.schedules import Schedule
 from gym_dp.learning.loop.traces import Traces, follow_traces, mark, traces_from
@@ -56,6 +56,7 @@ def _sarsa_lambda(learner: Learner, env: Env, traces: Traces) -> None:
         follow_traces(learner, traces, step, target - learner.table[state, action])
 
 
+@with_training_help
 def sarsa(
     source: Source,
     *,

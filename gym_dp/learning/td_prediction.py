@@ -10,7 +10,7 @@ from gym_dp.engine.solution import Solution
 from gym_dp.learning.loop.episodes import Env, goes_on, observe, take
 from gym_dp.learning.loop.learner import ENDINGS, STEP, Learner, choose_action
 from gym_dp.learning.loop.n_steps import Window, checked_n, learn_from_n_steps, new_window
-from gym_dp.learning.loop.options import Training
+from gym_dp.learning.loop.options import Training, with_training_help
 from gym_dp.learning.loop.rule import Rule
 from gym_dp.learning.loop.traces import Traces, follow_traces, mark, traces_from
 from gym_dp.learning.loop.training import predict
@@ -57,6 +57,7 @@ def _adapt_forgetting(learner: Learner, bootstraps_a_step: float) -> None:
     learner.forgetting[0] = max(LEAST_FORGETTING, bootstraps_a_step * span)
 
 
+@with_training_help
 def td_prediction(
     source: Source,
     policy: Agent = None,
@@ -68,7 +69,8 @@ def td_prediction(
 ) -> Solution:
     """Learn the values of a policy, by default the uniform one: by one-step TD, n-step TD or TD(λ).
 
-    `lam` is λ. `traces` is "replacing", or "accumulating", which can diverge unless α is small.
+    `n` steps of rewards come before the estimate; or `lam` is λ. `traces` is "replacing", or
+    "accumulating", which can diverge unless α is small.
 
     >>> import gymnasium as gym
     >>> round(td_prediction(gym.make("DPGrid-v0"), [3] * 16, gamma=0.5, episodes=50, seed=0).value_of(2), 2)

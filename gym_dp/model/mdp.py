@@ -202,11 +202,12 @@ class MDP(Outline):
         normalize: bool = False,
         columns: Mapping[str, object] | None = None,
         minimize: bool | None = None,
-        measures: Sequence[str] = (),
+        measures: Sequence[str] | Mapping[str, str] = (),
     ) -> MDP:
         """From a DataFrame with columns state, action, next_state, probability, reward and, if needed,
         terminated. `columns` gives other headings for those, as in `{"state": "from"}`. A `cost` in
-        place of the reward is minimised. `measures` lists further columns to keep."""
+        place of the reward is minimised. `measures` lists further columns to keep, or maps a name for
+        each to its heading."""
         from gym_dp.formats import from_frame
 
         return from_frame(

@@ -44,12 +44,17 @@ def watch(
     `source` is an environment, a model, a P table or a `Solution`. `agent` is a `Solution`, a policy, a
     function of the observation or an object with `act` or `predict`; by default, the optimal policy.
     `planner` is a planner or a learner, the name of one, or your own function `f(env, gamma)`. It opens on
-    its steps, one for `every` sweep or backup; in a window, a learner begins a move at a time. Give it
+    its steps, one for `every` "sweep" or "backup"; in a window, a learner begins a move at a time. Give it
     options with `functools.partial`. `view` is "values", "q", "backups" or "visits"; by default the values,
-    or a learner's Q-values where they fit.
+    or the Q-values of a learner that goes a move at a time, where they fit.
 
-    `save` names a .gif or .png to write instead, of so many `episodes`. In a notebook the animation plays
-    inline, and with no display it goes to a new file. The result is the file that was written, if any.
+    `gamma` replaces the model's discount. `seed` makes the episodes repeatable, and is a planner's or a
+    learner's seed too. `size` is (width, height) in pixels, and `panel=False` leaves out the heading and the
+    side panel.
+
+    `save` names a .gif or .png to write instead. In a notebook the animation plays inline, and with no
+    display it goes to a new file. These show so many `episodes` of an agent: by default one in a .png, and
+    otherwise enough for ten moves. The result is the file that was written, if any.
 
     >>> import gymnasium as gym, tempfile
     >>> with tempfile.TemporaryDirectory() as folder:

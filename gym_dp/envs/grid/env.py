@@ -21,20 +21,26 @@ from gym_dp.model.layout import Cell
 class GridEnv(TabularEnv):
     """`DPGrid-v0`: a gridworld. By default it is the 4×4 grid of Sutton and Barto's figure 4.1.
 
-    State = row × width + column, walls included. Actions: 0 up, 1 right, 2 down, 3 left; `moves=8` adds
-    the diagonals, clockwise from up-right, which pay `diagonal` (√2) steps and cut no corners. A blocked
-    move stays.
+    State = row × width + column, walls included; `value_of` and the like also take (row, column). Actions:
+    0 up, 1 right, 2 down, 3 left. `moves=8` adds the diagonals, clockwise from up-right, which pay
+    `diagonal` (√2) steps and cut no corners. A blocked move stays.
 
-    `layout` names a built-in map, or "maze" or "random", which take `size` and `seed`. `map` is a path,
-    text or a list of rows: `.` floor, `#` wall, `S` start, `T` terminal, `P` penalty (-10), `C` cliff (-100,
-    and back to the start). Between spaces, a cell may also be an exit (`+1`), name its reward (`P-3`,
-    `T+5`), or jump to a row and column (`J4:1+10`). `legend` gives such cells symbols of their own.
+    `layout` names a built-in map: "textbook", "penalty", "jumps", "4x3", "4x3-cs188", "bridge", "discount",
+    "cliff", "windy", "dyna-maze" or "four-rooms". Or it is "maze" or "random", which take `seed` (0) and
+    `size` (21), a side or (height, width). In "random", a cell is a wall with probability `walls` (0.15).
+
+    `map` is a path, text, a list of rows or a `Grid`: `.` floor, `#` wall, `S` start, `T` terminal, `P`
+    penalty (-10), `C` cliff (-100, and back to the start). Between spaces, a cell may also be an exit (`+1`),
+    name its reward (`P-3`, `T+5`), or jump to a row and column (`J4:1+10`). `legend` gives such cells symbols
+    of their own.
     `start` and `goal` mark a (row, column) of floor. The goal pays as much as the map's best reward.
 
-    `slip` turns a move by a right angle, half of the time each way. A move pays `step_reward` (-1), or
-    `bump_reward` if it is blocked. `wind` lists how far each column pushes upwards; with probability
-    `gusts`, a column that has wind pushes one row more or less. A rule that is left out keeps
-    the map's own value. `env.grid` is the resulting `Grid`.
+    With probability `slip` a move turns by a right angle, half of the time each way. A move pays
+    `step_reward` (-1), or `bump_reward` if it is blocked. `wind` lists how far each column pushes upwards;
+    with probability `gusts`, a column that has wind pushes one row more or less. A rule that is left out
+    keeps the map's own value. `env.grid` is the resulting `Grid`.
+
+    `gamma` is the discount. `max_steps` and `render_mode` are as in `TabularEnv`.
 
     >>> import gymnasium as gym
     >>> gym.make("DPGrid-v0", map=["S.", "#T"], slip=0.2).P[1][2]

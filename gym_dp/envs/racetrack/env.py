@@ -39,6 +39,8 @@ class RacetrackEnv(TabularEnv):
     With probability `error` (0.1) the car skids and keeps its velocity or, with `wind=True`, a gust adds
     one of the eight accelerations to the chosen one. A rule that is left out keeps the file's own value.
 
+    `gamma` is the discount. `max_steps` and `render_mode` are as in `TabularEnv`.
+
     >>> import gymnasium as gym
     >>> gym.make("Racetrack-v0", track=["@@@", "s f", "@@@"], error=0).mdp.state_labels
     ('start', 'finish', (0, 1, -1, 0), (0, 1, 0, 0), (1, 1, 0, 0), (1, 1, 1, 0))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable
-from typing import Literal, NamedTuple, TypedDict
+from typing import Literal, NamedTuple, TypedDict, TypeVar
 
 import numpy as np
 
@@ -20,29 +20,54 @@ from gym_dp.numerics.arrays import Floats
 
 EPISODES = 10_000
 LARGEST_BUDGET = 100_000_000
+TRAINING_HELP = """
+    The options that the learners share. The last five only watch the run, and do not change the answer.
+
+    episodes: how many to learn from; 10,000 by default.
+    steps: a budget in place of `episodes`. Schedules then go by step, and the last episode is truncated.
+    seed: makes the run repeatable.
+    gamma: the discount, if not the environment's own.
+    alpha: the step size. It is a schedule: a number, a `Decay`, a function of the episode's number, or a
+        number for each episode. "mean" is 1/n. By default each entry's own shrinks as it is updated.
+    initial_values: one number, one for each state, or in control one for each state and action; 0 by default.
+    max_steps: truncate episodes here, in place of the environment's limit. Your own shorter TimeLimit holds.
+    errors: an `RMSError`, which keeps the error after each episode.
+    record: keep the steps in `solution.history`.
+    callback: called with each `Step`. If it returns `True`, the run stops.
+    every: "sweep" for a `Step` per episode, "backup" for one per move, or a number of episodes.
+    progress: show a progress bar. By default long runs do, on a terminal or in a notebook.
+    """
+EPSILON_HELP = """
+    `epsilon` is the chance of a random action, a schedule like `alpha`. By default it falls from 1 to 0.02
+    over the first 80% of the run.
+    """
+
+Function = TypeVar("Function", bound=Callable[..., Solution])
 
 
 class Training(TypedDict, total=False):
-    """The options of every learner. The last five only watch the run, and do not change the answer."""
+    """The types of the options in `TRAINING_HELP`."""
 
     episodes: int | None
-    """10,000 by default."""
     steps: int | None
-    """A budget in place of `episodes`. Schedules then go by step, and the last episode is truncated."""
     seed: int | None
     gamma: float | None
     alpha: Schedule | Literal["mean"] | None
-    """The step size; "mean" is 1/n. By default it shrinks more slowly, for each entry as it is updated."""
     initial_values: Values
-    """One number, one for each state, or one for each state and action; 0 by default."""
     max_steps: int | None
-    """Truncate episodes here, in place of the environment's own limit. A user's shorter `TimeLimit` holds."""
     errors: RMSError | None
     record: bool
     callback: Callable[[Step], object] | None
     every: Literal["sweep", "backup"] | int
-    """Watchers see each episode ("sweep"), each step ("backup"), or every so many episodes."""
     progress: bool | None
+
+
+def with_training_help(learner: Function) -> Function:
+    """List the common options in a learner's docstring, where `help` and notebooks show them."""
+    explores = "epsilon" in inspect.signature(learner).parameters
+    parts = [learner.__doc__ or "", *([EPSILON_HELP] if explores else []), TRAINING_HELP]
+    learner.__doc__ = "\n\n".join(inspect.cleandoc(part).rstrip() for part in parts)
+    return learner
 
 
 class Budget(NamedTuple):

@@ -40,15 +40,18 @@ def plot_solution(
 ) -> Axes:
     """Draw the values and the policy, or what `show` names, in the picture that fits the model.
 
-    "blank" leaves both out, for a class to fill in, and also takes an environment or a model. `coordinates`
-    numbers the rows and columns of a grid.
+    `show` is "both", "values", "policy", "q" for the Q-values, or "backups" for how often each state was
+    backed up. "blank" draws the bare model, for a class to fill in, and also takes an environment or a model
+    in place of `solution`. `title` replaces the usual one, and `coordinates` numbers the rows and columns of
+    a grid.
 
     `x` and `y` choose two axes of the states, by name or position, for heat maps. `at` fixes others, as in
     `{"income": 2}`; a list of values gives a panel for each. Under a horizon, "steps left" is an axis too.
     Without `y`, a few rows along a long axis are drawn as curves, if the actions are amounts.
 
-    `step` draws that entry of the history instead. `limits` fixes the ends of the scale, so that pictures
-    can be compared. A picture of several panels divides the room of `ax`, which becomes the first.
+    `step` draws that entry of a recorded history instead. `limits` is (low, high), and fixes the ends of the
+    scale, so that pictures can be compared. It draws on `ax`, or else on a new figure, and returns the axes.
+    A picture of several panels divides their room, and they become the first.
 
     >>> import gymnasium as gym
     >>> import gym_dp as dp
