@@ -5,6 +5,7 @@ from __future__ import annotations
 import gymnasium as gym
 import numpy as np
 
+from gym_dp.adapters.discretize import NO_BOUND
 from gym_dp.adapters.wrappers import Env
 from gym_dp.model.numbering import Numbering
 
@@ -62,5 +63,4 @@ def _count(space: gym.Space[object]) -> int | None:
 
 
 def _is_bounded(space: gym.spaces.Box) -> bool:
-    # Many environments write "no bound" as the largest float32.
-    return bool((np.abs([space.low, space.high]) < np.finfo(np.float32).max).all())
+    return bool((np.abs([space.low, space.high]) < NO_BOUND).all())

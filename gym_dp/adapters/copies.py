@@ -10,14 +10,13 @@ from typing import Any, NoReturn, TypeVar, cast
 import gymnasium as gym
 
 from gym_dp.adapters.model_owner import START_ATTRIBUTES
-from gym_dp.adapters.wrappers import Env, attributes, layers, library_name
+from gym_dp.adapters.wrappers import DRAWING_WRAPPERS, Env, attributes, layers, library_name
 from gym_dp.model.errors import ModelError
 from gym_dp.model.mdp import MDP
 from gym_dp.model.table_view import TableView
 
 Copied = TypeVar("Copied")
 
-_DRAWING_WRAPPERS = ("RecordVideo", "RenderCollection", "HumanRendering")
 _DRAWING_MODULES = ("pygame.surface", "matplotlib", "pyglet", "tkinter")
 _HOOKS = ("__reduce_ex__", "__setstate__")
 
@@ -39,7 +38,7 @@ def copy_of(env: Copied, *, partial: bool = False, memo: dict[int, Any] | None =
     memo = {} if memo is None else memo
     originals, twins = list(layers(env)), []
     for layer in reversed(originals):
-        if library_name(type(layer)) in _DRAWING_WRAPPERS:
+        if library_name(type(layer)) in DRAWING_WRAPPERS:
             twins.append(_without_drawing(layer, memo))
         else:
             twins.append(_copy_layer(layer, memo, partial))
@@ -85,9 +84,9 @@ def _copy_layer(layer: Env, memo: dict[int, Any], partial: bool) -> Env:
             raise CopyError(f"{next(iter(failures.values()))}; leave that out in a __getstate__ method")
         copied |= {name: _Uncopied(problem) for name, problem in failures.items()}
     # Such a class knows how to rebuild the rest, a physics engine for instance.
-    recipe = copy.deepcopy(layer.__getstate__(), memo) if failures and restores_itself else None
+    saved_state = copy.deepcopy(layer.__getstate__(), memo) if failures and restores_itself else None
     if restores_itself or hasattr(kind, "__getattr__"):
-        _keep_attributes_in_pickles(twin, recipe, set(failures))
+        _keep_attributes_in_pickles(twin, saved_state, set(failures))
     vars(twin).update(copied)
     return twin
 
@@ -126,21 +125,21 @@ def _copy_table(level: Any) -> Any:
     return copy.deepcopy(level)
 
 
-def _keep_attributes_in_pickles(twin: Env, recipe: Any, rebuilt: Collection[str]) -> None:
+def _keep_attributes_in_pickles(twin: Env, saved_state: Any, rebuilt: Collection[str]) -> None:
     """`pickle` and `copy` look for these hooks on the instance, so the class can stay as it is."""
 
     def reduce(_: int) -> tuple[Any, ...]:
         state = {name: value for name, value in vars(twin).items() if name not in (*_HOOKS, *rebuilt)}
-        return _blank, (type(twin), recipe, rebuilt), state
+        return _blank, (type(twin), saved_state, rebuilt), state
 
-    if recipe is not None:
-        type(twin).__setstate__(twin, recipe)
+    if saved_state is not None:
+        type(twin).__setstate__(twin, saved_state)
     twin.__dict__.update(__reduce_ex__=reduce, __setstate__=twin.__dict__.update)
 
 
-def _blank(kind: Any, recipe: Any, rebuilt: Collection[str]) -> Env:
+def _blank(kind: Any, saved_state: Any, rebuilt: Collection[str]) -> Env:
     twin = kind.__new__(kind)
-    _keep_attributes_in_pickles(twin, recipe, rebuilt)
+    _keep_attributes_in_pickles(twin, saved_state, rebuilt)
     return twin
 
 

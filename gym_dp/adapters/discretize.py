@@ -14,6 +14,8 @@ from gym_dp.adapters.wrappers import known_change, layers, library_name
 from gym_dp.model.numbering import Numbering
 from gym_dp.model.rows import MAX_STATES
 
+NO_BOUND = float(np.finfo(np.float32).max)
+"""What many environments write in place of infinity."""
 COMPONENTS = {
     "CartPoleEnv": ("cart position", "cart velocity", "pole angle", "pole angular velocity"),
     "MountainCarEnv": ("position", "velocity"),
@@ -91,8 +93,7 @@ def _equal_bins(space: gym.spaces.Box, bins: Any, low: ArrayLike | None, high: A
     _check_count(sizes.prod())
     least = np.where(sizes == 1, 0.0, _by_component("low", space.low if low is None else low, len(sizes)))
     most = np.where(sizes == 1, 1.0, _by_component("high", space.high if high is None else high, len(sizes)))
-    # Many environments write "no bound" as the largest float32.
-    bounded = (least > -np.finfo(np.float32).max) & (least < most) & (most < np.finfo(np.float32).max)
+    bounded = (least > -NO_BOUND) & (least < most) & (most < NO_BOUND)
     if not bounded.all():
         at = bounded.argmin()
         raise ValueError(

@@ -12,7 +12,7 @@ import gymnasium as gym
 
 from gym_dp.adapters import toy_text
 from gym_dp.adapters.advice import FROM_FUNCTION, ways_from_experience
-from gym_dp.adapters.model_owner import model_owner, own_start, ready_model, wrappers_around
+from gym_dp.adapters.model_owner import model_owner, own_start, ready_model, stored_model, wrappers_around
 from gym_dp.adapters.sampled_start import with_sampled_start
 from gym_dp.adapters.verify import layers_to_test, untested_layers, verify
 from gym_dp.adapters.wrappers import Env, discrete_range, layers, library_bases, library_name, own, path_to
@@ -49,13 +49,13 @@ def step_limit(env: object) -> int | None:
     >>> step_limit(gym.make("FrozenLake-v1"))
     100
     """
-    if isinstance(env, Outline) or not is_environment(env):
+    if not is_environment(env):
         return None
     *wrappers, inner = layers(env)
     # An unwrapped environment's spec may name a limit that nothing enforces, so only the wrappers count.
     # TimeLimit shows its limit in public only through a spec, which an unregistered environment lacks.
     limits = [layer._max_episode_steps for layer in wrappers if "TimeLimit" in library_bases(type(layer))]
-    if isinstance(getattr(inner, "mdp", None), MDP):
+    if stored_model(inner) is not None:
         limits.append(getattr(inner, "max_steps", None))
     return min((int(limit) for limit in limits if limit is not None), default=None)
 
@@ -123,7 +123,7 @@ def read_model(env: Env, owner: Env) -> tuple[MDP, bool]:
         return mdp if start is mdp.start else mdp.replace(start=start), True
     if ready is not None:
         return mdp, True
-    outermost, *_ = *untested_layers(env, owner), owner
+    outermost = next(iter(untested_layers(env, owner)), owner)
     return with_sampled_start(mdp, outermost, owner), False
 
 

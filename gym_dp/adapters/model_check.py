@@ -92,10 +92,10 @@ def examine(
         if (problem := next(_problems(mdp, state, action, counts, threshold), None))
     ]
     general = list(_start_problems(mdp, sampled.starts, threshold))[:1] if start_is_stated else []
-    if sampled.stray:
-        general.insert(0, f"the observation {sampled.stray} is no state of the model")
-    if sampled.interference and not found:
-        general.append(f"the wrappers alter {sampled.interference}")
+    if sampled.unknown_observation:
+        general.insert(0, f"the observation {sampled.unknown_observation} is no state of the model")
+    if sampled.wrapper_change and not found:
+        general.append(f"the wrappers alter {sampled.wrapper_change}")
     found += [Difference(None, None, problem) for problem in general]
     tried = len(samples) if len(pairs) > steps else len(samples.keys() & set(pairs))
     return ModelCheck(tuple(found), steps, tried, len(pairs))

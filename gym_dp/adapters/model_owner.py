@@ -28,7 +28,7 @@ def model_owner(env: Env) -> Env | None:
     owner = None
     known: list[Any] = []
     for layer in reversed(list(layers(env))):
-        models = [own(layer, "P"), _stored_model(layer), _builder(layer)]
+        models = [own(layer, "P"), stored_model(layer), _builder(layer)]
         # A wrapper that hands on the table of what it wraps says nothing about itself.
         if any(model is not None and not any(model is inner for inner in known) for model in models):
             owner = layer
@@ -43,7 +43,7 @@ def wrappers_around(owner: Env, env: Env) -> list[Env]:
 
 def ready_model(owner: Env) -> MDP | None:
     """The model of an owner that has more than a table."""
-    if (mdp := _stored_model(owner)) is not None:
+    if (mdp := stored_model(owner)) is not None:
         return mdp
     build = _builder(owner)
     return build(owner) if build and own(owner, "P") is None else None
@@ -54,7 +54,8 @@ def own_start(layer: Env) -> Any:
     return next((start for name in START_ATTRIBUTES if (start := own(layer, name)) is not None), None)
 
 
-def _stored_model(layer: Env) -> MDP | None:
+def stored_model(layer: Env) -> MDP | None:
+    """The model that a layer steps through, as a `TabularEnv` does."""
     mdp = own(layer, "mdp")
     return mdp if isinstance(mdp, MDP) else None
 

@@ -9,6 +9,7 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
+from gym_dp.adapters.model_owner import stored_model
 from gym_dp.adapters.wrappers import layers
 from gym_dp.model.mdp import MDP
 from gym_dp.model.observations import action_for_step, state_of
@@ -18,8 +19,8 @@ from gym_dp.numerics.arrays import Flags, Floats
 
 def pays_for(env: gym.Env[Any, Any], gamma: float) -> bool:
     """Whether `step` pays the rewards that belong to this discount. A racetrack's depend on having one."""
-    mdp = getattr(env.unwrapped, "mdp", None)
-    return not isinstance(mdp, MDP) or mdp.replace(gamma=gamma).other_rewards is mdp.other_rewards
+    mdp = stored_model(env.unwrapped)
+    return mdp is None or mdp.replace(gamma=gamma).other_rewards is mdp.other_rewards
 
 
 def check_discount(env: gym.Env[Any, Any], gamma: float) -> None:

@@ -30,7 +30,7 @@ class Simulator:
         self.env = copy_of(env, partial=True, memo=memo)
         self.owner = memo[id(owner)]
         self._mdp, self._seeds = mdp, _seeds_from(seeds)
-        self._revealed = toy_text.revealer(self.owner)
+        self._state_label = toy_text.state_label_reader(self.owner)
         table = own(owner, "P")
         self.shows_keys = table is not None and not isinstance(table, TableView)
         """Whether observations are the keys of P, and not the numbers that the model gave them."""
@@ -51,7 +51,7 @@ class Simulator:
         """The number of the state that an observation stands for."""
         if self.shows_keys and self._mdp.state_labels and isinstance(observation, Integral):
             return self._mdp.state_names.number(int(observation))
-        return state_of(self._mdp, self._revealed(observation))
+        return state_of(self._mdp, self._state_label(observation))
 
     def action(self, number: int) -> Any:
         """What `step` takes for the action with this number."""

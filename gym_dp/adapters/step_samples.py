@@ -34,9 +34,9 @@ class StepSamples:
         self.placed: Samples = defaultdict(Counter)
         """The samples for which the state was set."""
         self.starts: Counter[int | None] = Counter()
-        self.stray: str | None = None
+        self.unknown_observation: str | None = None
         """The first observation that stood for no state."""
-        self.interference: str | None = None
+        self.wrapper_change: str | None = None
         """The first time that the wrappers did not pass a step through as it was."""
         self._simulator, self._env, self._owner = simulator, simulator.env, simulator.owner
         *_, self._unwrapped = layers(self._env)
@@ -62,7 +62,7 @@ class StepSamples:
             return self._simulator.state(observation)
         except (ValueError, TypeError):
             if not terminated:
-                self.stray = self.stray or f"{observation!r:.80}"
+                self.unknown_observation = self.unknown_observation or f"{observation!r:.80}"
             return None
 
     def _reset(self) -> None:
@@ -76,9 +76,9 @@ class StepSamples:
         observation, reward, ends, truncated = step_result(self._env.step(sent))
         next_state = self._number(observation, ends)
         wrapped = self._owner is not self._env
-        if wrapped and not self.interference and (change := self._change(sent, next_state, reward, ends)):
+        if wrapped and not self.wrapper_change and (change := self._change(sent, next_state, reward, ends)):
             place = f"state {self.mdp.state_names.show(state)}, action {self.mdp.action_names.show(action)}"
-            self.interference = f"{place}: {change}"
+            self.wrapper_change = f"{place}: {change}"
         self._state = next_state or 0
         self._over = ends or truncated or next_state is None
         if not ends and next_state is not None and self.mdp.terminal[next_state]:
@@ -127,11 +127,8 @@ class StepSamples:
     def place(self, pairs: list[tuple[int, int]], steps: int) -> None:
         """Spread the steps over these pairs, by setting the state before each. Call `play` first."""
         self._reset()
-        if (
-            self._over
-            or not pairs
-            or not (attribute := next(filter(self._holds_state, self._attributes), None))
-        ):
+        attribute = next(filter(self._holds_state, self._attributes), None)
+        if self._over or not pairs or attribute is None:
             return
         held = self._unwrapped.__dict__
         labelled = self._simulator.shows_keys or not isinstance(held[attribute], int | np.integer)
@@ -144,9 +141,8 @@ class StepSamples:
     def _schedule(self, pairs: list[tuple[int, int]], steps: int) -> Iterator[tuple[int, int]]:
         """Every pair at least once, and most often those of a state with random outcomes."""
         rows = self.mdp.rows
-        is_random = run_sums(rows.first_pair, rows.by_pair(np.diff(rows.first_outcome))) > np.diff(
-            rows.first_pair
-        )
+        n_outcomes = run_sums(rows.first_pair, rows.by_pair(np.diff(rows.first_outcome)))
+        is_random = n_outcomes > np.diff(rows.first_pair)
         shares = np.cumsum([SHARE_OF_A_RANDOM_PAIR if is_random[state] else 1 for state, _ in pairs])
         extra = np.diff(shares * max(steps - len(pairs), 0) // shares[-1], prepend=0)
         for pair, more in zip(pairs, extra.tolist(), strict=True):
@@ -163,12 +159,10 @@ def reachable_pairs(mdp: MDP, most: int, random: np.random.Generator) -> list[tu
         pairs += [(state, action) for action in mdp.legal_actions(state)]
         if len(pairs) > most:
             break
-        _, outcomes = items_of(
-            rows.first_outcome, rows.rows_of(np.arange(*rows.first_pair[state : state + 2]))
-        )
-        fresh = {
-            successor for successor in rows.successor[outcomes].tolist() if successor < mdp.n_states
-        } - met
+        own_rows = rows.rows_of(np.arange(*rows.first_pair[state : state + 2]))
+        _, outcomes = items_of(rows.first_outcome, own_rows)
+        successors = rows.successor[outcomes]
+        fresh = set(successors[successors < mdp.n_states].tolist()) - met
         met |= fresh
         waiting += sorted(fresh)
     return pairs

@@ -62,7 +62,7 @@ def _taxi_map(env: Any, mdp: MDP) -> TaxiLayout | None:
     return TaxiLayout(walls, stands) if walls.size * len(stands) * (len(stands) + 1) == mdp.n_states else None
 
 
-def revealer(env: Any) -> Callable[[Any], Any]:
+def state_label_reader(env: Any) -> Callable[[Any], Any]:
     """From an observation to the present state. Blackjack shows a natural like any other 21."""
 
     def blackjack(observation: Any) -> Any:

@@ -9,9 +9,9 @@ from typing import Any
 import gymnasium as gym
 
 from gym_dp.adapters.from_env import step_limit
+from gym_dp.adapters.model_owner import stored_model
 from gym_dp.adapters.wrappers import layers
 from gym_dp.model.limits import checked_count
-from gym_dp.model.mdp import MDP
 
 
 def limit_with(source: object, max_steps: int | None) -> int | None:
@@ -36,7 +36,7 @@ def allowing(env: gym.Env[Any, Any], steps: int) -> Iterator[None]:
     places: list[tuple[object, str]] = [
         (layer, "_max_episode_steps") for layer in _time_limits(env) if _is_registered(layer)
     ]
-    if isinstance(getattr(env.unwrapped, "mdp", None), MDP):
+    if stored_model(env.unwrapped) is not None:
         places.append((env.unwrapped, "max_steps"))
     shorter = [(*place, limit) for place in places if (limit := getattr(*place, None)) and limit < steps]
     try:

@@ -6,7 +6,15 @@ from enum import IntEnum
 
 from gym_dp.adapters import toy_text
 from gym_dp.adapters.model_owner import model_owner, own_start, wrappers_around
-from gym_dp.adapters.wrappers import Env, attributes, known_change, layers, library_bases, library_name
+from gym_dp.adapters.wrappers import (
+    DRAWING_WRAPPERS,
+    Env,
+    attributes,
+    known_change,
+    layers,
+    library_bases,
+    library_name,
+)
 
 
 class Trust(IntEnum):
@@ -23,10 +31,7 @@ class Trust(IntEnum):
 _METHODS = ("step", "reset")
 _EXACT_WRAPPERS = {"TimeLimit", "OrderEnforcing", "PassiveEnvChecker"}
 # These change no step either, but expect to see the episodes.
-_WATCHING_WRAPPERS = {
-    *("Wrapper", "RecordEpisodeStatistics", "Autoreset"),
-    *("RecordVideo", "RenderCollection", "HumanRendering"),
-}
+_WATCHING_WRAPPERS = {"Wrapper", "RecordEpisodeStatistics", "Autoreset", *DRAWING_WRAPPERS}
 _EXACT_CLASSES = {
     "gym_dp.envs.tabular.TabularEnv",
     "gymnasium.envs.toy_text.cliffwalking.CliffWalkingEnv",

@@ -18,14 +18,13 @@ def layers_to_test(env: Env, owner: Env) -> list[Env]:
     """Those that may depart from the model. One that is known to is refused."""
     if flaw := toy_text.known_flaw(owner):
         raise ModelError(flaw)
-    judged = trust_by_layer(env, owner)
-    for layer, trust in judged:
+    for layer, trust in trust_by_layer(env, owner):
         if trust is Trust.NONE:
             changed = known_change(layer) or "steps"
             raise _refusal(
                 f"{type(layer).__name__} changes the {changed}, and P does not show that", env, owner
             )
-    return [layer for layer, trust in judged if trust is Trust.IF_TESTED]
+    return untested_layers(env, owner)
 
 
 def untested_layers(env: Env, owner: Env) -> list[Env]:

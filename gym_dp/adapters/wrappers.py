@@ -12,6 +12,7 @@ import gymnasium as gym
 Env: TypeAlias = Any
 """A Gymnasium environment, or any object that plays the part of one."""
 
+DRAWING_WRAPPERS = ("RecordVideo", "RenderCollection", "HumanRendering")
 _CHANGES = {"RewardWrapper": "rewards", "ActionWrapper": "actions", "ObservationWrapper": "observations"}
 
 

@@ -14,14 +14,14 @@ from gym_dp.model.labels import quoted, suggestion
 from gym_dp.model.start import ROUNDING_SLACK
 
 MAX_TRANSITIONS = 30_000_000
-LARGEST = 1e290  # Leaves room for the sums and products that rewards are made of.
+LARGEST_NUMBER = 1e290  # Leaves room for the sums and products that rewards are made of.
 
 
 def refuse(name: str, value: object, rule: str) -> NoReturn:
     raise ModelError(f"{name} is {value!r:.80}, but must be {rule}")
 
 
-def number(name: str, value: object, low: float = -LARGEST, high: float = LARGEST) -> float:
+def number(name: str, value: object, low: float = -LARGEST_NUMBER, high: float = LARGEST_NUMBER) -> float:
     if isinstance(value, bool) or not isinstance(value, Real) or not math.isfinite(value):
         refuse(name, value, "a finite number")
     if not low <= float(value) <= high:

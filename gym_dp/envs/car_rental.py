@@ -20,13 +20,13 @@ class JacksCarRentalEnv(TabularEnv):
 
     State = first × (`max_cars` + 1) + second, for the cars at the two sites in the evening; its label is
     (first, second). Action `a` moves `a - max_move` cars from the first site to the second, which is its
-    label. A site cannot send more than it has, and cars beyond `max_cars` vanish.
+    label. A site cannot send more than it has, nor more than `max_move`, and cars beyond `max_cars` vanish.
 
     `requests` and `returns` are the Poisson means at the two sites; a returned car can be rented the next
     day. The reward is the day's expected rentals × `rent`, less `move_cost` for each car moved.
 
     Exercise 4.7 is `free_moves=1, parking_cost=4`: that many cars ride free to the second site, and a site
-    pays for holding more than `free_parking` cars after the move.
+    pays `parking_cost` for holding more than `free_parking` cars after the move.
 
     `gamma` is the discount. `max_steps` and `render_mode` are as in `TabularEnv`.
 

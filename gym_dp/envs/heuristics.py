@@ -30,7 +30,7 @@ def min_min_heuristic(source: Source, *, gamma: float | None = None) -> Floats:
     state = owners(rows.first_pair)[pair]
     # Each outcome becomes an action of its own, which pays what its pair expects.
     choice = np.arange(len(pair)) - rows.first_outcome[rows.first_pair[state]]
-    lucky = from_outcomes(
+    relaxed = from_outcomes(
         Names("state", n_states),
         Names("action", int(choice.max(initial=0)) + 1),
         state,
@@ -41,8 +41,8 @@ def min_min_heuristic(source: Source, *, gamma: float | None = None) -> Floats:
         rows.successor >= n_states,
         gamma=mdp.gamma,
     )
-    solution = solve(lucky)
+    solution = solve(relaxed)
     # RTDP takes values that no backup raises on trust, so sweeps remove what the solver has left over.
     theta = 16 * ROUNDING * np.abs(solution.values[np.isfinite(solution.values)]).max(initial=1e-280)
-    settled = value_iteration(lucky, initial_values=solution.values, theta=theta, max_sweeps=MOST_SWEEPS)
+    settled = value_iteration(relaxed, initial_values=solution.values, theta=theta, max_sweeps=MOST_SWEEPS)
     return mdp.signed(np.where(mdp.terminal, 0.0, settled.values + solution.error_bound))

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import copy as copying
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from copy import copy as shallow_copy
 from typing import Any, NamedTuple, TypeAlias
 
 import gymnasium as gym
@@ -183,7 +183,7 @@ class TabularVectorEnv(gym.vector.VectorEnv[Any, Any, Any]):
         if self.render_mode is None:
             return None
         shown = range(1 if self.render_mode == "human" else self.num_envs)
-        return tuple(self._posed(self._env, copy).render() for copy in shown)
+        return tuple(self._synchronised(self._env, copy).render() for copy in shown)
 
     def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
         """Call a method of each copy, or read an attribute that is no method."""
@@ -222,8 +222,8 @@ class TabularVectorEnv(gym.vector.VectorEnv[Any, Any, Any]):
     def _single(self, copy: int) -> Iterator[TabularEnv]:
         """One copy as an environment of its own. What is done to it in this block is done to that copy."""
         if copy not in self._singles:
-            self._singles[copy] = copying.copy(self._env)
-        env, copies = self._posed(self._singles[copy], copy), self._copies
+            self._singles[copy] = shallow_copy(self._env)
+        env, copies = self._synchronised(self._singles[copy], copy), self._copies
         if copy in self._generators:
             env._np_random, env._np_random_seed = self._generators[copy], self._seeds[copy]
         yield env
@@ -236,7 +236,7 @@ class TabularVectorEnv(gym.vector.VectorEnv[Any, Any, Any]):
         if env._np_random is not None and env._np_random is not self._generators.get(copy):
             self._use_generator(copy, env._np_random, env._np_random_seed)
 
-    def _posed(self, env: TabularEnv, copy: int) -> TabularEnv:
+    def _synchronised(self, env: TabularEnv, copy: int) -> TabularEnv:
         """A single environment, put where this copy is."""
         env.s = int(self._copies.state[copy]) if self._started else None
         env._steps = int(self._copies.steps[copy])

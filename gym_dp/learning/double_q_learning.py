@@ -10,7 +10,7 @@ from gym_dp.adapters.from_env import Source
 from gym_dp.engine.solution import Solution
 from gym_dp.learning.loop.episodes import Env, goes_on, observe, take
 from gym_dp.learning.loop.latest import note_update
-from gym_dp.learning.loop.learner import Learner, choose_action, fading, greedy_action, nth_step_size
+from gym_dp.learning.loop.learner import Learner, choose_action, greedy_action, harmonic_step, nth_step_size
 from gym_dp.learning.loop.options import Training, with_training_help
 from gym_dp.learning.loop.rule import Rule
 from gym_dp.learning.loop.schedules import Schedule
@@ -50,7 +50,7 @@ def _double_q_learning(learner: Learner, env: Env, estimates: tuple[Estimate, Es
 @helper
 def _move_towards(learner: Learner, one: Estimate, state: int, action: int, target: float) -> None:
     before, earlier = one.table[state, action], one.updates[state, action]
-    default = min(fading(learner.forgetting[0], earlier), learner.evidence.largest_step[0])
+    default = min(harmonic_step(learner.forgetting[0], earlier), learner.evidence.largest_step[0])
     alpha = nth_step_size(learner, earlier + 1, default)
     if len(learner.latest):
         note_update(learner.latest, state, action, before, alpha, target)

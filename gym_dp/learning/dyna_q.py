@@ -41,8 +41,10 @@ def _dyna_q(learner: Learner, env: Env, model: Model) -> None:
             if model.bonus > 0:
                 bonus = model.bonus * math.sqrt(learner.now[STEP] - model.last_tried[step.state, step.action])
             # Replaying a few lucky outcomes would undo the caution of the default step size.
-            trust = min(max(model.times[step.state, step.action], 1) * learner.evidence.largest_step[0], 1.0)
-            _q_update(learner, step, bonus, trust * trust)
+            support = min(
+                max(model.times[step.state, step.action], 1) * learner.evidence.largest_step[0], 1.0
+            )
+            _q_update(learner, step, bonus, support * support)
 
 
 @helper
@@ -64,7 +66,7 @@ def dyna_q(
 ) -> Solution:
     """Q-learning, with `planning_steps` more updates after each step, on pairs that it has tried before.
 
-    `bonus` is the κ of Dyna-Q+, whose values include the bonuses. The model "counts" every outcome of a
+    `bonus` is the κ of Dyna-Q+, whose values include the bonuses. The `model` "counts" every outcome of a
     pair, or like the book's keeps only the "latest", which suits a world that changes but has no chance.
 
     >>> import gymnasium as gym

@@ -13,7 +13,7 @@ from gym_dp.learning.loop.learner import (
     Learner,
     choose_action,
     expected_value,
-    fading,
+    harmonic_step,
     random_action,
     update,
 )
@@ -58,7 +58,7 @@ def _average_returns(learner: Learner, visits: Visits, last: Transition) -> None
         earned = reward + learner.gamma * earned
         if visits.counts[at]:
             target = earned if has_returns else _one_step_target(learner, visits, reward, next_state)
-            update(learner, state, action, target, fading(forgetting, learner.updates[state, action]))
+            update(learner, state, action, target, harmonic_step(forgetting, learner.updates[state, action]))
         next_state = state
 
 
@@ -72,7 +72,7 @@ def _weigh_returns(learner: Learner, visits: Visits, last: Transition) -> None:
         # G ← R + γ G, and Q(S, A) ← Q(S, A) + W / C(S, A) [G - Q(S, A)]
         earned = visits.rewards[at] + learner.gamma * earned
         if visits.counts[at]:
-            default = fading(_forgetting(learner), learner.updates[state, action])
+            default = harmonic_step(_forgetting(learner), learner.updates[state, action])
             learn_from_ratio(learner, visits, state, action, earned, ratio, default)
         # W ← W / b(A | S) if A is the greedy action, and otherwise 0
         ratio = ratio / learner.policy[state, action] if action == _target_action(learner, state) else 0.0

@@ -51,10 +51,10 @@ def _n_step_td(learner: Learner, env: Env, window: Window) -> None:
 
 
 @helper
-def _adapt_forgetting(learner: Learner, bootstraps_a_step: float) -> None:
+def _adapt_forgetting(learner: Learner, bootstraps_per_step: float) -> None:
     """A value is built up piece by piece, so the default α must stay large for as long as a return lasts."""
     span = 1 / (1 - learner.gamma + (learner.now[ENDINGS] + 1) / learner.now[STEP])
-    learner.forgetting[0] = max(LEAST_FORGETTING, bootstraps_a_step * span)
+    learner.forgetting[0] = max(LEAST_FORGETTING, bootstraps_per_step * span)
 
 
 @with_training_help

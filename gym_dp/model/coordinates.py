@@ -20,7 +20,7 @@ from gym_dp.numerics.arrays import Floats, Integers
 
 STEPS_LEFT = "steps left"
 MOST_AXES = 8
-MOST_CELLS_A_STATE = 30
+MOST_CELLS_PER_STATE = 30
 
 _of_labels: WeakKeyDictionary[Names, Coordinates | None] = WeakKeyDictionary()
 
@@ -38,7 +38,7 @@ class Coordinates:
     @property
     def is_dense(self) -> bool:
         """Whether enough of the combinations are states for an array of them all to make sense."""
-        return math.prod(self.shape) <= MOST_CELLS_A_STATE * len(self.places)
+        return math.prod(self.shape) <= MOST_CELLS_PER_STATE * len(self.places)
 
     def find(self, axis: object) -> int:
         """The position of an axis that is given by name or by position."""

@@ -172,7 +172,7 @@ def nearest(wrong: object, known: Sequence[Any]) -> Hashable | None:
         if len(own) != len(parts):
             return math.inf
         return sum(
-            abs(one - other) if isinstance(one, float) and isinstance(other, Real) else math.inf
+            abs(one - float(other)) if isinstance(one, float) and isinstance(other, Real) else math.inf
             for one, other in zip(own, parts, strict=True)
             if one != other
         )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from os import PathLike
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -143,6 +143,11 @@ class MDP(Outline):
 
             mdp = with_measures(mdp, measures)
         return mdp if start is None else Outline.replace(mdp, start=start)
+
+    def rebuilt(self, **changes: Any) -> MDP:
+        """A plain `MDP` with other fields. An estimated model's counts would not describe it."""
+        kept = {one.name: getattr(self, one.name) for one in fields(MDP) if one.init}
+        return MDP(**kept | changes)
 
     def paying(self, reward: Floats) -> MDP:
         """The same states, terminal or not, with this expected reward for each pair."""

@@ -127,7 +127,6 @@ def test_making_it_is_silent_and_loads_nothing_heavy(env_id):
     assert (set(run.stdout.split()) - allowed, run.stderr) == (set(), "")
 
 
-@pytest.mark.parametrize("env_id", [*dp.IDS, "ChangingMaze-v0"])
 def test_the_docstring_names_every_argument(env_id):
     kind = gym.envs.registration.load_env_creator(gym.spec(env_id).entry_point)
     assert [name for name in inspect.signature(kind).parameters if f"`{name}" not in kind.__doc__] == []

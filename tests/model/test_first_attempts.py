@@ -92,7 +92,7 @@ def test_a_state_between_the_points_is_told_the_nearest(state, by_rules):
     if not by_rules:
         mdp = dp.MDP.from_P({label: {"keep": [(1.0, label, 1.0, True)]} for label in mdp.state_labels})
     solution = dp.solve(mdp)
-    with pytest.raises(dp.ModelError, match=r"the nearest (state )?is \(5\.0251256281407, 2\.0\)$"):
+    with pytest.raises(dp.ModelError, match=r"the nearest (state )?is \(5\.0251256281407, 2(\.0)?\)$"):
         solution.action_of(state)
     assert solution.action_of((5.0251256281407, 2.0)) == "keep"  # 50 × 20 / 199
 

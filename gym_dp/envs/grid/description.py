@@ -120,7 +120,11 @@ class Grid:
         lost = [source for source, target in self.jumps if target == state and kind == Cell.WALL]
         cells.flat[lost], cells.flat[state] = Cell.FLOOR, kind
         rewards = self.rewards
-        reward = {Cell.TERMINAL: self._goal_reward, Cell.PENALTY: self._penalty}.get(kind, lambda: np.nan)()
+        reward = np.nan
+        if kind == Cell.TERMINAL:
+            reward = self._goal_reward()
+        elif kind == Cell.PENALTY:
+            reward = self._penalty()
         if rewards is not None or not np.isnan(reward):
             rewards = np.full(cells.shape, np.nan) if rewards is None else rewards.copy()
             rewards.flat[lost], rewards.flat[state] = np.nan, reward

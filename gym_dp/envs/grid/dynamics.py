@@ -29,6 +29,7 @@ MOVES = {
 }
 STATES_PER_BLOCK = 2**15
 DEVIATIONS = (0, -1, 1)
+"""Of a slip in right angles, or of a gust in rows."""
 
 
 def grid_mdp(grid: Grid) -> MDP:
@@ -105,10 +106,8 @@ def _turns(grid: Grid) -> tuple[Integers, Floats]:
     slips, gusts = (np.array([1 - chance, chance / 2, chance / 2]) for chance in (grid.slip, grid.gusts))
     action = np.arange(grid.moves)[:, None]
     turns = action // 4 * 4 + (action + np.array(DEVIATIONS)) % 4
-    turns, chances = (
-        np.hstack([turns + gust * grid.moves for gust in range(3)]),
-        np.outer(gusts, slips).ravel(),
-    )
+    turns = np.hstack([turns + gust * grid.moves for gust in range(len(DEVIATIONS))])
+    chances = np.outer(gusts, slips).ravel()
     return turns[:, chances > 0], chances[chances > 0]
 
 
@@ -155,7 +154,7 @@ class _Movement:
         return top.ravel(), bottom.ravel()
 
     def results(self, states: Integers) -> tuple[Indices, Floats]:
-        """Those of each move in the usual wind, and if there are gusts, in a weaker and in a stronger one."""
+        """The successors and rewards of each move: in the usual wind, then in any weaker and stronger."""
         if not self.grid.gusts:
             return self._results_in(self.wind, states)
         each = [self._results_in(self.wind + gust * np.sign(self.wind), states) for gust in DEVIATIONS]

@@ -79,19 +79,15 @@ class GridEnv(TabularEnv):
         # The discount comes last, so that a goal pays the same if a planner is given it instead.
         self.grid = replace(grid, **given(gamma=gamma))
         super().__init__(self.grid.to_mdp(), max_steps=max_steps, render_mode=render_mode)
-        if (
-            grid.rewards is None
-            and not grid.jumps
-            and self.grid.gamma == 1
-            and Cell.TERMINAL not in grid.cells
-        ):
+        has_a_goal = grid.rewards is not None or grid.jumps or Cell.TERMINAL in grid.cells
+        if self.grid.gamma == 1 and not has_a_goal:
             warnings.warn(
                 "the map has no goal, so no episode ends; mark one with goal=(row, column)", stacklevel=2
             )
 
 
 def _chosen_grid(
-    layout: str | None, map: Map | Grid | None, legend: Legend | None, chance: dict[str, Any]
+    layout: str | None, map: Map | Grid | None, legend: Legend | None, random_options: dict[str, Any]
 ) -> Grid:
     if layout is not None and map is not None:
         raise ModelError("give layout= or map=, not both")
@@ -99,9 +95,9 @@ def _chosen_grid(
     if legend is not None and (layout in RANDOM_LAYOUTS or isinstance(map, Grid)):
         raise ModelError("legend= explains the text of a map, but this grid has none")
     if layout in RANDOM_LAYOUTS:
-        return random_grid(layout, **chance)
-    if chance:
-        raise ModelError(f'{next(iter(chance))}= belongs to layout="maze" and layout="random"')
+        return random_grid(layout, **random_options)
+    if random_options:
+        raise ModelError(f'{next(iter(random_options))}= belongs to layout="maze" and layout="random"')
     return map if isinstance(map, Grid) else Grid.read(LAYOUTS[layout] if map is None else map, legend)
 
 

@@ -71,7 +71,8 @@ def explore(road: Road, pushes: Integers, transitions_per_car: int) -> Moves:
         cars = road.unpack(before)
         obstacle = road.first_obstacle(cars)
         clear = obstacle == Cell.FLOOR
-        check_size((n_cars := n_cars + int(clear.sum())) * transitions_per_car, "this track")
+        n_cars += int(clear.sum())
+        check_size(n_cars * transitions_per_car, "this track")
         cars[:, :2] += cars[:, 2:]
         after = np.full(len(before), -1)
         after[clear] = road.pack(cars[clear])

@@ -11,6 +11,7 @@ import numpy as np
 
 from gym_dp.adapters.changing import Change, change_of
 from gym_dp.adapters.from_env import Source, claimed_model
+from gym_dp.adapters.model_owner import stored_model
 from gym_dp.adapters.observer import Observer
 from gym_dp.adapters.outline import as_observed
 from gym_dp.adapters.truncation import allowing
@@ -47,13 +48,11 @@ def experience_of(
 
 def masks_are_advice(source: Source) -> bool:
     """Whether the environment's own masks hide actions of a model that allows every action, as Taxi's do."""
-    if not isinstance(source, gym.Env) or not callable(
-        getattr(inner := source.unwrapped, "action_mask", None)
-    ):
+    if not isinstance(source, gym.Env):
         return False
-    if not hasattr(inner, "P") or isinstance(getattr(inner, "mdp", None), MDP):
-        return False
-    return bool(claimed_model(inner).legal.all())
+    inner = source.unwrapped
+    has_own_masks = callable(getattr(inner, "action_mask", None)) and stored_model(inner) is None
+    return has_own_masks and hasattr(inner, "P") and bool(claimed_model(inner).legal.all())
 
 
 def _for_python(fields: Any) -> Any:
@@ -122,9 +121,9 @@ class FromSteps:
         self._env, self._outline, self._limit = env, outline, limit
         self._observer = Observer(env, outline, limit, seed)
         self.legal = self._observer.legal
-        inner = getattr(env.unwrapped, "mdp", None)
+        inner = stored_model(env.unwrapped)
         # Only our own environments can be told where to start.
-        self._starts = np.flatnonzero(~inner.terminal) if exploring_starts and isinstance(inner, MDP) else ()
+        self._starts = np.flatnonzero(~inner.terminal) if exploring_starts and inner is not None else ()
 
     @property
     def terminal(self) -> Flags:

@@ -14,7 +14,7 @@ from gym_dp.numerics.draws import Draws, draw
 from gym_dp.numerics.jit import helper
 
 EPISODE, STEP, ENDINGS, CLOCK, STEPS_LEFT, UNTIL, STATE, ACTION = range(8)
-DRAWS_A_STEP = 6
+DRAWS_PER_STEP = 6
 """The most: for a start, an outcome, and two actions that each explore or not and break a tie."""
 
 
@@ -33,7 +33,7 @@ class Learner(NamedTuple):
     """By the CLOCK. If it is empty, each update takes its default step size, or 1/n if it `averages`."""
     averages: bool
     forgetting: Floats
-    """One number, which a rule may adapt; see `fading`."""
+    """One number, which a rule may adapt; see `harmonic_step`."""
     evidence: Evidence
     """It is empty in prediction, which has no use for it."""
     epsilons: Floats
@@ -91,13 +91,13 @@ def nth_step_size(learner: Learner, n: int, default: float) -> float:
 @helper
 def default_step(learner: Learner, state: int, column: int) -> float:
     """The default α for a target that bootstraps."""
-    alpha = fading(learner.forgetting[0], learner.updates[state, column])
+    alpha = harmonic_step(learner.forgetting[0], learner.updates[state, column])
     return float(min(alpha, learner.evidence.largest_step[0]))
 
 
 @helper
-def fading(forgetting: float, earlier_updates: int) -> float:
-    """With a `forgetting` of 1, this α gives the mean of the targets; more gives later ones more weight."""
+def harmonic_step(forgetting: float, earlier_updates: int) -> float:
+    """α = c / (c + n). With a `forgetting` c of 1 it gives the mean; more gives later targets more weight."""
     return float(forgetting / (forgetting + earlier_updates))
 
 

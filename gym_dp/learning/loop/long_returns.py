@@ -45,7 +45,7 @@ def warn_if_unsettled(method: str, learner: Learner, start: Floats, halfway: Flo
     reason = (
         _start_not_reached(learner, start)
         or _still_moving(learner, halfway, values)
-        or _belied_by_returns(learner, float(start @ values))
+        or _contradicted_by_returns(learner, float(start @ values))
     )
     if reason:
         warnings.warn(f"{method} has not settled: {reason}", stacklevel=5)
@@ -81,7 +81,7 @@ def _still_moving(learner: Learner, halfway: Floats, values: Floats) -> str | No
     )
 
 
-def _belied_by_returns(learner: Learner, start_value: float) -> str | None:
+def _contradicted_by_returns(learner: Learner, start_value: float) -> str | None:
     """Without a discount, whole episodes of the policy itself are a second estimate of the start value."""
     returns = learner.returns[: learner.now[EPISODE]]
     are_whole = learner.now[ENDINGS] >= (1 - NEGLIGIBLE_SHARE) * len(returns)

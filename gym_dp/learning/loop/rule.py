@@ -22,13 +22,13 @@ class Rule:
     make_room: Callable[[Any, int], Any] = lambda memory, _: memory
     """The memory with room for so many more steps, since compiled code cannot allocate."""
     forgetting: float = 100.0
-    """See `fading`. Early targets that bootstrap are poor, so they should fade quickly."""
+    """See `harmonic_step`. Early targets that bootstrap are poor, so they should fade quickly."""
     draws: int = 0
     """How many random numbers the rule itself uses in a step, apart from choosing an action."""
     average_reward: Callable[[Any], float] | None = None
     """Reads its estimate from the memory, if the rule seeks the average reward and not a return."""
 
 
-def forgetting_for(bootstraps_a_step: float) -> float:
+def forgetting_for(bootstraps_per_step: float) -> float:
     """The further a target looks ahead, the noisier it is, and the less it rests on early estimates."""
-    return max(Rule.forgetting * bootstraps_a_step, LEAST_FORGETTING)
+    return max(Rule.forgetting * bootstraps_per_step, LEAST_FORGETTING)

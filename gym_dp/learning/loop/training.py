@@ -22,7 +22,7 @@ from gym_dp.learning.loop.experience import FromModel, experience_of, masks_are_
 from gym_dp.learning.loop.latest import as_move, new_latest
 from gym_dp.learning.loop.learner import (
     ACTION,
-    DRAWS_A_STEP,
+    DRAWS_PER_STEP,
     ENDINGS,
     EPISODE,
     STATE,
@@ -143,7 +143,7 @@ class _Run:
             simulator=self.experience.simulator,
             limit=limit,
             last_step=self.budget.size if self.budget.unit == "step" else 0,
-            draws=no_draws(DRAWS_A_STEP + rule.draws),
+            draws=no_draws(DRAWS_PER_STEP + rule.draws),
             now=np.zeros(ACTION + 1, np.int64),
             returns=np.zeros(0),
             lengths=np.zeros(0, np.int64),

@@ -7,6 +7,7 @@ import numpy as np
 
 from gym_dp.adapters.changing import Change, change_of
 from gym_dp.adapters.from_env import Source
+from gym_dp.adapters.model_owner import stored_model
 from gym_dp.adapters.outline import outline
 from gym_dp.adapters.trust import Trust, author_of, trust_in
 from gym_dp.model.mdp import MDP
@@ -38,6 +39,6 @@ def masks_of(source: Source, mdp: Outline) -> Flags:
 
 def can_start_anywhere(source: Source) -> bool:
     """Whether the state in which an episode starts can be chosen."""
-    if not isinstance(source, gym.Env) or isinstance(getattr(source.unwrapped, "mdp", None), MDP):
+    if not isinstance(source, gym.Env) or stored_model(source.unwrapped) is not None:
         return True
     return bool(trusted_change(source)) or is_trusted(source, outline(source))

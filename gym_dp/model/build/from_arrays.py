@@ -227,7 +227,7 @@ def _model(listed: Listed, terminal: list[Any], labels: tuple[Labels, Labels], s
     return mdp
 
 
-def outstanding(rewards: Floats, others: Floats) -> Flags:
+def beyond_the_others(rewards: Floats, others: Floats) -> Flags:
     """Which of a terminal state's rewards are in doubt: ignored, yet beyond the range of all the others."""
     others = others[np.isfinite(others)]
     if not len(others):
@@ -239,7 +239,7 @@ def outstanding(rewards: Floats, others: Floats) -> Flags:
 
 def _check_ignored_rewards(reward: Floats, state: Integers, ends: Flags, states: Names) -> None:
     paid = reward[~ends[state] & np.isfinite(reward)]
-    if (doubtful := outstanding(reward, paid)).any():
+    if (doubtful := beyond_the_others(reward, paid)).any():
         at = int(np.argmax(doubtful))
         raise ModelError(
             f"state {states.show(state[at])} is terminal, but has the reward {reward[at]:g}, while the "

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -57,8 +57,7 @@ def reaching(mdp: MDP, targets: Any, avoid: Any) -> MDP:
         "other_rewards": None,
         "reward_error": 0.0,
     }
-    kept = {field.name: getattr(mdp, field.name) for field in fields(MDP) if field.init}
-    reached = MDP(**kept | changes)
+    reached = mdp.rebuilt(**changes)
     # What a measure counts in a state that cannot be left goes on counting.
     return reached if mdp.measures else with_idle_states_terminal(reached)
 

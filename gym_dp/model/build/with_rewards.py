@@ -18,7 +18,7 @@ from gym_dp.model.build.edits import (
     with_idle_states_terminal,
     wrong_form,
 )
-from gym_dp.model.build.from_arrays import outstanding
+from gym_dp.model.build.from_arrays import beyond_the_others
 from gym_dp.model.build.matrices import as_matrices, is_sparse
 from gym_dp.model.build.with_transitions import with_outcomes
 from gym_dp.model.errors import ModelError
@@ -53,7 +53,7 @@ def _all_replaced(mdp: MDP, given: Any) -> MDP:
         if some(mdp.terminal) and (ignored := table[mdp.terminal]).any():
             # Where a terminal state has no action, its row is as unused as that of an illegal action.
             by_state = np.zeros(mdp.n_states)
-            doubtful = np.where(outstanding(ignored, reward), ignored, 0.0)
+            doubtful = np.where(beyond_the_others(ignored, reward), ignored, 0.0)
             by_state[mdp.terminal] = doubtful[np.arange(len(doubtful)), np.abs(doubtful).argmax(axis=1)]
             _refuse_terminal_rewards(mdp, by_state)
     else:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Mapping
 from contextlib import suppress
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -141,8 +141,6 @@ def with_outcomes(mdp: MDP, given: Mapping[tuple[int, int], list[Outcome]], stat
     edited = [state for state, _ in given]
     terminal = np.append(mdp.terminal, np.ones(n_added, bool))
     terminal[edited] = np.diff(rows.first_pair)[edited] == 0
-    # What was counted of an estimated model no longer describes this one.
-    kept = {field.name: getattr(mdp, field.name) for field in fields(MDP) if field.init}
     changes: dict[str, Any] = {
         "rows": rows,
         "pair_action": action,
@@ -160,7 +158,7 @@ def with_outcomes(mdp: MDP, given: Mapping[tuple[int, int], list[Outcome]], stat
     }
     if n_added:
         changes |= {"layout": _with_room(mdp.layout, n_added), "observation_numbering": None}
-    changed = with_terminal(MDP(**kept | changes), terminal)
+    changed = with_terminal(mdp.rebuilt(**changes), terminal)
     return redrawn(with_idle_states_terminal(changed), mdp, edited)
 
 

@@ -17,7 +17,7 @@ from gym_dp.view.window.screen import Screen
 STEPS_SHOWN_SINGLY = 30
 LATER_FRAMES = 50
 MOVES_SHOWN_SMOOTHLY = 30
-FRAMES_A_MOVE = 6
+FRAMES_PER_MOVE = 6
 FEWEST_MOVES = 10
 MOST_MOVES = 100_000
 LAST_FRAME_SECONDS = 2.0
@@ -67,7 +67,7 @@ def _playing(player: Player, episodes: int | None) -> Iterator[float]:
             stride = int(player.speed_for_size) + max(0, episode.steps - MOVES_SHOWN_SMOOTHLY) // 12
             for _ in range(stride):
                 episode.move()
-            frames = FRAMES_A_MOVE if smooth and episode.steps <= MOVES_SHOWN_SMOOTHLY else 1
+            frames = FRAMES_PER_MOVE if smooth and episode.steps <= MOVES_SHOWN_SMOOTHLY else 1
             singly = episode.steps <= MOVES_SHOWN_SMOOTHLY and stride == 1
             for frame in range(frames):
                 episode.progress = (frame + 1) / frames

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from gym_dp.model.layout import Cell, GridLayout, TrackLayout
 from gym_dp.model.outline import Outline
 from gym_dp.view.pictures.names import name_of, state_name
-from gym_dp.view.pictures.style import as_drawn
+from gym_dp.view.pictures.style import costly_ends_as_holes
 
 MOST_ROWS, MOST_COLUMNS = 40, 50
 SYMBOLS = {
@@ -34,7 +34,7 @@ def as_text(mdp: Outline, state: int | None, last_action: int | None) -> str:
     if isinstance(layout, GridLayout):
         layout = layout.holding(mdp.n_states)
         place = (-1, -1) if state is None else divmod(state, layout.cells.shape[1])
-        lines = _map(as_drawn(layout.cells, layout.rewards), *place)
+        lines = _map(costly_ends_as_holes(layout.cells, layout.rewards), *place)
     elif isinstance(layout, TrackLayout):
         lines = _map(layout.cells, *((-1, -1) if state is None else layout.cars[state, 1::-1].tolist()))
     words = "not started" if state is None else f"state {state_name(mdp, state)}"

@@ -39,12 +39,9 @@ def backup_lines(scene: Scene, state: int, room: int) -> list[Line]:
     if scene.pair_q_values is not None:  # They rest on other values than those on screen.
         branches = [Branch(action, [], q_value) for action, q_value in scene.q_values_in(state).items()]
         return [Line("The Q-values", kind="rule"), *_action_lines(scene, state, branches, room - 1)]
-    if scene.objective:
+    if scene.objective or not isinstance(mdp, MDP):
         branches = [Branch(action, [], np.nan) for action in mdp.legal_actions(state)]
-        return _action_lines(scene, state, branches, room)
-    if not isinstance(mdp, MDP):
-        branches = [Branch(action, [], np.nan) for action in mdp.legal_actions(state)]
-        return _action_lines(scene, state, branches, room) if scene.values is None else []
+        return _action_lines(scene, state, branches, room) if scene.objective or scene.values is None else []
     if scene.values is None:
         branches = backup_of(mdp, state, np.broadcast_to(0.0, mdp.n_states)).branches
         return _action_lines(scene, state, [branch._replace(q_value=np.nan) for branch in branches], room)

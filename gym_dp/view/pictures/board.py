@@ -18,7 +18,7 @@ from gym_dp.view.pictures.style import Colour
 SIDE_FOR_SIGNS = 10
 SIDE_FOR_LINES = 12
 SIDE_FOR_FOUR_DIGITS = 120
-MOST_BEACONS = 12
+MOST_MARKERS = 12
 
 
 class Lettering(NamedTuple):
@@ -92,9 +92,9 @@ class Board:
                 pen.box(at, width, height, colour)
                 pen.text(tag, at, size, style.PAPER, bold=True)
 
-    def draw_beacons(self, beacons: tuple[Integers, Integers]) -> None:
+    def draw_markers(self, markers: tuple[Integers, Integers]) -> None:
         """Starts and goals that would otherwise be specks."""
-        pen, (starts, goals) = self.pen, beacons
+        pen, (starts, goals) = self.pen, markers
         for places, colour in (starts, style.PAPER), (goals, style.GOAL):
             for at in places.tolist():
                 pen.disc(at, 9 / pen.unit, style.INK)
@@ -104,10 +104,10 @@ class Board:
         pen.stamp(STAR, goals, 6 / pen.unit, [style.INK] * len(goals), "goals")
 
 
-def beacons_of(cells: NDArray[Any]) -> tuple[Integers, Integers]:
+def markers_of(cells: NDArray[Any]) -> tuple[Integers, Integers]:
     """The centres of the starts and of the goals, each only if they are few."""
     kinds = cells == Cell.START, (cells == Cell.TERMINAL) | (cells == Cell.EXIT)
-    starts, goals = (np.argwhere(kind & (np.count_nonzero(kind) <= MOST_BEACONS))[:, ::-1] for kind in kinds)
+    starts, goals = (np.argwhere(kind & (np.count_nonzero(kind) <= MOST_MARKERS))[:, ::-1] for kind in kinds)
     return starts, goals
 
 

@@ -79,7 +79,7 @@ class ChartPicture:
         """The actions that tie for the best, if there are any, and then the policy's own."""
         stride, policy, found = -(-len(states) // columns), scene.policy, []
         shape = len(states), self.mdp.n_actions, 2
-        pieces = 1 + int(len(states) * self.outcomes_a_state) // OUTCOMES_AT_ONCE
+        pieces = 1 + int(len(states) * self.outcomes_per_state) // OUTCOMES_AT_ONCE
         for piece in np.array_split(np.arange(len(states)), pieces):
             row, action = scene.chosen(states[piece])
             row = piece[row]
@@ -91,7 +91,7 @@ class ChartPicture:
         return [*series, Series("dots", x[~tied], y[~tied], style.INK, "the policy's" if series else "")]
 
     @property
-    def outcomes_a_state(self) -> float:
+    def outcomes_per_state(self) -> float:
         return max(1.0, (self.mdp.rows.n_transitions if isinstance(self.mdp, MDP) else 0) / self.mdp.n_states)
 
     def q_colours(
@@ -102,13 +102,10 @@ class ChartPicture:
         count, low, high = len(self.amounts), self.amounts.min(), self.amounts.max()
         table = np.full((min(count, MOST_BANDS), len(states)), np.nan)
         rank = np.argsort(np.argsort(-self.amounts))
-        (np.fmin if self.mdp.minimize else np.fmax).at(
-            table, (rank[action] * len(table) // count, row), q_values
-        )
-        half, scale = (
-            (high - low) / max(1, count - 1) / 2 or 0.5,
-            scene.scale._replace(ends=style.finite_range(table)),
-        )
+        best = np.fmin if self.mdp.minimize else np.fmax
+        best.at(table, (rank[action] * len(table) // count, row), q_values)
+        half = (high - low) / max(1, count - 1) / 2 or 0.5
+        scale = scene.scale._replace(ends=style.finite_range(table))
         return scale.shade(table), (high + half, low - half), scale
 
     def state_tick(self, place: float) -> str:

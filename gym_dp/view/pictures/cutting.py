@@ -15,13 +15,14 @@ from gym_dp.model.labels import Names
 from gym_dp.model.outline import Outline
 from gym_dp.numerics.arrays import Floats
 from gym_dp.view.pictures.pages import WHOLE, Cut, Pages, position_of
-from gym_dp.view.pictures.scene import Scene, as_drawn, objective_in
+from gym_dp.view.pictures.scene import Scene, objective_in, policy_to_draw
 
 MOST_DECISIONS = 4_000_000
 MOST_TIMES = 1000
 
 
 def along(scene: Scene, cut: Cut) -> Scene:
+    """The scene as a table along the axes that the cut chooses, if it chooses any."""
     if cut[:2] == (None, None) and not cut.at:
         return scene
     pages = Pages(scene.mdp, cut)
@@ -59,7 +60,9 @@ def at_time(solution: Solution, steps_left: int) -> Scene:
         return scene
     assert solution.policies is not None
     values, q_values = next(islice(values_by_time(solution), steps_left - 1, None))
-    scene = replace(scene, values=values, policy=as_drawn(solution.policies[steps_left - 1], scene.objective))
+    scene = replace(
+        scene, values=values, policy=policy_to_draw(solution.policies[steps_left - 1], scene.objective)
+    )
     if q_values is None:
         return replace(scene, pair_q_values=None, tie=None, objective=scene.objective or "periods")
     return replace(scene, pair_q_values=q_values)
@@ -88,7 +91,7 @@ def _unrolled(solution: Solution, times: list[int], cut: Cut) -> Scene:
         minimize=mdp.minimize,
     )
     pages = Pages(copies, cut, coordinates_of(mdp).over_time(times))
-    policy = as_drawn(solution.policies[np.array(times) - 1], objective_in(solution.objective)).ravel()
+    policy = policy_to_draw(solution.policies[np.array(times) - 1], objective_in(solution.objective)).ravel()
     wanted = set(times)
     values = np.concatenate(
         [row for left, (row, _) in enumerate(values_by_time(solution), 1) if left in wanted]

@@ -12,7 +12,7 @@ from gym_dp.model.layout import Cell, GridLayout
 from gym_dp.model.outline import Outline
 from gym_dp.numerics.arrays import Flags
 from gym_dp.view.pictures import style
-from gym_dp.view.pictures.board import SIDE_FOR_SIGNS, Board, Lettering, beacons_of, map_board
+from gym_dp.view.pictures.board import SIDE_FOR_SIGNS, Board, Lettering, map_board, markers_of
 from gym_dp.view.pictures.pen import BoardPen
 from gym_dp.view.pictures.scene import Scale, Scene
 from gym_dp.view.pictures.shapes import CROSS, STAR, arrows
@@ -35,8 +35,8 @@ class GridPicture:
     def __init__(self, mdp: Outline) -> None:
         assert isinstance(mdp.layout, GridLayout)
         self.layout = mdp.layout.holding(mdp.n_states)
-        self.cells = style.as_drawn(self.layout.cells, self.layout.rewards)
-        self.beacons = beacons_of(self.cells)
+        self.cells = style.costly_ends_as_holes(self.layout.cells, self.layout.rewards)
+        self.markers = markers_of(self.cells)
         self.wind = {
             column: f"{'↑' if push > 0 else '↓'}{abs(push)}"
             for column, push in enumerate(self.layout.wind)
@@ -48,7 +48,7 @@ class GridPicture:
         cells = self.cells[pen.part]
         board, plain, numbers = map_board(pen, scene, cells)
         if pen.unit < SIDE_FOR_SIGNS:
-            board.draw_beacons(self.beacons)
+            board.draw_markers(self.markers)
             return Drawn(Lettering())
         if scene.view == "q" and scene.values is not None and pen.unit >= SIDE_FOR_WEDGES:
             scale = draw_wedges(board, scene, self.layout.moves, ~np.isnan(numbers))

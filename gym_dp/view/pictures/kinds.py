@@ -25,8 +25,10 @@ _BY_LAYOUT: dict[type, type] = {
 
 def picture_for(mdp: Outline, table: TableLayout | None = None) -> type:
     """`table` is a scene's own, if it has been cut along chosen axes."""
-    if kind := TablePicture if table else _BY_LAYOUT.get(type(mdp.layout)):
-        return kind
+    if table is not None:
+        return TablePicture
+    if type(mdp.layout) in _BY_LAYOUT:
+        return _BY_LAYOUT[type(mdp.layout)]
     if suits_a_graph(mdp) and not (isinstance(mdp.state_names, AxisNames) and len(mdp.state_names.axes) > 1):
         return GraphPicture
     found = coordinates_of(mdp)
@@ -34,9 +36,10 @@ def picture_for(mdp: Outline, table: TableLayout | None = None) -> type:
 
 
 def table_picture(mdp: Outline, table: TableLayout | None = None) -> TablePicture:
-    if not isinstance(mdp.layout, TaxiLayout):
-        return TablePicture(mdp, table)
-    axes = table and (table.row_name, table.column_name, table.states.shape[1:])
-    return (TaxiPicture if axes in (None, ("row", "column", mdp.layout.walls.shape)) else TablePicture)(
-        mdp, table
+    """Taxi is drawn on its map, unless it was cut along other axes."""
+    shows_the_map = isinstance(mdp.layout, TaxiLayout) and (
+        table is None
+        or (table.row_name, table.column_name, table.states.shape[1:])
+        == ("row", "column", mdp.layout.walls.shape)
     )
+    return TaxiPicture(mdp, table) if shows_the_map else TablePicture(mdp, table)

@@ -34,7 +34,7 @@ WHOLE = Cut()
 
 @dataclass(frozen=True, eq=False)
 class Table(TableLayout):
-    """One that was cut from the axes."""
+    """A table that was cut from the axes of the states."""
 
     column_numbers: Floats | None = None
     """The columns' values, if they are numbers."""
@@ -46,9 +46,8 @@ class Pages:
     def __init__(self, mdp: Outline, cut: Cut = WHOLE, found: Coordinates | None = None) -> None:
         self.found = found = found or coordinates_of(mdp)
         live = (found.places[:, 0] >= 0) & ~(mdp.terminal & ~mdp.terminal.all())
-        self.shown, self.texts = map(
-            list, zip(*(_shown(mdp, found, axis, live) for axis in range(len(found.axes))), strict=True)
-        )
+        by_axis = [_shown(mdp, found, axis, live) for axis in range(len(found.axes))]
+        self.shown, self.texts = [shown for shown, _ in by_axis], [texts for _, texts in by_axis]
         fixed = {found.find(axis): given for axis, given in (cut.at or {}).items()}
         for axis, given in fixed.items():
             several = given if isinstance(given, list | range | np.ndarray) else [given]
@@ -67,11 +66,11 @@ class Pages:
         codes = np.zeros(len(on_show), np.int64)
         for axis in self.others:
             codes = codes * len(self.shown[axis]) + self.ranks[:, axis]
-        _, self._example, page = np.unique(codes[on_show], return_index=True, return_inverse=True)
-        self._example = np.flatnonzero(on_show)[self._example]
+        _, self._state_on_page, page = np.unique(codes[on_show], return_index=True, return_inverse=True)
+        self._state_on_page = np.flatnonzero(on_show)[self._state_on_page]
         self.page_of = np.full(len(on_show), -1)
         self.page_of[on_show] = page
-        self.count = len(self._example)
+        self.count = len(self._state_on_page)
         self.first = self._first_pages(mdp, set(fixed))
 
     def _across_and_up(self, cut: Cut, fixed: set[int]) -> tuple[int, int | None]:
@@ -103,7 +102,7 @@ class Pages:
         if self.count <= MOST_SIDE_BY_SIDE:
             return list(range(self.count))
         open_axes = [axis for axis in self.others if axis not in fixed]
-        ranks, paged = self.ranks[self._example][:, open_axes], self.page_of >= 0
+        ranks, paged = self.ranks[self._state_on_page][:, open_axes], self.page_of >= 0
         middle = np.array([len(self.shown[axis]) // 2 for axis in open_axes])
         starts = np.bincount(self.page_of[paged], mdp.start[paged], self.count).round(12)
         best = np.lexsort((np.abs(ranks - middle).sum(axis=1), -starts))[0]
@@ -130,7 +129,7 @@ class Pages:
         return spaced(self.found.axes[axis].name), tuple(self.texts[axis][at] for at in self.shown[axis])
 
     def _name(self, page: int) -> str:
-        place, axes = self.found.places[self._example[page]], self.found.axes
+        place, axes = self.found.places[self._state_on_page[page]], self.found.axes
         varying = [axis for axis in self.others if len(axes[axis].values) > 1]
         return ", ".join(f"{spaced(axes[axis].name)}: {self.texts[axis][place[axis]]}" for axis in varying)
 

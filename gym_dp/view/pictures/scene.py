@@ -108,21 +108,19 @@ class Scene:
         if quantity and np.ptp(gains if len(gains) else 0) <= 2 * max(solution.tol, solution.error_bound):
             # Where every state has the same average, it is the bias that tells them apart.
             assert solution.relative_values is not None
-            values, quantity = (
-                solution.relative_values,
-                f"relative {'cost' if solution.mdp.minimize else 'value'}",
-            )
+            values = solution.relative_values
+            quantity = "relative cost" if solution.mdp.minimize else "relative value"
         has_own_q = objective in ("criterion", "temperature") and isinstance(solution.mdp, MDP)
         return Scene(
             solution.mdp.replace(gamma=solution.gamma),
             values,
-            as_drawn(solution.policy, objective),
-            solution.tol if optimal else None,
-            solution.backup_counts,
-            unvisited if unvisited.any() else None,
-            solution.known_q_values,
-            solution.is_evaluation,
-            solution.q_by_pair if has_own_q else solution.pair_q_values,
+            policy_to_draw(solution.policy, objective),
+            tie=solution.tol if optimal else None,
+            backup_counts=solution.backup_counts,
+            blank=unvisited if unvisited.any() else None,
+            known_q_values=solution.known_q_values,
+            is_evaluation=solution.is_evaluation,
+            pair_q_values=solution.q_by_pair if has_own_q else solution.pair_q_values,
             objective=objective,
             quantity=quantity,
         )
@@ -131,10 +129,17 @@ class Scene:
     def at_step(mdp: Outline, step: Step, tie: float | None, *, searches: bool, objective: str) -> Scene:
         """A run under way. One that `searches` knows nothing of the states that it has not backed up."""
         blank = (step.backup_counts == 0) & ~mdp.terminal if searches else None
-        known = step.values, as_drawn(step.policy, objective), None if objective else tie
         quantity = ("average cost" if mdp.minimize else "average") * (objective == "criterion")
         return Scene(
-            mdp, *known, step.backup_counts, blank, step.q_values, objective=objective, quantity=quantity
+            mdp,
+            step.values,
+            policy_to_draw(step.policy, objective),
+            tie=None if objective else tie,
+            backup_counts=step.backup_counts,
+            blank=blank,
+            known_q_values=step.q_values,
+            objective=objective,
+            quantity=quantity,
         )
 
     @property
@@ -178,13 +183,13 @@ class Scene:
         low, high = style.finite_range(numbers if by_cell is None else by_cell)
         of_costs = self.mdp.minimize and not scene.counts
         scale = Scale(
-            self.value_name if view == "values" else "Q-cost" if of_costs else QUANTITIES[view],
-            ends or (0.0 if scene.counts else low, high),
-            style.COUNTS if scene.counts else style.VALUES,
-            bool((numbers == (np.inf if of_costs else -np.inf)).any()),
-            self.blank is not None and bool(self.blank.any()),
-            usual or ends or (low, high),
-            of_costs,
+            name=self.value_name if view == "values" else "Q-cost" if of_costs else QUANTITIES[view],
+            ends=ends or (0.0 if scene.counts else low, high),
+            ramp=style.COUNTS if scene.counts else style.VALUES,
+            has_hopeless=bool((numbers == (np.inf if of_costs else -np.inf)).any()),
+            has_blanks=self.blank is not None and bool(self.blank.any()),
+            usual=usual or ends or (low, high),
+            of_costs=of_costs,
         )
         return replace(scene, numbers=numbers, cell_numbers=by_cell, scale=scale)
 
@@ -242,7 +247,7 @@ def objective_in(options: Mapping[str, Any]) -> str:
     return next(iter(objectives_in(options)), "")
 
 
-def as_drawn(policy: NDArray[Any], objective: str) -> NDArray[Any]:
+def policy_to_draw(policy: NDArray[Any], objective: str) -> NDArray[Any]:
     """A softmax gives every action a chance, so a picture marks the likeliest."""
     return policy.argmax(axis=-1) if objective == "temperature" and policy.dtype.kind == "f" else policy
 

@@ -66,7 +66,7 @@ CELL_COLOURS = {
     Cell.CLIFF: TRAP,
     Cell.HOLE: TRAP,
 }
-"""The cells that are not coloured by their value. Apply `as_drawn` first."""
+"""The cells that are not coloured by their value. Apply `costly_ends_as_holes` first."""
 
 
 def categories(count: int) -> NDArray[np.int64]:
@@ -75,7 +75,7 @@ def categories(count: int) -> NDArray[np.int64]:
     return np.array([*SERIES[:count], *(np.multiply(hue, 255) for hue in hues)]).astype(np.int64)
 
 
-def as_drawn(cells: NDArray[np.uint8], rewards: NDArray[Any] | None) -> NDArray[np.uint8]:
+def costly_ends_as_holes(cells: NDArray[np.uint8], rewards: NDArray[Any] | None) -> NDArray[np.uint8]:
     """The cells, with every ending that costs counted as a hole, so that no trap looks like a goal."""
     if rewards is None:
         return cells

@@ -36,8 +36,7 @@ class Panel(NamedTuple):
 class TablePicture:
     """It shows the given table, or else the model's axes, a page at a time if there are many."""
 
-    rises = True
-    """Whether the first row is at the bottom."""
+    first_row_at_bottom = True
     has_square_cells = False
 
     def __init__(self, mdp: Outline, table: TableLayout | None = None) -> None:
@@ -103,10 +102,11 @@ class TablePicture:
 
     def _draw_policy(self, pen: BoardPen, scene: Scene, states: Integers) -> bool:
         """A choice among several actions is a white "?"."""
-        own = scene.policy is not None and scene.policy.ndim == 1
-        row, action = (replace(scene, tie=None) if own else scene).chosen(np.maximum(states, 0).ravel())
+        is_deterministic = scene.policy is not None and scene.policy.ndim == 1
+        marked = replace(scene, tie=None) if is_deterministic else scene
+        row, action = marked.chosen(np.maximum(states, 0).ravel())
         counts = np.bincount(row, minlength=states.size).reshape(states.shape) * (states >= 0)
-        if scene.policy is not None and scene.policy.ndim == 1:
+        if scene.policy is not None and is_deterministic:
             actions, single = scene.policy[states], counts > 0
         else:
             actions, single = np.zeros(states.shape, np.int64), counts == 1
@@ -115,15 +115,8 @@ class TablePicture:
         if not pen.is_legible(0.62):
             return False
         texts = np.where(single, np.array(self.signs)[actions], "?")[counts > 0].tolist()
-        return (
-            board.label(
-                counts > 0,
-                texts,
-                pen.fitting_size(self.signs, min(0.62, LARGEST_TEXT / pen.unit), 0.92),
-                0.92,
-            )
-            > 0
-        )
+        size = pen.fitting_size(self.signs, min(0.62, LARGEST_TEXT / pen.unit), 0.92)
+        return board.label(counts > 0, texts, size, 0.92) > 0
 
     def key(self, scene: Scene) -> list[tuple[str, Colour]]:
         """The names and colours of the actions on show or, if they are many amounts, of a few of them."""
@@ -144,16 +137,13 @@ class TablePicture:
             [shortened(label, 16) for label in labels]
             for labels in (self.layout.column_labels, self.layout.row_labels)
         )
-        widest = max(map(pen.width_of, sorted(columns, key=len)[-12:])) + (
-            0.25 if len(columns) <= 12 else 0.5
-        )
-        across, up = (
-            _stride(widest * size / cell[0]),
-            _stride((1.2 if len(rows) < 30 else 2) * size / cell[1]),
-        )
+        widest = max(map(pen.width_of, sorted(columns, key=len)[-12:]))
+        gap = 0.25 if len(columns) <= 12 else 0.5
+        across = _stride((widest + gap) * size / cell[0])
+        up = _stride((1.2 if len(rows) < 30 else 2) * size / cell[1])
         return (
             {column: columns[column] for column in _every(across, columns)},
-            {len(rows) - 1 - row if self.rises else row: rows[row] for row in _every(up, rows)},
+            {len(rows) - 1 - row if self.first_row_at_bottom else row: rows[row] for row in _every(up, rows)},
         )
 
 

@@ -18,7 +18,7 @@ MOVES = (1, 0), (-1, 0), (0, 1), (0, -1)
 
 
 class TaxiPicture(TablePicture):
-    rises = False
+    first_row_at_bottom = False
     has_square_cells = True
 
     def panels(self, scene: Scene) -> list[Panel]:

@@ -11,7 +11,7 @@ from gym_dp.model.mdp import MDP
 from gym_dp.model.outline import Outline
 from gym_dp.numerics.arrays import Floats
 from gym_dp.view.pictures import style
-from gym_dp.view.pictures.board import SIDE_FOR_SIGNS, beacons_of, map_board
+from gym_dp.view.pictures.board import SIDE_FOR_SIGNS, map_board, markers_of
 from gym_dp.view.pictures.pen import BoardPen, Pen
 from gym_dp.view.pictures.scene import Scene
 from gym_dp.view.pictures.shapes import STAR
@@ -25,13 +25,13 @@ class TrackPicture:
     def __init__(self, mdp: Outline) -> None:
         assert isinstance(mdp.layout, TrackLayout)
         self.cells, self.cars = mdp.layout.cells, mdp.layout.cars
-        self.beacons = beacons_of(self.cells)
+        self.markers = markers_of(self.cells)
 
     def draw(self, pen: BoardPen, scene: Scene) -> None:
         cells = self.cells[pen.part]
         board, _, numbers = map_board(pen, scene, cells)
         if pen.unit < SIDE_FOR_SIGNS / 2:
-            board.draw_beacons(self.beacons)
+            board.draw_markers(self.markers)
             return
         board.stamp(cells == Cell.TERMINAL, STAR, 0.4, "goals")
         starts = cells == Cell.START

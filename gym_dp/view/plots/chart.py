@@ -15,7 +15,7 @@ from gym_dp.view.pictures.chart import ChartPicture, Series, dot_radius
 from gym_dp.view.pictures.scene import Scale, Scene
 from gym_dp.view.pictures.style import css
 from gym_dp.view.plots.lines import literal
-from gym_dp.view.plots.paper import PIXELS_A_POINT, Key, Plot, divide, room, set_title, tidy, width_of
+from gym_dp.view.plots.paper import PIXELS_PER_POINT, Key, Plot, divide, room, set_title, tidy, width_of
 
 COLUMNS = 4000
 
@@ -97,7 +97,7 @@ class ChartPlot(Plot):
             ax.plot(x, y, "^" if y[0] else "v", transform=ax.get_xaxis_transform(), clip_on=False, **ink)
 
     def _dot(self, ax: Axes) -> float:
-        return 2 * dot_radius(room(ax)[0] * PIXELS_A_POINT, len(self.states)) / PIXELS_A_POINT
+        return 2 * dot_radius(room(ax)[0] * PIXELS_PER_POINT, len(self.states)) / PIXELS_PER_POINT
 
 
 def _name_ticks(axis: Axis, name: Callable[[float], str], most: float) -> None:

@@ -92,11 +92,9 @@ def _side(solution: Solution, step: Step, live: Flags) -> float:
     np.maximum.at(best, row, q_values)
     if not np.isfinite(followed).all():
         return 0.0
-    unevaluated, ungreedy = (
-        np.abs(followed - step.values[live]).mean(),
-        (best - followed).mean(),
-    )
-    return float((ungreedy - unevaluated) / (ungreedy + unevaluated or 1.0))
+    residual = np.abs(followed - step.values[live]).mean()
+    advantage = (best - followed).mean()
+    return float((advantage - residual) / (advantage + residual or 1.0))
 
 
 def _draw_goals(ax: Axes, left: float) -> None:

@@ -11,7 +11,7 @@ from gym_dp.view.pictures import style
 from gym_dp.view.pictures.grid import GridPicture
 from gym_dp.view.pictures.style import css
 from gym_dp.view.pictures.track import TrackPicture
-from gym_dp.view.plots.paper import PIXELS_A_POINT, Key, Plot, room, set_title
+from gym_dp.view.plots.paper import PIXELS_PER_POINT, Key, Plot, room, set_title
 from gym_dp.view.plots.pen import AxesPen
 
 
@@ -40,7 +40,7 @@ class GridPlot(MapPlot):
         set_title(ax, title)
         if picture.wind and pen.is_legible(0.5):
             ax.set_xticks(list(picture.wind), list(picture.wind.values()))
-            size = min(11, pen.unit / PIXELS_A_POINT / 2)
+            size = min(11, pen.unit / PIXELS_PER_POINT / 2)
             ax.tick_params(length=0, labelcolor=css(style.ACCENT), labelsize=size)
         return [] if lettering.size or self.scene.numbers is None else [Key(ax, wedges or self.scene.scale)]
 

@@ -24,7 +24,7 @@ from gym_dp.view.pictures.scene import Scale, Scene
 from gym_dp.view.pictures.style import css
 from gym_dp.view.plots.lines import literal
 
-PIXELS_A_POINT = 1.6
+PIXELS_PER_POINT = 1.6
 """Pictures choose their detail by pixels. Print is sharper than a screen, so a point counts for more."""
 
 

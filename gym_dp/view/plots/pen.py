@@ -19,7 +19,7 @@ from gym_dp.view.pictures.board import SIDE_FOR_LINES, SIDE_FOR_SIGNS
 from gym_dp.view.pictures.pen import BoardPen
 from gym_dp.view.pictures.shapes import Point, Shape
 from gym_dp.view.pictures.style import Colour, css
-from gym_dp.view.plots.paper import PIXELS_A_POINT, room, width_of
+from gym_dp.view.plots.paper import PIXELS_PER_POINT, room, width_of
 
 
 class AxesPen(BoardPen):
@@ -28,7 +28,7 @@ class AxesPen(BoardPen):
     def __init__(self, ax: Axes, shape: tuple[Any, ...], corner: Point = (-0.5, -0.5)) -> None:
         self.ax, self.shape = ax, shape
         (height, width), (left, top), points = shape, corner, room(ax)
-        self.unit = min(points[0] / width, points[1] / height) * PIXELS_A_POINT
+        self.unit = min(points[0] / width, points[1] / height) * PIXELS_PER_POINT
         ax.set(xticks=[], yticks=[], xlim=(left, left + width), ylim=(top + height, top), aspect="equal")
         ax.spines[:].set_color(css(style.MUTED))
         ax.grid(False)
@@ -99,7 +99,7 @@ class AxesPen(BoardPen):
         self.ax.plot(*np.transpose(points), color=css(colour), linewidth=self._points(width), **self._layer)
 
     def _points(self, size: float) -> float:
-        return size * self.unit / PIXELS_A_POINT
+        return size * self.unit / PIXELS_PER_POINT
 
 
 class ScaledText(Text):

@@ -12,7 +12,7 @@ from gym_dp.view.pictures.kinds import table_picture
 from gym_dp.view.pictures.scene import Scene
 from gym_dp.view.pictures.style import css
 from gym_dp.view.plots.lines import literal
-from gym_dp.view.plots.paper import PIXELS_A_POINT, Key, Plot, divide, room, set_title, width_of
+from gym_dp.view.plots.paper import PIXELS_PER_POINT, Key, Plot, divide, room, set_title, width_of
 from gym_dp.view.plots.pen import AxesPen
 
 LABEL_POINTS = 8
@@ -66,9 +66,9 @@ class TablePlot(Plot):
             ax.set_aspect("auto")
         # The layout may yet shrink the axes, so the labels get room to spare.
         across, up = (
-            PIXELS_A_POINT * points / cells for points, cells in zip(room(ax), pen.shape[::-1], strict=True)
+            PIXELS_PER_POINT * points / cells for points, cells in zip(room(ax), pen.shape[::-1], strict=True)
         )
-        columns, rows = self.picture.axis_labels(pen, 1.3 * LABEL_POINTS * PIXELS_A_POINT, (across, up))
+        columns, rows = self.picture.axis_labels(pen, 1.3 * LABEL_POINTS * PIXELS_PER_POINT, (across, up))
         ax.set_xticks(list(columns), list(map(literal, columns.values())))
         ax.set_yticks(list(rows), list(map(literal, rows.values())))
         ax.tick_params(labelsize=LABEL_POINTS, length=2)

@@ -18,7 +18,7 @@ from gym_dp.view.window.playback.planners import SYMBOLS
 from gym_dp.view.window.screen import Command, Screen
 from gym_dp.view.window.stage import Stage
 
-FRAMES_A_SECOND = 60
+FRAMES_PER_SECOND = 60
 BRUSH_KEYS = {"1": None, "2": "wall", "3": "penalty", "4": "goal", "5": "start", "6": "floor"}
 RATE_KEYS = {"alpha": "DF", "epsilon": "XC"}
 ARROWS = {"←": (0, -1), "↑": (-1, 0), "↓": (1, 0), "→": (0, 1)}
@@ -56,23 +56,15 @@ class Controls:
         """
         player, first = self.player, self.player.plans
         while self.open:
-            seconds = window.show(self.screen.draw(window.size, self.commands()), FRAMES_A_SECOND)
+            seconds = window.show(self.screen.draw(window.size, self.commands()), FRAMES_PER_SECOND)
             for event in window.events():
                 self.handle(event)
             player.tick(min(seconds, 0.1))
-            if (
-                first
-                and first is player.plans
-                and not first.timeline.step
-                and (error := first.timeline.error)
-            ):
-                raise error
-        if (
-            player.plans is not None
-            and player.plans.variant.is_own
-            and (error := player.plans.timeline.error)
-        ):
-            raise error
+            if first and first is player.plans and not first.timeline.step and first.timeline.error:
+                raise first.timeline.error
+        last = player.plans
+        if last and last.variant.is_own and last.timeline.error:
+            raise last.timeline.error
 
     def commands(self) -> list[list[Command]]:
         """What can be done just now. The keys on screen and the keys that work are this one list."""

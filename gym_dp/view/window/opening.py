@@ -16,7 +16,7 @@ from gym_dp.view.window.playback.background import Latest
 Result = TypeVar("Result")
 
 COMPILING = "Compiling… This is needed only the first time."
-FRAMES_A_SECOND = 20
+FRAMES_PER_SECOND = 20
 
 
 @contextmanager
@@ -41,7 +41,7 @@ def wait_for(window: Window, job: Callable[[], Result]) -> Result | None:
     while (finished := work.poll()) is None:
         canvas, note = Canvas(window.size), COMPILING if is_compiling() else "Preparing the model…"
         canvas.text(note, canvas.surface.get_rect().center, canvas.px(21), style.MUTED)
-        window.show(canvas, FRAMES_A_SECOND)
+        window.show(canvas, FRAMES_PER_SECOND)
         if any(map(asks_to_close, window.events())):
             return None
     return finished.result()

@@ -74,7 +74,7 @@ class Afterstates:
         return numbers
 
     def _encoded(self, part: NDArray[Any]) -> NDArray[Any]:
-        if _is_a_float(part.dtype) and (part.dtype.kind == "f" or np.abs(part).max(initial=0) < 2**53):
+        if _fits_a_float(part.dtype) and (part.dtype.kind == "f" or np.abs(part).max(initial=0) < 2**53):
             return part
         if part.dtype.kind in "iu":
             raise ModelError("an afterstate holds a whole number above 2**53; split it into two parts")
@@ -87,12 +87,12 @@ class Afterstates:
         for shape, kind in zip(self._shapes or (), self._types, strict=True):
             part = runs[:, column : column + math.prod(shape)].reshape(len(numbers), *shape)
             column += math.prod(shape)
-            if not _is_a_float(kind):
+            if not _fits_a_float(kind):
                 part = np.fromiter(self._codes, object, len(self._codes))[part.astype(np.int64)]
             parts.append(part.astype(kind, order="C"))
         return refilled(self._form, iter(parts))
 
 
-def _is_a_float(kind: np.dtype[Any]) -> bool:
+def _fits_a_float(kind: np.dtype[Any]) -> bool:
     """Whether a float can stand for such a value."""
     return kind.kind in "biuf"

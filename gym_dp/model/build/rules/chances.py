@@ -69,12 +69,8 @@ def _merge(items: _Items, out: _Merged, patterns: RunTable, place: Integers, fil
             if chance > 0:
                 at = place[successor] - filled
                 if at < begin:
-                    at, place[successor], out.successor[size], out.probability[size] = (
-                        size,
-                        filled + size,
-                        successor,
-                        0.0,
-                    )
+                    at, place[successor] = size, filled + size
+                    out.successor[at], out.probability[at] = successor, 0.0
                     size += 1
                 out.probability[at] += chance
                 total += chance
@@ -159,12 +155,10 @@ class _Asker:
             self._store(item, rows, numbers, _Items._make(part[-1] for part in items))
         merged, patterns = lane.merged(items)
         total = merged.total
-        if (
-            wrong := ~(total > 0) | np.isinf(total) if self._normalize else np.abs(total - 1) > SUM_TOLERANCE
-        ).any():
-            raise ModelError(
-                wrong_sum(float(total[wrong.argmax()])).replace("{}", self._name(rows[wrong.argmax()]), 1)
-            )
+        wrong = ~(total > 0) | np.isinf(total) if self._normalize else np.abs(total - 1) > SUM_TOLERANCE
+        if wrong.any():
+            at = int(wrong.argmax())
+            raise ModelError(wrong_sum(float(total[at])).replace("{}", self._name(rows[at]), 1))
         return merged, patterns
 
     def _yielded(self, afterstates: Any) -> Iterator[Any]:
@@ -237,12 +231,8 @@ def chances_of(
 ) -> Chances:
     """`name` writes a pair that has the afterstate with this number."""
     ask, n_rows = _Asker(states, afterstates, chance, name, normalize), afterstates.count
-    counts, successor, probability, pattern = (
-        Column(np.uint32),
-        Column(np.uint32),
-        Column(np.float64),
-        Column(np.uint32),
-    )
+    counts, pattern = Column(np.uint32), Column(np.uint32)
+    successor, probability = Column(np.uint32), Column(np.float64)
     patterns = empty_table()
 
     def keep(merged: _Merged, own: RunTable) -> None:

@@ -17,7 +17,7 @@ from gym_dp.view.window.painters.axes import Axes, ticks
 from gym_dp.view.window.painters.base import Painter, between
 
 MOST_DOTS = 6000
-OUTCOMES_A_FRAME = 100_000
+OUTCOMES_PER_FRAME = 100_000
 
 
 class ChartPainter(Painter):
@@ -79,7 +79,7 @@ class ChartPainter(Painter):
         levels = ticks(*axes.up, area.height / canvas.px(24), whole=True)
         axes.rule(canvas, {level: picture.action_tick(level) for level in levels}, canvas.px(58))
         self._name_axis(canvas, area, picture.layout.action_name)
-        affordable = max(1, OUTCOMES_A_FRAME / picture.outcomes_a_state)
+        affordable = max(1, OUTCOMES_PER_FRAME / picture.outcomes_per_state)
         states = states[:: math.ceil(len(states) / min(area.width, affordable))]
         if scene.view == "q":
             colours, edges, self._q_scale = picture.q_colours(scene, states)

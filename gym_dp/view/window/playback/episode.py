@@ -19,7 +19,7 @@ from gym_dp.planning.rtdp_agent import RTDPAgent
 from gym_dp.simulation.agents import as_function, horizon_of
 from gym_dp.simulation.rollout import episode_limit
 from gym_dp.view.pictures.cutting import values_by_time
-from gym_dp.view.pictures.scene import Scene, Walk, as_drawn
+from gym_dp.view.pictures.scene import Scene, Walk, policy_to_draw
 from gym_dp.view.window.playback.subject import Subject
 
 MOST_KEPT = 20_000_000
@@ -82,7 +82,7 @@ class Episode:
         if isinstance(agent, Solution) and agent.policies is not None:
             steps_left = max(1, len(agent.policies) - self.steps)
             values, q_values = _over_time(agent)[steps_left - 1]
-            policy = as_drawn(agent.policies[steps_left - 1], scene.objective)
+            policy = policy_to_draw(agent.policies[steps_left - 1], scene.objective)
             scene = replace(scene, objective=scene.objective or "periods" * agent.by_period)
             return replace(scene, values=values, pair_q_values=q_values, policy=policy, tie=None)
         if isinstance(agent, RTDPAgent) and len(counts := agent.backup_counts) == scene.mdp.n_states:
@@ -94,7 +94,7 @@ class Episode:
     def offers(self) -> list[int]:
         """The actions that a driver can pick from."""
         mdp = self.subject.mdp
-        if mdp is not None and isinstance(mdp, MDP) and self.state is not None:
+        if isinstance(mdp, MDP) and self.state is not None:
             return mdp.legal_actions(self.state)
         return list(range(int(getattr(self.subject.env.action_space, "n", 0))))
 

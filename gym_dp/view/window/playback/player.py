@@ -20,9 +20,9 @@ from gym_dp.view.window.playback.subject import Subject
 from gym_dp.view.window.playback.visits import Visits
 
 SPEEDS = (0.125, 0.25, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0, 64.0, 256.0, 1024.0)
-MOVES_A_SECOND = 2.5
-STEPS_A_SECOND = 1.5
-UPDATES_A_SECOND = 0.5
+MOVES_PER_SECOND = 2.5
+STEPS_PER_SECOND = 1.5
+UPDATES_PER_SECOND = 0.5
 SECONDS_BETWEEN_EPISODES = 1.2
 
 
@@ -53,6 +53,7 @@ class Player:
                 if not subject.plannable:
                     raise
         self._owed = 0.0
+        """The steps that are due while planning; the seconds waited since an episode ended."""
         self._visits = Visits()
         self._shown: tuple[tuple[object, ...], Scene | None] = (), None
         if planner is None:
@@ -108,7 +109,7 @@ class Player:
         timeline = planning.timeline
         # The first steps are the ones to study, so the pace rises with the count. A walk keeps its pace.
         pace = self.speed * (
-            UPDATES_A_SECOND if self.shows_moves else STEPS_A_SECOND * (1 + timeline.position / 8)
+            UPDATES_PER_SECOND if self.shows_moves else STEPS_PER_SECOND * (1 + timeline.position / 8)
         )
         planning.progress = min(
             1.0, planning.progress + seconds * (4.0 if self.paused else max(3.0, 2 * pace))
@@ -124,7 +125,7 @@ class Player:
 
     def _play(self, episode: Episode, seconds: float) -> None:
         waits = self.paused or self.driving
-        episode.progress += seconds * (6.0 if waits else self.speed * MOVES_A_SECOND * self.speed_for_size)
+        episode.progress += seconds * (6.0 if waits else self.speed * MOVES_PER_SECOND * self.speed_for_size)
         while episode.progress >= 1 and not (waits or episode.over):
             spare = episode.progress - 1
             episode.move()
