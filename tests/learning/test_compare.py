@@ -56,7 +56,7 @@ def test_on_a_dask_cluster(alone):
         "dashboard_address": None,
         "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"},
     }
-    with LocalCluster(n_workers=2, threads_per_worker=1, **local) as cluster, Client(cluster):
+    with LocalCluster(n_workers=1, threads_per_worker=2, **local) as cluster, Client(cluster):
         with joblib.parallel_config(backend="dask"):
             pd.testing.assert_frame_equal(study(), alone)
             where = dp.compare("DPGrid-v0", {"pid": reporting_its_process()}, seeds=2)

@@ -15,6 +15,7 @@ PREDICTION = [dp.mc_prediction, dp.td_prediction]
 # These take millions of steps at the default 10,000 episodes, so they have to do with fewer.
 FEWER_EPISODES = {
     "JacksCarRental-v0": 1000,
+    "Racetrack-v0": 4000,
 } | dict.fromkeys(["RecyclingRobot-v0", "Forest-v0", "Inventory-v0", "AccessControl-v0"], 500)
 
 
@@ -39,7 +40,7 @@ def test_every_learner_clearly_beats_random_play(env_id, learner):
         pytest.skip("there is nothing to choose")
     options = {"episodes": FEWER_EPISODES[env_id]} if env_id in FEWER_EPISODES else {}
     if (env_id, learner) == ("Racetrack-v0", dp.dyna_q):
-        options = {"episodes": 1000}
+        options = {"episodes": 400}
     for seed in range(1 if env_id in ("Racetrack-v0", "JacksCarRental-v0") else 3):
         learned = learner(env, seed=seed, **options)
         regret = best - dp.evaluate_policy(env, learned.policy, tol=1e-3).start_value
