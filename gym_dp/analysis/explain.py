@@ -11,7 +11,6 @@ from gym_dp import planning
 from gym_dp.analysis.backup import Backup, Branch, Term, backup_of, branch_of, combined
 from gym_dp.engine.solution import Solution
 from gym_dp.model.labels import for_output, printable
-from gym_dp.model.layout import GridLayout
 from gym_dp.model.mdp import MDP
 from gym_dp.model.outline import Outline, counted
 from gym_dp.numerics.arrays import Floats
@@ -35,7 +34,7 @@ def explain(solution: Solution, state: Hashable) -> str:
     V(dry) = max(3.75) = 3.75, by water
     """
     mdp = solution.mdp.replace(gamma=solution.gamma)
-    number = _number_of(mdp, state)
+    number = mdp.state_names.number(state)
     name, held = _state(mdp, number), float(solution.values[number])
     if solution.implicit:
         return for_output(_searched(solution, number))
@@ -173,15 +172,6 @@ def _state(mdp: Outline, state: int) -> str:
 
 def _action(mdp: Outline, action: int) -> str:
     return printable(mdp.action_names.label(action))
-
-
-def _number_of(mdp: Outline, state: Hashable) -> int:
-    """A cell with no label also goes by its row and column."""
-    if isinstance(mdp.layout, GridLayout) and mdp.state_labels is None and isinstance(state, tuple):
-        height, width = mdp.layout.cells.shape
-        if len(state) == 2 and state[0] in range(height) and state[1] in range(width):
-            return int(state[0] * width + state[1])
-    return mdp.state_names.number(state)
 
 
 def _learned(solution: Solution, state: int) -> str:

@@ -107,6 +107,18 @@ def _limits(rows: Rows, states: Indices) -> tuple[int, int]:
 
 
 @helper
+def _earliest_successor(rows: Rows, state: int, parts: Components, out: Formulas) -> int:
+    """By number. Writing a formula scans all the states from there on, however few terms it has."""
+    earliest = out.number[state]
+    for outcome in range(
+        rows.first_outcome[rows.first_pair[state]], rows.first_outcome[rows.first_pair[state + 1]]
+    ):
+        if parts.label[rows.successor[outcome]] == parts.label[state]:
+            earliest = min(earliest, out.number[rows.successor[outcome]])
+    return int(np.int64(earliest))
+
+
+@helper
 def _eliminate(
     rows: Rows,
     choice: Indices,
@@ -121,11 +133,14 @@ def _eliminate(
     goal: float,
 ) -> int:
     """One pass, with the values of all other states held fixed. Returns the work; -1 if too much."""
-    (widest, most_work), cuts, size, work = limits, len(states), 0, 0
+    (widest, most_work), cuts, size, work, spans = limits, len(states), 0, 0, 0
     for number in range(cuts):
-        if size + cuts >= len(out.term) or size > widest * (number + HUB) or work > most_work:
+        if size + cuts >= len(out.term) or size > widest * (number + HUB):
+            return -1
+        if work > most_work or spans > 8 * widest * (number + HUB) + 4 * cuts:
             return -1
         state, best, best_pair = out.cut[number], -np.inf, choice[out.cut[number]]
+        spans += number - _earliest_successor(rows, state, parts, out)
         for pair in range(rows.first_pair[state], rows.first_pair[state + 1]):
             if rows.reward[pair] > -np.inf:
                 work += write_formula(rows, pair, state, parts, values, out, size)[1]

@@ -6,17 +6,17 @@ import itertools
 import math
 from collections.abc import Hashable
 from functools import cached_property
+from operator import contains
 from typing import Any, NamedTuple
 
 from gym_dp.model.errors import ModelError
+from gym_dp.model.floats import FloatValues
 from gym_dp.model.labels import (
     Names,
     counts_up,
     nearest,
-    numbers_by_rounded,
     printable,
     quoted,
-    rounded,
     suggestion,
 )
 
@@ -44,10 +44,17 @@ class AxisNames(Names):
 
     @cached_property
     def _positions(self) -> list[dict[Hashable, int]]:
-        return [
-            numbers_by_rounded(axis.values) | {value: at for at, value in enumerate(axis.values)}
-            for axis in self.axes
-        ]
+        return [{value: at for at, value in enumerate(axis.values)} for axis in self.axes]
+
+    @cached_property
+    def _floats_by_part(self) -> list[FloatValues]:
+        return [FloatValues(axis.values) for axis in self.axes]
+
+    def has(self, label: object) -> bool:
+        if len(self.axes) == 1:
+            return super().has(label)
+        is_whole = isinstance(label, tuple) and len(label) == len(self.axes)
+        return is_whole and all(map(contains, self._positions, label))  # type: ignore[call-overload]
 
     def label(self, number: int) -> Hashable:
         values: list[Hashable] = []
@@ -60,8 +67,12 @@ class AxisNames(Names):
         if not (isinstance(label, tuple) and len(label) == len(self.axes) > 1):
             return super().number(label)
         number = 0
-        for axis, positions, value in zip(self.axes, self._positions, label, strict=True):
-            at = positions.get(value, positions.get(rounded(value))) if isinstance(value, Hashable) else None
+        for axis, positions, floats, value in zip(
+            self.axes, self._positions, self._floats_by_part, label, strict=True
+        ):
+            at = None
+            if isinstance(value, Hashable):
+                at = positions[value] if value in positions else positions.get(floats.meant_by(value))
             if at is None:
                 raise ModelError(
                     f"there is no {self.kind} {quoted(label)}: {printable(axis.name)} has no value "

@@ -7,10 +7,12 @@ import math
 import sys
 from collections.abc import Hashable, Iterable, Sequence
 from functools import cached_property
+from itertools import zip_longest
 from numbers import Integral, Real
 from typing import Any
 
 from gym_dp.model.errors import ModelError
+from gym_dp.model.floats import FloatValues
 
 LONGEST_LABEL_SHOWN = 100
 # Diagonals are written as the keys of a number pad.
@@ -54,8 +56,9 @@ class Names:
         return {str(label): number for number, label in enumerate(self.labels or ())}
 
     @cached_property
-    def _numbers_by_rounded(self) -> dict[Hashable, int]:
-        return numbers_by_rounded(self.labels or ())
+    def _floats_by_part(self) -> list[FloatValues]:
+        labels = (label if isinstance(label, tuple) else (label,) for label in self.labels or ())
+        return [FloatValues(values) for values in zip_longest(*labels)]
 
     def has(self, label: object) -> bool:
         """Whether this is one of the labels."""
@@ -103,8 +106,9 @@ class Names:
             if 0 <= int(label) < self.count and not self._some_look_like_numbers:
                 return int(label)
         parts = label if isinstance(label, tuple) else (label,)
-        if any(isinstance(part, float) for part in parts) and rounded(label) in self._numbers_by_rounded:
-            return self._numbers_by_rounded[rounded(label)]
+        meant = tuple(map(FloatValues.meant_by, self._floats_by_part, parts))
+        if len(meant) == len(parts) > 0 and (near := meant if parts is label else meant[0]) in self._numbers:
+            return self._numbers[near]
         if (number := self.number_by_cell(label)) is not None:
             return number
         if self.labels is None:
@@ -120,12 +124,6 @@ def rounded(label: Any) -> Any:
     if isinstance(label, float):
         return float(f"{label:.14g}")
     return tuple(map(rounded, label)) if type(label) is tuple else label
-
-
-def numbers_by_rounded(labels: Sequence[Hashable]) -> dict[Hashable, int]:
-    """Empty if rounding would make two labels the same."""
-    numbers = {rounded(label): number for number, label in enumerate(labels)}
-    return numbers if len(numbers) == len(labels) else {}
 
 
 def quoted(label: object) -> str:
@@ -187,6 +185,8 @@ def in_natural_order(labels: Iterable[Hashable]) -> list[Hashable]:
     States called 0 to n - 1 thus get their own numbers, in whatever order they were met.
     """
     distinct = list(dict.fromkeys(labels))
+    if all(type(label) is int for label in distinct):
+        return sorted(distinct)  # type: ignore[type-var]
     if all(str(label).removeprefix("-").isdecimal() and len(str(label)) < 20 for label in distinct):
         distinct.sort(key=lambda label: int(str(label)))
     return distinct

@@ -22,6 +22,8 @@ def checked_count(name: str, count: object, least: int = 1) -> int:
     """An argument that counts something. 1e4 passes, since it is a whole number."""
     if isinstance(count, float) and count.is_integer():
         count = int(count)
-    if isinstance(count, bool) or not isinstance(count, Integral) or not least <= int(count) < 2**63:
+    if isinstance(count, bool) or not isinstance(count, Integral) or int(count) < least:
         raise ValueError(f"{name} is {count!r}, but must be a whole number, at least {least}")
+    if int(count) >= 2**63:
+        raise ValueError(f"{name} is {count!r}, but must be below 2**63")
     return int(count)

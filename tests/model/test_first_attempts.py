@@ -105,3 +105,23 @@ def test_the_busiest_pair_of_a_queue_never_idles():
     outcomes = queue.outcomes(2, queue.action_names.number(4))
     assert {to: chance for chance, to, _, _ in outcomes} == pytest.approx({3: 3 / 7, 1: 4 / 7})
     assert "e-1" not in dp.solve(queue).explain(2)
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+@pytest.mark.parametrize("n_axes", [1, 2])
+def test_a_typed_number_finds_its_point_on_any_even_axis(dtype, n_axes):
+    axes = {"x": np.arange(-5, 5, 0.1).astype(dtype), "kind": ["a", "b"]}
+    mdp = dp.MDP.from_rules(
+        dict(list(axes.items())[:n_axes]),
+        [0],
+        lambda state, _: (state, 1.0),
+        lambda at: [(1.0, at, 0.0, True)],
+    )
+
+    def number(x):
+        return mdp.state_names.number((x, "a") if n_axes == 2 else x) // n_axes
+
+    assert [number(tenth / 10) for tenth in range(-50, 50)] == list(range(100))
+    assert number(1) == 60
+    with pytest.raises(dp.ModelError, match="nearest"):
+        number(0.1001)

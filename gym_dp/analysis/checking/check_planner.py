@@ -158,7 +158,8 @@ class _Examiner:
         except EndlessError as error:
             return Failure(
                 f"does not end. After {self.seconds:g} s it was still at {own_line(error.frames)}",
-                "its test for stopping is missing, or never holds. Is delta reset to 0 before each sweep?",
+                "its test for stopping is missing, or never holds. Does V hold floats, and is delta "
+                "reset to 0 before each sweep?",
             )
         except UnreadableError as error:
             return Failure(f"gives no answer that can be read: {error}.")

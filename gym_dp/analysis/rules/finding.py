@@ -126,6 +126,7 @@ def _covering(
     mdp, by_label = solution.mdp, one_axis(solution.mdp)
     by_axes = found if (found := coordinates_of(mdp)).is_dense else by_label
     placed = by_axes.places[decisions % mdp.n_states, 0] >= 0
+    has_ties = np.bincount(decisions)[decisions] > 1
     listed: list[Rule] = []
     policy = np.zeros(mdp.n_states * (solution.horizon or 1), np.int64)
     for coordinates, part in (by_axes, placed), (by_label, ~placed):
@@ -136,7 +137,12 @@ def _covering(
         coordinates = _rising(coordinates)
         options, places = Options(mdp, coordinates, mixtures), coordinates.places[decisions[part]]
         sets = np.zeros(coordinates.shape, object)
-        np.bitwise_or.at(sets, tuple(places.T), options.sets(actions[part], places))
+        # Under a horizon, the same state and action come up again and again.
+        pairs = decisions[part] % mdp.n_states * (mdp.n_actions + len(mixtures)) + actions[part]
+        _, once, which = np.unique(pairs, return_index=True, return_inverse=True)
+        own, tied = options.sets(actions[part][once], places[once])[which], has_ties[part]
+        sets[tuple(places.T)] = own
+        np.bitwise_or.at(sets, tuple(places[tied].T), own[tied])
         sets[sets == 0] = ANY
         if (boxes := few_boxes(sets, most)) is None:
             return None

@@ -14,6 +14,8 @@ from gym_dp.analysis.choices import by_state
 from gym_dp.analysis.sensitivity.family import Family, Sample
 from gym_dp.numerics.arrays import Flags
 
+PATIENCE = 4
+
 
 class Stretch(NamedTuple):
     """Values over which one policy stays optimal."""
@@ -27,7 +29,7 @@ class Stretch(NamedTuple):
 def stretches(family: Family, samples: Sequence[Sample], resolution: float) -> Iterator[Stretch]:
     """It solves at further values between the samples, until each end is known to within `resolution`."""
     passed, held, ahead = [samples[0]], samples[0].optimal, list(samples[:0:-1])
-    widths = [np.inf, np.inf]
+    widths = [np.inf] * PATIENCE
     while ahead:
         good, other = passed[-1], ahead[-1]
         if family.has_policy(held, other):
@@ -37,14 +39,25 @@ def stretches(family: Family, samples: Sequence[Sample], resolution: float) -> I
         width, guess = other.at - good.at, _crossing(family, held, good, other)
         if width <= resolution:
             yield Stretch(passed, held, guess)
-            passed, held, widths = [ahead.pop()], other.optimal, [np.inf, np.inf]
+            passed, held, widths = [ahead.pop()], other.optimal, [np.inf] * PATIENCE
             continue
-        if width > widths[-2] / 2:  # Interpolation is making no headway.
+        if width > widths[-PATIENCE] / 2:  # The guesses are making no headway.
             guess = good.at + width / 2
+        elif len(passed) > 1:
+            guess = foreseen if (foreseen := _foreseen(passed[-2], good)) < other.at else guess
         widths.append(width)
         margin = min(0.9 * resolution, width / 2)
         ahead.append(family.solve(min(max(guess, good.at + margin), other.at - margin), good))
     yield Stretch(passed, held, passed[-1].at)
+
+
+def _foreseen(earlier: Sample, good: Sample) -> float:
+    """Where another action first catches up, if it goes on gaining at the same rate."""
+    with np.errstate(invalid="ignore"):
+        gained = earlier.shortfall - good.shortfall
+    gaining = np.isfinite(gained) & (gained > good.tie)
+    steps = float((good.shortfall[gaining] / gained[gaining]).min(initial=np.inf))
+    return good.at + steps * (good.at - earlier.at)
 
 
 def _crossing(family: Family, held: Flags, good: Sample, bad: Sample) -> float:

@@ -171,6 +171,8 @@ def spelt_alike(state: Column, next_state: Column) -> dict[str, Column]:
     Such a column is turned back if the other has whole numbers, and none that is written so.
     """
     for column, other in (next_state, state), (state, next_state):
+        if all(type(cell) is int or (type(cell) is str and cell.isdecimal()) for cell in column.cells):
+            continue
         if not all(_WHOLE.fullmatch(str(cell)) for cell in column.cells if cell != ""):
             continue
         ways = _ways_written(column)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Hashable, Iterable
 from dataclasses import replace
 from numbers import Real
@@ -124,7 +125,7 @@ def _some_replaced(mdp: MDP, given: Iterable[tuple[Any, Any]]) -> MDP:
 
 
 def _checked(reward: Any, state: Hashable, action: Hashable) -> float:
-    if not isinstance(reward, Real | np.bool_) or not np.isfinite(float(reward)):
+    if not isinstance(reward, (float, int, Real, np.bool_)) or not math.isfinite(reward):
         hint = "; to make an action illegal, give it no outcomes in transitions=" * bool(
             np.all(reward == -np.inf)
         )
