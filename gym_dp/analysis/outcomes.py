@@ -11,7 +11,6 @@ import numpy as np
 
 from gym_dp.adapters.from_env import Source, as_mdp, step_limit
 from gym_dp.analysis.cases import occupancy_within, variance_in_all, variance_within
-from gym_dp.analysis.stationary import endless_shares
 from gym_dp.analysis.whereabouts import Passage, Whereabouts, from_start
 from gym_dp.engine.chain import (
     occupancy,
@@ -24,6 +23,7 @@ from gym_dp.engine.chain import (
 from gym_dp.engine.criteria import kind_of_problem
 from gym_dp.engine.criteria.horizon import check_has_steps
 from gym_dp.engine.forward import within
+from gym_dp.engine.stationary import endless_shares
 from gym_dp.engine.text import MOST_WORK, within_limit
 from gym_dp.model.labels import for_output, printable
 from gym_dp.model.limits import checked_count

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import time
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from numbers import Real
 from typing import Any
@@ -18,6 +18,7 @@ import numpy as np
 from gym_dp.adapters.from_env import Source, as_mdp
 from gym_dp.engine import Solution
 from gym_dp.engine.chain import policy_values, reached_chain
+from gym_dp.engine.criteria import problem_of
 from gym_dp.engine.criteria.soft import as_table
 from gym_dp.engine.driver.driver import warn_of_precision
 from gym_dp.engine.driver.settings import Settings
@@ -28,7 +29,9 @@ from gym_dp.model.mdp import MDP
 from gym_dp.model.policies import pair_weights
 from gym_dp.numerics.arrays import Floats
 from gym_dp.planning.objectives.frequencies import NOISE, Frequencies, Kind, Optimum
+from gym_dp.planning.objectives.mixtures import Mixtures
 from gym_dp.planning.objectives.periods import refuse_time_limit
+from gym_dp.planning.objectives.programs import uses_highs
 
 UNUSED = ("theta", "max_sweeps", "initial_values", "record", "callback", "every")
 MARGIN = 1e-9
@@ -37,7 +40,8 @@ MOST_TRIES = 5
 PROHIBITIVE = 1e6
 
 
-def solve(source: Source, *, horizon: int | None = None, **options: Any) -> Solution:
+def solve(source: Source, *, horizon: int | None = None, method: str = "auto", **options: Any) -> Solution:
+    refuse_beside("limits", method=None if method in ("auto", "highs") else method)
     refuse_time_limit("limits", source, horizon)
     given: Any = options | {"record": options.get("record") or None}
     settings = Settings(
@@ -45,7 +49,7 @@ def solve(source: Source, *, horizon: int | None = None, **options: Any) -> Solu
     )
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", PrecisionWarning)  # What counts is the bound in the end.
-        solution = _Limited(settings, as_mdp(source)).solve()
+        solution = _Limited(settings, as_mdp(source)).solve(method)
     if not solution.converged:
         warn_of_precision(settings, solution.error_bound)
     solution.seconds = time.perf_counter() - settings.started
@@ -85,10 +89,22 @@ class _Limited:
         values, errors = policy_values(mdp, reached_chain(mdp, weights), weights)
         return float(mdp.start[starts] @ values[starts]), float(errors[starts].max())
 
-    def solve(self) -> Solution:
-        kinds: list[Kind] = ["one chain", "several chains"] if self.is_average else ["total"]
-        for kind in kinds:
-            program = Frequencies(self.mdp, self.measures, kind)
+    def programs(self, method: str) -> Iterator[Frequencies]:
+        """The quickest first."""
+        mdp, measures = self.mdp, self.measures
+        first: Kind = "one chain" if self.is_average else "total"
+        by_mixing = (self.is_average or mdp.gamma < 1) and not uses_highs(problem_of(mdp), method)
+        if by_mixing:
+            yield (mixtures := Mixtures(mdp, measures, first, self.best))
+            if not mixtures.best(self.most):
+                return
+        if not (by_mixing and self.is_average):
+            yield Frequencies(mdp, measures, first)
+        if self.is_average:
+            yield Frequencies(mdp, measures, "several chains")
+
+    def solve(self, method: str) -> Solution:
+        for program in self.programs(method):
             if not (found := program.best(self.most)):
                 continue
             for noise in (NOISE, 0.0):  # A rare state may yet matter, if enough is at stake in it.
@@ -200,9 +216,4 @@ def _checked(mdp: MDP, limits: Any) -> dict[str, float]:
     return {name: float(most) for name, most in limits.items()}
 
 
-def linear_program(source: Source, *, method: str = "auto", **options: Any) -> Solution:
-    refuse_beside("limits", method=None if method in ("auto", "highs") else method)
-    return solve(source, **options)
-
-
-VERSIONS: dict[str, Callable[..., Solution]] = {"solve": solve, "linear_program": linear_program}
+VERSIONS: dict[str, Callable[..., Solution]] = {"solve": solve, "linear_program": solve}
