@@ -117,6 +117,18 @@ def policy_sweep(
     return lowest, highest
 
 
+@kernel
+def policy_sweep_shared(
+    rows: Rows, gamma: float, states: Indices, expected: Floats, old: Floats, new: Floats, choice: Indices
+) -> tuple[float, float]:
+    """`policy_sweep` from the expected value of each row."""
+    lowest, highest = np.inf, -np.inf
+    for state in states:
+        new[state] = rows.reward[choice[state]] + gamma * expected[row_of(rows.row, choice[state])]
+        lowest, highest = min(lowest, new[state] - old[state]), max(highest, new[state] - old[state])
+    return lowest, highest
+
+
 def largest(values: Floats) -> float:
     """max |V(s)|, for values in the planners' form, whose second half stands for the ends of episodes."""
     half = values[: len(values) // 2]

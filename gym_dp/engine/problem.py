@@ -12,12 +12,25 @@ import numpy as np
 
 from gym_dp.engine.bellman import relative_rounding
 from gym_dp.model.rows import Rows, expected_rewards, make_rows, outcomes_of
-from gym_dp.numerics.arrays import Flags, Floats, Indices, Integers, frozen, offsets, owners, run_sums
+from gym_dp.numerics.arrays import (
+    Flags,
+    Floats,
+    Indices,
+    Integers,
+    frozen,
+    lengths,
+    offsets,
+    owners,
+    run_sums,
+)
 from gym_dp.numerics.jit import kernel
 
 if TYPE_CHECKING:
     from gym_dp.engine.policy_system import PolicySystem
     from gym_dp.engine.reduction import Reduction
+
+LARGEST_MATRIX = 450_000
+"""Above this many entries OpenBLAS starts threads, which would fight with our own."""
 
 
 @dataclass(eq=False)
@@ -151,6 +164,17 @@ class Problem(ABC):
     @property
     def longest_row(self) -> int:
         return int(self._survey[3])
+
+    @cached_property
+    def matrix(self) -> Floats | None:
+        """Shared rows as one dense matrix, if each lists every state in order."""
+        rows, shape = self.rows, (len(self.rows.first_outcome) - 1, self.n_states)
+        if rows.row is None or not len(rows.successor) == shape[0] * shape[1] <= LARGEST_MATRIX:
+            return None
+        is_full = (lengths(rows.first_outcome) == shape[1]).all()
+        if is_full and (rows.successor.reshape(shape) == np.arange(shape[1], dtype=np.uint32)).all():
+            return rows.probability.reshape(shape)
+        return None
 
     @cached_property
     def can_end(self) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from gym_dp.engine.bellman import fill_expected_values, policy_sweep, sweep, sweep_shared
+from gym_dp.engine.bellman import fill_expected_values, policy_sweep, policy_sweep_shared, sweep, sweep_shared
 from gym_dp.engine.problem import Problem
 from gym_dp.numerics.arrays import Floats, Indices
 from gym_dp.numerics.threads import ONE_THREAD, Workers
@@ -29,13 +29,22 @@ def back_up(
             lambda piece: sweep(rows, gamma, piece, old, new, choice), states, outcomes
         )
     else:
-        expected = np.empty(len(rows.first_outcome) - 1)
-        spans = workers.split(len(expected), len(rows.successor))
-        workers.map(lambda span: fill_expected_values(rows, old, expected, span.start, span.stop), spans)
+        expected = _expected_by_row(problem, old, workers)
         changes = workers.in_pieces(
-            lambda piece: sweep_shared(rows, gamma, piece, expected, old, new, choice), states, len(rows.row)
+            lambda piece: sweep_shared(rows, gamma, piece, expected, old, new, choice),
+            states,
+            len(rows.reward),
         )
     return float(max(max(-lowest, highest, 0.0) for lowest, highest in changes))
+
+
+def _expected_by_row(problem: Problem, values: Floats, workers: Workers) -> Floats:
+    if problem.matrix is not None:
+        return problem.matrix @ values[: problem.n_states]
+    rows, expected = problem.rows, np.empty(len(problem.rows.first_outcome) - 1)
+    spans = workers.split(len(expected), len(rows.successor))
+    workers.map(lambda span: fill_expected_values(rows, values, expected, span.start, span.stop), spans)
+    return expected
 
 
 def back_up_choice(
@@ -47,6 +56,9 @@ def back_up_choice(
     workers: Workers = ONE_THREAD,
 ) -> tuple[float, float]:
     """The same with the given choice instead of the best. Returns the lowest and the highest change."""
+    if problem.matrix is not None and old is not new and len(problem.matrix) <= 3 * len(states):
+        expected = _expected_by_row(problem, old, workers)
+        return policy_sweep_shared(problem.rows, problem.gamma, states, expected, old, new, choice)
     outcomes = len(problem.rows.successor) * len(states) // len(problem.rows.first_outcome)
     changes = workers.in_pieces(
         lambda piece: policy_sweep(problem.rows, problem.gamma, piece, old, new, choice), states, outcomes

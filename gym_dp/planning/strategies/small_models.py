@@ -48,7 +48,8 @@ def _improve(
             return GIVEN_UP, sweeps, change
         if change <= 16 * ROUNDING * size:
             return SETTLED, sweeps, 0.0
-        if moved * MOST_SWEEPS > len(states) * (MOST_SWEEPS + 2 - sweeps):
+        is_cheap_to_evaluate = len(states) ** 3 <= 4 * len(rows.successor)
+        if is_cheap_to_evaluate or moved * MOST_SWEEPS > len(states) * (MOST_SWEEPS + 2 - sweeps):
             return GOING_ON, sweeps, change
 
 
