@@ -44,8 +44,10 @@ class PolicySystem:
             same = successor is problem.rows.successor and states is problem.states and gamma == problem.gamma
             if same and np.array_equal(chosen, choice):
                 return system
+        had_clusters = any(system._system.has_clusters for system in problem.last_system)
         problem.last_system.clear()
         problem.last_system.append(system := PolicySystem(problem, choice))
+        system._system.has_clusters = had_clusters
         return system
 
     def solve(self, b: Floats, precision: float) -> Floats:

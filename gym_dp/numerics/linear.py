@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from gym_dp.numerics.aggregation import correction_by_clusters
 from gym_dp.numerics.arrays import Floats, Indices, owners
 from gym_dp.numerics.elimination import banded_order
 from gym_dp.numerics.jit import helper, kernel
@@ -21,6 +22,8 @@ DIAGONAL = 1 + 2.0**-47
 COMPENSATION = 0.8
 """How much of the fill-in that the preconditioner drops goes to its diagonal. All would be unstable."""
 PASSES_BEFORE_FACTORISING = 200
+PASSES_BEFORE_AGGREGATING = 500
+SWEEPS_PER_CORRECTION = 15
 MOST_FACTOR_ENTRIES = 150_000_000
 """About 2 GB. A factorisation that needs more is cut short, and the iterations go on instead."""
 MOST_PASSES = 200_000
@@ -97,7 +100,7 @@ class LinearSystem:
     """x = b + M x, where M has no negative entry and its powers vanish.
 
     Small systems are solved densely. Otherwise it sweeps while that converges fast, goes on with
-    BiCGSTAB, and factorises once the iterations have cost as much as factorising would.
+    BiCGSTAB, tries aggregation, and factorises once the iterations have cost as much as factorising would.
     """
 
     def __init__(self, matrix: Matrix, acyclic: bool, *, transposed: bool = False) -> None:
@@ -107,6 +110,9 @@ class LinearSystem:
         self._matrix, self._acyclic, self._size = matrix, acyclic, matrix.columns
         self._factor: Callable[[Floats], Floats] | None = None
         self._factorised = False
+        self._may_aggregate = not transposed
+        self.has_clusters = False
+        """Whether aggregation has worked on this system or a similar one, and so is tried at once."""
         self._passes = 0
 
     def solve(self, b: Floats, precision: float) -> Floats:
@@ -138,6 +144,9 @@ class LinearSystem:
             changes.append(self._pass(b, x))
         change, budget, checkpoint = changes[-1], 100, (changes[-1], self._passes)
         while change > max(precision, 1e-14 * (size := np.abs(x).max())):
+            if self._may_aggregate and (self.has_clusters or self._passes > PASSES_BEFORE_AGGREGATING):
+                x, change = self._by_clusters(b, x, change, precision)
+                continue
             if self._is_time_to_factorise():
                 factor, self._factorised = self._factorise(), True
                 direct = np.append(factor(b), 0.0)
@@ -157,6 +166,25 @@ class LinearSystem:
             elif change < 1e-11 * size or self._passes - checkpoint[1] > MOST_PASSES:
                 break
         return x[:-1]
+
+    def _by_clusters(self, b: Floats, x: Floats, change: float, precision: float) -> tuple[Floats, float]:
+        """One round of sweeps and a correction after another, for as long as they are the quicker way."""
+        correct, trial, image = self._correction, x.copy(), np.zeros(len(x))
+        misses = 0
+        while correct is not None and misses < 3 and change > max(precision, 1e-14 * np.abs(x).max()):
+            relax(self._matrix, b, trial, image)
+            trial[:-1] += correct((image - trial)[:-1])
+            for _ in range(SWEEPS_PER_CORRECTION):
+                latest = self._pass(b, trial)
+            misses = 0 if latest < change / 2 else misses + 1
+            if latest < change and np.isfinite(trial).all():
+                x, change = trial.copy(), latest
+        self._may_aggregate = self.has_clusters = correct is not None and misses < 3
+        return x, change
+
+    @cached_property
+    def _correction(self) -> Callable[[Floats], Floats] | None:
+        return correction_by_clusters(sparse(self._matrix))
 
     def _is_time_to_factorise(self) -> bool:
         if self._factorised or self._passes <= PASSES_BEFORE_FACTORISING:

@@ -6,6 +6,8 @@ from scipy.sparse import eye_array
 from scipy.sparse.linalg import spsolve
 
 import gym_dp as dp
+from gym_dp.numerics import linear
+from scripts.benchmarks import families
 from scripts.benchmarks.families import Model, from_successors
 
 GAMMA = 0.99999
@@ -95,3 +97,19 @@ def test_a_band_is_found_and_eliminated(family):
     solution = solved_along_bands(family(4000))
     assert solution.improvements < 10 and solution.sweeps < 150
     assert (solution.mdp.rows.row is not None) == (family is river_of_afterstates)
+
+
+def test_weakly_joined_clusters_are_solved_in_few_passes(monkeypatch):
+    random, size, width = np.random.default_rng(0), 12_000, 300
+    successors = (np.arange(size) // width * width)[:, None, None] + random.integers(0, width, (size, 2, 4))
+    successors[:, :, 3] = (successors[:, :, 3] + [-width, width]) % size
+    rewards = random.random((size, 2)) + random.random(size // width).repeat(width)[:, None]
+    model = families.from_successors(successors, np.array([0.3333] * 3 + [0.0001]), rewards, 0.99999)
+    systems, solve = set(), linear.LinearSystem.solve
+    monkeypatch.setattr(
+        linear.LinearSystem, "solve", lambda self, *given: systems.add(self) or solve(self, *given)
+    )
+    solution = dp.solve(dp.MDP.from_arrays(model.T, model.R, gamma=model.gamma))
+    assert solution.converged and sum(system._passes for system in systems) < 3000
+    best = (model.R + model.gamma * (model.T @ solution.values).reshape(size, 2)).max(axis=1)
+    assert np.abs(best - solution.values).max() < 1e-9
