@@ -55,7 +55,6 @@ class Progress(NamedTuple):
 class Evaluator(NamedTuple):
     """The room that evaluating a choice needs."""
 
-    graph: Graph
     stacks: Stacks
     parts: Components
     formulas: Formulas
@@ -80,9 +79,11 @@ def _improve(
 
 
 @helper
-def _evaluate(rows: Rows, states: Indices, values: Floats, choice: Indices, room: Evaluator) -> int:
+def _evaluate(
+    rows: Rows, states: Indices, values: Floats, choice: Indices, graph: Graph, room: Evaluator
+) -> int:
     """Returns the work that the eliminations took; -1 if it would be too much."""
-    graph, parts = room.graph, room.parts
+    parts = room.parts
     for state in states:
         graph.begin[state], graph.end[state] = (
             rows.first_outcome[choice[state]],
@@ -112,11 +113,12 @@ def _advance(
     goal: float,
     progress: Progress,
     room: Evaluator,
+    graph: Graph | None,
     band: Band | None,
 ) -> bool:
     """Go on for a while. Returns false if a component is not one for this method.
 
-    None is a type of its own to Numba, so only the method in use is compiled.
+    Policies are evaluated with a `graph` or along a `band`. Numba compiles no branch for an argument of None.
     """
     at, choice, changes = progress.at, progress.choice, progress.changes
     until = at[WORK] + WORK_PER_CALL
@@ -134,11 +136,12 @@ def _advance(
         is_slow = not changes[0] < FAST * changes[1]
         is_evaluated = band is not None or (sweeps > 0 and sweeps % SWEEPS_PER_ROUND == 0 and is_slow)
         if is_evaluated:
-            if band is None:
-                work = _evaluate(rows, states, values, choice, room)
+            work = 0
+            if graph is not None:
+                work = _evaluate(rows, states, values, choice, graph, room)
                 for state in states:  # The next component gets the same labels.
                     room.parts.label[state] = OUTSIDE
-            else:
+            if band is not None:
                 work = improve_along_band(
                     rows, choice, states, sweeps, band, room.parts, values, room.formulas, goal
                 )
@@ -164,12 +167,12 @@ class Settler:
         self.order, self._cycles, size = parts.order, parts.cycles, len(parts.order)
         compactor = Compactor(problem, parts.order, keeps_scale=True)
         self.rows, self._scale, self._first_pair = compactor.rows(), compactor.scale, problem.rows.first_pair
-        self._band = band_of(self.rows, parts.cycles) if as_band else None
+        self._band = band_of(self.rows, parts.cycles) if as_band and len(parts.cycles) else None
         sizes = parts.cycles[1::2] - parts.cycles[::2]
         largest = int(sizes.max(initial=0))
         graph = Graph(self.rows.successor, np.empty(size, np.uint32), np.empty(size, np.uint32))
+        self._graph = graph if largest and not as_band else None
         self._room = Evaluator(
-            graph,
             *room_for_search(size, largest),
             room_for_formulas(size, largest, problem.gamma, self._scale),
         )
@@ -183,7 +186,7 @@ class Settler:
 
     def settle(self, rows: Rows, values: Floats, goal: float) -> Iterator[None]:
         """Solve `self.rows`, or a result of `with_rewards`, to a change of `goal`. It pauses now and then."""
-        self._progress.at[:], how = 0, (self._progress, self._room, self._band)
+        self._progress.at[:], how = 0, (self._progress, self._room, self._graph, self._band)
         while self.done < len(self.order) and _advance(rows, self._cycles, values, goal, *how):
             yield
 
