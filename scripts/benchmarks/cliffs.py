@@ -65,3 +65,12 @@ def ladder(size: int, gamma: float, seed: int) -> Model:
     successors = np.broadcast_to(np.stack([partner, onward], axis=1)[:, None], (len(states), 2, 2)).copy()
     rewards = -1e-6 * np.random.default_rng(seed).random((len(states), 2)) * (states < states[-1])[:, None]
     return from_successors(successors, np.array([[0.999, 0.001], [0.9995, 0.0005]]), rewards, gamma)
+
+
+def clusters(size: int, gamma: float, seed: int, width: int = 500) -> Model:
+    """A ring of random clusters. A step leaves its cluster with a chance of one in 10,000."""
+    random, size = np.random.default_rng(seed), max(size // width, 2) * width
+    successors = (np.arange(size) // width * width)[:, None, None] + random.integers(0, width, (size, 2, 4))
+    successors[:, :, 3] = (successors[:, :, 3] + [-width, width]) % size
+    rewards = random.random((size, 2)) + random.random(size // width).repeat(width)[:, None]
+    return from_successors(successors, np.array([0.3333] * 3 + [0.0001]), rewards, gamma)

@@ -59,6 +59,8 @@ CLIFFS = {
     "corridor": Case(cliffs.corridor, 100_000, 0.999),
     "stopping-walk": Case(cliffs.stopping_walk, 30_000, 1.0),
     "long-queue": Case(cliffs.long_queue, 100_000, 0.999999),
+    "long-queue-1m": Case(cliffs.long_queue, 1_000_000, 0.999999),
+    "clusters": Case(cliffs.clusters, 30_000, 0.99999),
     "ring": Case(cliffs.ring, 100_000, 0.99999),
     "ladder": Case(cliffs.ladder, 100_000, 1.0),
 }
@@ -138,6 +140,7 @@ SECTIONS = {
                 ("evaluate_policy", "maze", MAZE),
                 ("evaluate_policy", "garnet", FAMILIES["garnet"]),
                 ("rtdp", "maze", FAMILIES["maze"]),
+                ("linear_program", "garnet", SMALLER["garnet"]),
                 ("prioritized_sweeping", "maze", FAMILIES["maze"]),
                 ("from_arrays", "garnet", FAMILIES["garnet"]),
             ]

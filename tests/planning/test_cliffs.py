@@ -7,7 +7,7 @@ from scipy.sparse.linalg import spsolve
 
 import gym_dp as dp
 from gym_dp.numerics import linear
-from scripts.benchmarks import families
+from scripts.benchmarks import cliffs
 from scripts.benchmarks.families import Model, from_successors
 
 GAMMA = 0.99999
@@ -100,11 +100,7 @@ def test_a_band_is_found_and_eliminated(family):
 
 
 def test_weakly_joined_clusters_are_solved_in_few_passes(monkeypatch):
-    random, size, width = np.random.default_rng(0), 12_000, 300
-    successors = (np.arange(size) // width * width)[:, None, None] + random.integers(0, width, (size, 2, 4))
-    successors[:, :, 3] = (successors[:, :, 3] + [-width, width]) % size
-    rewards = random.random((size, 2)) + random.random(size // width).repeat(width)[:, None]
-    model = families.from_successors(successors, np.array([0.3333] * 3 + [0.0001]), rewards, 0.99999)
+    model = cliffs.clusters(size := 12_000, 0.99999, 0, width=300)
     systems, solve = set(), linear.LinearSystem.solve
     monkeypatch.setattr(
         linear.LinearSystem, "solve", lambda self, *given: systems.add(self) or solve(self, *given)
