@@ -82,6 +82,11 @@ class Compactor:
         self.scale = np.empty(pairs * keeps_scale)
         """What each pair's reward was multiplied by."""
 
+    @property
+    def rewards(self) -> Floats:
+        """The room that the rewards of `rows` lie in."""
+        return self._buffer.reward
+
     def twin(self) -> Compactor:
         """The same, with a buffer of its own."""
         twin = copy.copy(self)

@@ -128,9 +128,8 @@ def search(problem: Problem, graph: Graph, roots: Indices, most_cuts: int) -> Co
 
 def graph_of(problem: Problem) -> Graph:
     """Every outcome of every pair."""
-    rows = problem.rows.unshared()
-    first = rows.first_outcome.take(rows.first_pair)
-    return Graph(rows.successor, first[:-1], first[1:])
+    successor, first = problem.outcomes_by_state
+    return Graph(successor, first[:-1], first[1:])
 
 
 def graph_of_choice(problem: Problem, choice: Indices) -> Graph:

@@ -127,6 +127,12 @@ class Problem(ABC):
         return replace(self, states=states)
 
     @cached_property
+    def outcomes_by_state(self) -> tuple[Indices, Indices]:
+        """The successors with no row shared, and where each state's begin."""
+        rows = self.rows.unshared()
+        return rows.successor, rows.first_outcome[rows.first_pair]
+
+    @cached_property
     def pair_state(self) -> Indices:
         return owners(self.rows.first_pair)
 

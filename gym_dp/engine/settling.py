@@ -27,7 +27,7 @@ from gym_dp.engine.components import (
 from gym_dp.engine.problem import Problem
 from gym_dp.engine.substitution import Formulas, room_for_formulas, solve_component
 from gym_dp.model.rows import Rows
-from gym_dp.numerics.arrays import ROUNDING, Floats, Indices, Integers, frozen
+from gym_dp.numerics.arrays import ROUNDING, Floats, Indices, Integers
 from gym_dp.numerics.jit import helper, kernel, prefetch
 
 SWEEPS_PER_ROUND = 3
@@ -167,6 +167,8 @@ class Settler:
         self.order, self._cycles, size = parts.order, parts.cycles, len(parts.order)
         compactor = Compactor(problem, parts.order, keeps_scale=True)
         self.rows, self._scale, self._first_pair = compactor.rows(), compactor.scale, problem.rows.first_pair
+        self.rewards = compactor.rewards[: len(self.rows.reward)]
+        """Those of `rows`, which may be changed here."""
         self._band = band_of(self.rows, parts.cycles) if as_band and len(parts.cycles) else None
         sizes = parts.cycles[1::2] - parts.cycles[::2]
         largest = int(sizes.max(initial=0))
@@ -184,17 +186,15 @@ class Settler:
             *by_state,
         )
 
-    def settle(self, rows: Rows, values: Floats, goal: float) -> Iterator[None]:
-        """Solve `self.rows`, or a result of `with_rewards`, to a change of `goal`. It pauses now and then."""
+    def settle(self, values: Floats, goal: float) -> Iterator[None]:
+        """Solve to a change of `goal`. It pauses now and then."""
         self._progress.at[:], how = 0, (self._progress, self._room, self._graph, self._band)
-        while self.done < len(self.order) and _advance(rows, self._cycles, values, goal, *how):
+        while self.done < len(self.order) and _advance(self.rows, self._cycles, values, goal, *how):
             yield
 
-    def with_rewards(self, rewards: Floats) -> Rows:
-        """`rows` for other rewards of the problem's pairs."""
-        compact = np.empty(len(self.rows.reward))
-        _gather_rewards(self._first_pair, rewards, self.order, self._scale, compact)
-        return self.rows._replace(reward=frozen(compact, np.float64))
+    def set_rewards(self, rewards: Floats) -> None:
+        """From other rewards for the problem's pairs."""
+        _gather_rewards(self._first_pair, rewards, self.order, self._scale, self.rewards)
 
     @property
     def done(self) -> int:

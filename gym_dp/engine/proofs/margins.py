@@ -17,7 +17,7 @@ from gym_dp.engine.proofs.residual import SAFETY
 from gym_dp.engine.settling import Settler
 from gym_dp.engine.steps import Proof
 from gym_dp.model.rows import Rows, outcomes_of, row_of
-from gym_dp.numerics.arrays import ROUNDING, Floats, Indices, frozen
+from gym_dp.numerics.arrays import ROUNDING, Floats, Indices
 from gym_dp.numerics.jit import kernel
 from gym_dp.numerics.threads import Workers
 
@@ -56,18 +56,26 @@ def _check(
     return residual
 
 
-def find_margins(problem: Problem, settler: Settler, rows: Rows, found: Floats, goal: float) -> Floats | None:
-    """How much more each state is worth if every step pays a little more. `found` solves `rows` to `goal`."""
+def find_margins(
+    problem: Problem, values: Floats, settler: Settler, found: Floats, goal: float
+) -> Floats | None:
+    """How much more each state is worth if every step pays a little more.
+
+    The settler has just brought `found`, the compact form of `values`, to within `goal`. This overwrites it
+    and the settler's rewards, since fresh memory is slow to touch.
+    """
     if np.any(problem.reward_error):
-        rows = settler.with_rewards(problem.rows.reward + 2.5 * problem.reward_error)
+        settler.set_rewards(problem.rows.reward + 2.5 * problem.reward_error)
     slack = 4 * goal + 12 * ROUNDING * float(max(found.max(), -found.min())) + 8 * UNDERFLOW
-    raised, higher = frozen(rows.reward + slack, np.float64), found.copy()
-    for _ in settler.settle(rows._replace(reward=raised), higher, slack / 3):
+    settler.rewards += slack
+    for _ in settler.settle(found, slack / 3):
         pass
     if settler.done < len(settler.order):
         return None
-    higher -= found
-    settler.write_back(np.maximum(higher, 0.0, out=higher), margins := problem.zero_values())
+    margins, size = problem.zero_values(), problem.n_states
+    settler.write_back(found, margins)
+    np.subtract(margins[:size], values[:size], out=margins[:size])
+    np.maximum(margins[:size], 0.0, out=margins[:size])
     return margins
 
 

@@ -21,7 +21,7 @@ from gym_dp.engine.proofs.margins import find_margins, prove_by_margins
 from gym_dp.engine.proofs.residual import SAFETY
 from gym_dp.engine.settling import Settler
 from gym_dp.engine.steps import Method, Steps, Tally, Update
-from gym_dp.numerics.arrays import ROUNDING, Floats
+from gym_dp.numerics.arrays import ROUNDING
 from gym_dp.planning.strategies import Attempt
 
 NARROW_ROWS = 2.0
@@ -77,7 +77,7 @@ def _settle(task: Task, parts: Components, *, as_band: bool) -> Attempt:
         cost = min(max(usual[len(usual) // 2], problem.floor_reward), 0.0)
         found[:-1] = cost * min(PESSIMISM, problem.most_steps)
     goal = min(task.wanted_residual(0.0), task.tol / HEADROOM) / 8
-    for _ in settler.settle(settler.rows, found, goal):
+    for _ in settler.settle(found, goal):
         yield Update(task.values, fraction=settler.done / len(found))
     # Where a policy hardly ever ends, rounding hides which action is better.
     if (
@@ -92,25 +92,27 @@ def _settle(task: Task, parts: Components, *, as_band: bool) -> Attempt:
     has_quick_proof = task.theta is not None or task.bounds.horizon(0.0) < np.inf
     if has_quick_proof and task.accepts(proof := task.bounds.prove(task.values, task.workers)):
         yield Candidate(task.values, proof=proof)
-    yield from _prove(task, settler, found, goal)
+    if (margins := find_margins(problem, task.values, settler, found, goal)) is None:
+        return True
+    if (proven := prove_by_margins(problem, task.values, margins, task.workers)) and task.accepts(proven):
+        del settler, found, margins  # The solution's arrays can then have their memory.
+        yield Candidate(task.values, proof=proven)
+    else:
+        yield from _correct(task, settler, goal, largest(margins))
     return True
 
 
-def _prove(task: Task, settler: Settler, found: Floats, goal: float) -> Steps:
-    """By margins. Where episodes are so long that the last digits add up, after a correction."""
-    if (margins := find_margins(task.problem, settler, settler.rows, found, goal)) is None:
-        return
-    proof = prove_by_margins(task.problem, task.values, margins, task.workers)
-    if proof is not None and task.accepts(proof):
-        yield Candidate(task.values, proof=proof)
+def _correct(task: Task, settler: Settler, goal: float, margin: float) -> Steps:
+    """For episodes so long that the last digits add up: solve for the error of the values, and prove that."""
     rest = remainder(task.problem, task.values, task.workers)
-    goal = (goal + ROUNDING * largest(task.values)) * min(task.tol / (largest(margins) or 1.0), 1.0) / 100
-    rows, found, correction = settler.with_rewards(rest.rows.reward), np.zeros(len(found)), rest.zero_values()
-    for _ in settler.settle(rows, found, goal):
+    goal = (goal + ROUNDING * largest(task.values)) * min(task.tol / (margin or 1.0), 1.0) / 100
+    found, correction = np.zeros(len(settler.order) + 1), rest.zero_values()
+    settler.set_rewards(rest.rows.reward)
+    for _ in settler.settle(found, goal):
         yield Update(task.values)
     settler.write_back(found, correction)
     # It is proven apart from the values, since adding it to them rounds much of it away.
-    margins = find_margins(rest, settler, rows, found, goal)
+    margins = find_margins(rest, correction, settler, found, goal)
     if margins is not None and (proof := prove_by_margins(rest, correction, margins, task.workers)):
         task.values += correction
         lost = 2 * ROUNDING * largest(task.values)
