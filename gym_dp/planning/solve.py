@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from gym_dp.adapters.from_env import Source
-from gym_dp.engine import Options, Solution, Task
+from gym_dp.engine import Options, Solution
 from gym_dp.engine.options import with_options_help
 from gym_dp.planning.backward_induction import backward_induction
 from gym_dp.planning.objectives import with_objectives
@@ -34,4 +34,4 @@ def solve(source: Source, *, horizon: int | None = None, **options: Unpack[Optio
         return plan_by_period(source, horizon, options)
     if horizon is not None:
         return backward_induction(source, horizon, options)
-    return solve_in_turn(Task("solve", source, options))
+    return solve_in_turn(source, options)

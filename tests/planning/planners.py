@@ -47,7 +47,8 @@ def force(patch, *strategies):
         "strategies_for",
         lambda task: [getattr(solve, name, None) or getattr(by_components, name) for name in strategies],
     )
-    patch.setattr(solve, "is_small", lambda task: False)
+    patch.setattr(solve, "is_small", lambda *_: False)
+    patch.setattr(solve, "solve_at_once", lambda *_: None)
     patch.setattr(moving_window, "shallowest", lambda n_states: 0)
     patch.setattr(moving_window, "BLOCK", 2)
     patch.setattr(moving_window, "STRIDE", 1)

@@ -16,6 +16,7 @@ from gym_dp.engine.problem import Problem
 from gym_dp.engine.proofs.enclosure import LIKELY_STEPS
 from gym_dp.engine.steps import GivenPolicy, Proof
 from gym_dp.model.agents import Agent
+from gym_dp.model.mdp import MDP
 from gym_dp.model.policies import pair_weights, read_policy
 from gym_dp.numerics.arrays import Floats, Indices
 from gym_dp.numerics.threads import Workers
@@ -63,9 +64,11 @@ class Task(Settings):
         *,
         policy: Agent = None,
         unused: Collection[str] = (),
+        mdp: MDP | None = None,
     ) -> None:
+        """`mdp` is the source's model, if that has been read already."""
         super().__init__(method, source, options, unused)
-        self.mdp = as_mdp(source).replace(gamma=self.options.get("gamma"))
+        self.mdp = (mdp or as_mdp(source)).replace(gamma=self.options.get("gamma"))
         self.criterion = InfiniteHorizon(
             self.mdp, self.tol, None if policy is None else self.read_policy(policy)
         )

@@ -6,9 +6,12 @@ trusted: a result counts only with a proof from `engine/proofs`, which checks it
 
 from __future__ import annotations
 
+import time
 from itertools import chain
 
-from gym_dp.engine import Solution, Start, Steps, Task, drive
+from gym_dp.adapters.from_env import Source, as_mdp, step_limit
+from gym_dp.engine import Options, Solution, Start, Steps, Task, drive
+from gym_dp.engine.options import DEFAULT_TOL, checked_options
 from gym_dp.engine.problem import Problem
 from gym_dp.engine.steps import HandOver, Method
 from gym_dp.model.rows import MAX_UNSHARED
@@ -18,9 +21,11 @@ from gym_dp.planning.strategies.by_components import along_bands, by_components_
 from gym_dp.planning.strategies.inexact_policy_iteration import inexact_policy_iteration
 from gym_dp.planning.strategies.modified_policy_iteration import modified_policy_iteration
 from gym_dp.planning.strategies.moving_window import sweep_from_goals
-from gym_dp.planning.strategies.small_models import is_small, needs_no_driver, small_rounds, solve_at_once
+from gym_dp.planning.strategies.small_models import is_small, small_rounds, solve_at_once
 
 MOST_OUTCOMES_PER_STATE = 500
+PLAIN_OPTIONS = {"gamma", "tol", "threads", "seed"}
+"""With no others, a small model needs no driver."""
 
 
 def is_worth_unsharing(problem: Problem) -> bool:
@@ -74,10 +79,16 @@ def take_over(task: Task) -> Steps:
     yield from try_in_turn(task, strategies_for(task))
 
 
-def solve_in_turn(task: Task) -> Solution:
-    first: list[Strategy] = [small_rounds] if is_small(task) else []
-    if first and needs_no_driver(task) and (solution := solve_at_once(task)) is not None:
-        return solution
-    return drive(
-        task, task.criterion, chain([Start(task.values)], try_in_turn(task, first + strategies_for(task)))
-    )
+def solve_in_turn(source: Source, options: Options) -> Solution:
+    started, mdp = time.perf_counter(), None
+    if options.keys() <= PLAIN_OPTIONS:
+        options = checked_options(options, "solve")
+        mdp = as_mdp(source).replace(gamma=options.get("gamma"))
+        if (solution := solve_at_once(mdp, float(options.get("tol", DEFAULT_TOL)))) is not None:
+            solution.step_limit, solution.seconds = step_limit(source), time.perf_counter() - started
+            return solution
+    task = Task("solve", source, options, mdp=mdp)
+    task.started, strategies = started, strategies_for(task)
+    if task.max_sweeps is None and is_small(task.problem, task.bounds):
+        strategies = [small_rounds, *strategies]
+    return drive(task, task.criterion, chain([Start(task.values)], try_in_turn(task, strategies)))

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-import time
-
 import numpy as np
 
-from gym_dp.adapters.from_env import step_limit
 from gym_dp.engine import Candidate, Evaluation, Solution, Task
 from gym_dp.engine.bellman import advantage, backup, q_value
-from gym_dp.engine.driver.listeners import Watching
+from gym_dp.engine.criteria import problem_of
 from gym_dp.engine.improvement import HOPELESS_STEPS
+from gym_dp.engine.problem import Problem
+from gym_dp.engine.proofs.residual import ResidualBounds
 from gym_dp.engine.steps import Method
+from gym_dp.model.mdp import MDP
 from gym_dp.model.rows import Rows, outcomes_of
 from gym_dp.numerics import linear
 from gym_dp.numerics.arrays import ROUNDING, Flags, Floats, Indices, Integers
@@ -124,12 +124,12 @@ def _conclude(
     for state in states:
         value, best = backup(rows, gamma, state, values)
         policy[state], counts[state] = pair_action[best], sweeps
+        values[state] += 0.0  # That turns -0.0 into 0.0.
         residual, size = max(residual, abs(value - values[state])), max(size, abs(values[state]))
     return residual, size
 
 
-def _rounds(task: Task, values: Floats, choice: Indices, most: int) -> tuple[int, int, int, float]:
-    problem = task.problem
+def _rounds(problem: Problem, values: Floats, choice: Indices, most: int) -> tuple[int, int, int, float]:
     size = len(problem.states) * linear.is_small(len(problem.states))
     system, limit = np.empty((size, size + 1)), HOPELESS_STEPS * problem.largest_reward
     return _iterate(problem.rows, problem.gamma, problem.states, values, choice, system, limit, most)
@@ -139,22 +139,9 @@ def _method(rounds: int) -> str:
     return "policy iteration" if rounds > 1 else "value iteration"
 
 
-def is_small(task: Task) -> bool:
-    problem = task.problem
-    return task.max_sweeps is None and (
-        linear.is_small(len(problem.states))
-        or (problem.n_transitions <= MOST_TRANSITIONS and task.bounds.horizon(0.0) < np.inf)
-    )
-
-
-def needs_no_driver(task: Task) -> bool:
-    """Whether nobody follows the run, and one sweep proves values that need no mapping back."""
-    return (
-        task.theta is None
-        and len(task.problem.states) > 0
-        and Watching.__optional_keys__.isdisjoint(task.options)
-        and task.reduction.problem is task.criterion.unreduced
-        and task.bounds.horizon(0.0) < np.inf
+def is_small(problem: Problem, bounds: ResidualBounds) -> bool:
+    return linear.is_small(len(problem.states)) or (
+        problem.n_transitions <= MOST_TRANSITIONS and bounds.horizon(0.0) < np.inf
     )
 
 
@@ -163,7 +150,7 @@ def small_rounds(task: Task) -> Attempt:
     states, values, choice = task.problem.states, task.values.copy(), task.problem.first_choice()
     steps = []
     for _ in range(MOST_ROUNDS):
-        status, _, sweeps, change = _rounds(task, values, choice, 1)
+        status, _, sweeps, change = _rounds(task.problem, values, choice, 1)
         steps.append(
             Evaluation(
                 values.copy(), change=change, sweeps=sweeps, improvements=1, states=states, times=sweeps
@@ -179,33 +166,41 @@ def small_rounds(task: Task) -> Attempt:
     return False
 
 
-def solve_at_once(task: Task) -> Solution | None:
-    """What driving `small_rounds` would give, in a quarter of the time; None if that is not proven."""
-    problem, mdp, values = task.problem, task.mdp, task.values.copy()
-    status, rounds, sweeps, _ = _rounds(task, values, choice := problem.first_choice(), MOST_ROUNDS)
+def solve_at_once(mdp: MDP, tol: float) -> Solution | None:
+    """What driving `small_rounds` would give, in a quarter of the time; None unless one sweep proves it.
+
+    Without a discount, that proof also shows that no loop needs to be analysed.
+    """
+    size = len(mdp.terminal)
+    if len(mdp.rows.successor) > MOST_TRANSITIONS and not linear.is_small(size - int(mdp.terminal.sum())):
+        return None
+    bounds = ResidualBounds(problem := problem_of(mdp))
+    if not (
+        len(problem.states) and is_small(problem, bounds) and (mdp.gamma < 1 or bounds.horizon(0.0) < np.inf)
+    ):
+        return None
+    values = np.zeros(2 * size)
+    status, rounds, sweeps, _ = _rounds(problem, values, problem.first_choice(), MOST_ROUNDS)
     if status != SETTLED:
         return None
-    size = len(choice)
     policy, counts, covered = np.empty(size, np.int64), np.zeros(size, np.int64), np.empty(size, bool)
     found = _conclude(
-        problem.rows, problem.gamma, problem.states, values, mdp.pair_action, sweeps, policy, counts, covered
+        mdp.rows, mdp.gamma, problem.states, values, mdp.pair_action, sweeps, policy, counts, covered
     )
-    if not (bound := float(task.bounds.from_residual(*found))) <= task.tol:
+    if not (bound := float(bounds.from_residual(*found))) <= tol:
         return None
     return Solution(
         mdp=mdp,
-        values=mdp.signed(values[:size] + 0.0),
+        values=mdp.signed(values[:size]),
         policy=policy,
         method=_method(rounds),
         gamma=mdp.gamma,
         error_bound=bound,
         converged=True,
-        tol=task.tol,
+        tol=tol,
         covered=covered,
         sweeps=sweeps,
         improvements=rounds,
         backups=sweeps * len(problem.states),
         backup_counts=counts,
-        step_limit=step_limit(task.source),
-        seconds=time.perf_counter() - task.started,
     )
