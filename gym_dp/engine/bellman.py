@@ -171,3 +171,15 @@ def advantage(rows: Rows, gamma: float, state: int, pair: int, values: Floats) -
     decay = (1.0 - gamma) * here
     error = (end - begin + ADVANTAGE_ROUNDINGS) * ROUNDING * (abs(reward) + gamma * size + abs(decay))
     return reward + gamma * drift - decay, error + UNDERFLOW
+
+
+@helper
+def advantage_after_mixing(
+    rows: Rows, gamma: float, roundings: int, state: int, pair: int, values: Floats
+) -> tuple[float, float]:
+    """`advantage` for rows that have been through so many more roundings; see `Problem.roundings`."""
+    gain, error = advantage(rows, gamma, state, pair, values)
+    if roundings:
+        begin, end = outcomes_of(rows, pair)
+        error *= 1 + roundings / (end - begin + ADVANTAGE_ROUNDINGS)
+    return gain, error

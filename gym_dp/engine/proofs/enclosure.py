@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gym_dp.engine.bellman import ADVANTAGE_ROUNDINGS, UNDERFLOW, advantage, largest
+from gym_dp.engine.bellman import UNDERFLOW, advantage_after_mixing, largest
 from gym_dp.engine.improvement import optimise, rounds
 from gym_dp.engine.policy_system import PolicySystem
 from gym_dp.engine.problem import Problem
@@ -33,25 +33,23 @@ class Enclosure(NamedTuple):
 
 @kernel
 def _advantages(
-    rows: Rows, gamma: float, states: Indices, values: Floats, gain: Floats, error: Floats
+    rows: Rows, gamma: float, roundings: int, states: Indices, values: Floats, gain: Floats, error: Floats
 ) -> None:
     for state in states:
         for pair in range(rows.first_pair[state], rows.first_pair[state + 1]):
-            gain[pair], error[pair] = advantage(rows, gamma, state, pair, values)
+            gain[pair], error[pair] = advantage_after_mixing(rows, gamma, roundings, state, pair, values)
 
 
 def remainder(problem: Problem, values: Floats, workers: Workers = ONE_THREAD) -> Problem:
     """The problem whose rewards are the advantages. Under any policy it is worth the error of `values`."""
     gain, error = np.full(len(problem.rows.reward), -np.inf), np.zeros(len(problem.rows.reward))
     workers.in_pieces(
-        lambda states: _advantages(problem.rows, problem.gamma, states, values, gain, error),
+        lambda states: _advantages(
+            problem.rows, problem.gamma, problem.roundings, states, values, gain, error
+        ),
         problem.states,
         problem.n_transitions,
     )
-    if problem.roundings:
-        error *= 1 + problem.roundings / (
-            problem.rows.by_pair(np.diff(problem.rows.first_outcome)) + ADVANTAGE_ROUNDINGS
-        )
     error += problem.reward_error
     return problem.with_rewards(gain, error)
 

@@ -5,9 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from gym_dp.engine.bellman import (
-    ADVANTAGE_ROUNDINGS,
     UNDERFLOW,
-    advantage,
+    advantage_after_mixing,
     expected_value,
     largest,
     relative_rounding,
@@ -39,9 +38,7 @@ def _check(
         best, is_raised = -np.inf, False
         for pair in range(rows.first_pair[state], rows.first_pair[state + 1]):
             begin, end = outcomes_of(rows, pair)
-            gain, error = advantage(rows, gamma, state, pair, values)
-            if roundings:
-                error *= 1 + roundings / (end - begin + ADVANTAGE_ROUNDINGS)
+            gain, error = advantage_after_mixing(rows, gamma, roundings, state, pair, values)
             error += reward_error[pair] if len(reward_error) else 0.0
             later = gamma * expected_value(rows, row_of(rows.row, pair), margins)
             rounding = (relative_rounding(end - begin) + roundings * ROUNDING) * (margins[state] + later)
