@@ -95,9 +95,7 @@ class _Limited:
         first: Kind = "one chain" if self.is_average else "total"
         by_mixing = (self.is_average or mdp.gamma < 1) and not uses_highs(problem_of(mdp), method)
         if by_mixing:
-            yield (mixtures := Mixtures(mdp, measures, first, self.best))
-            if not mixtures.best(self.most):
-                return
+            yield Mixtures(mdp, measures, first, self.best)
         if not (by_mixing and self.is_average):
             yield Frequencies(mdp, measures, first)
         if self.is_average:
@@ -106,6 +104,8 @@ class _Limited:
     def solve(self, method: str) -> Solution:
         for program in self.programs(method):
             if not (found := program.best(self.most)):
+                if isinstance(program, Mixtures):  # It has tried every policy that could help.
+                    break
                 continue
             for noise in (NOISE, 0.0):  # A rare state may yet matter, if enough is at stake in it.
                 if solution := self.within_limits(program, found, noise):
