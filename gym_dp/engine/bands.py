@@ -151,7 +151,7 @@ def _eliminate(
         if best_pair != choice[state]:
             choice[state], band.switched[(np.int64(state) - origin) // BLOCK] = best_pair, turn
         size = write_formula(rows, best_pair, state, parts, values, out, size)[0]
-    substitute_back(out, 0, cuts, values)
+    substitute_back(out, cuts, values)
     return work
 
 

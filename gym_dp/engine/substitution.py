@@ -153,7 +153,7 @@ def solve_component(
                     return -1
                 size, done = write_formula(rows, choice[state], state, parts, values, out, size)
                 work += done
-    substitute_back(out, 0, cuts, values)
+    substitute_back(out, cuts, values)
     for state in states:
         if parts.mark[state] != CUT:
             values[state] = q_value(rows, 1.0, choice[state], values)
@@ -169,7 +169,6 @@ def value_by_formula(out: Formulas, state: int, values: Floats) -> float:
 
 
 @helper
-def substitute_back(out: Formulas, first: int, cuts: int, values: Floats) -> None:
-    """The values of the cut states from the number `first` on."""
-    for number in range(cuts - 1, first - 1, -1):
+def substitute_back(out: Formulas, cuts: int, values: Floats) -> None:
+    for number in range(cuts - 1, -1, -1):
         values[out.cut[number]] = value_by_formula(out, out.cut[number], values)

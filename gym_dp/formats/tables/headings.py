@@ -87,10 +87,9 @@ def positions(headings: Sequence[object], chosen: Chosen) -> dict[str, list[int]
     if not {"state", "next_state"} <= found.keys() and "next_state" not in settled:
         taken = {at for name, ats in found.items() if name not in ("state", "next_state") for at in ats}
         pairs = before_and_after({at: heading for at, heading in enumerate(headings) if at not in taken})
-        if (
-            len(pairs := [pair for pair in pairs if "state" not in settled or [pair[0]] == found["state"]])
-            == 1
-        ):
+        if "state" in settled:
+            pairs = [pair for pair in pairs if [pair[0]] == found["state"]]
+        if len(pairs) == 1:
             found["state"], found["next_state"] = ([at] for at in pairs[0])
     return {name: ats for name, ats in found.items() if ats}
 
